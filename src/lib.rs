@@ -9,7 +9,13 @@ mod cuda;
 
 mod ptx;
 
+mod types;
+
 mod project;
+
+mod bindings;
+
+mod lookups;
 
 mod check;
 

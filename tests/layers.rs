@@ -6,12 +6,15 @@ use std::path::Path;
 use syn::visit::{self, Visit};
 
 /// From the bottom up.
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 16] = [
     "util",
     "diagnostic",
     "cuda",
     "ptx",
+    "types",
     "project",
+    "bindings",
+    "lookups",
     "check",
     "guard",
     "system",

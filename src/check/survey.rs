@@ -22,6 +22,7 @@ pub struct Survey<'a> {
     pub departed: Vec<(&'a Locked, Option<PtxFile>)>,
     /// PTX among the outputs that has neither a source nor a record.
     pub orphans: Vec<(RelPath, PtxFile)>,
+    pub lookups: Vec<Finding>,
 }
 
 impl<'a> Survey<'a> {
@@ -77,7 +78,14 @@ impl<'a> Survey<'a> {
             .rev()
             .map(|output| ((&*output.name, Some(&output.source)), output))
             .collect();
-        Ok(Self { project, kernels, outputs, frozen, departed, orphans })
+        let files = outputs.iter().filter_map(|status| status.file.as_ref());
+        let entries = files
+            .flat_map(|file| &file.interface)
+            .flat_map(|it| &it.entries)
+            .map(|it| &*it.name)
+            .collect();
+        let lookups = crate::lookups::findings(&project.root, &project.hosts, &entries)?;
+        Ok(Self { project, kernels, outputs, frozen, departed, orphans, lookups })
     }
 
     pub fn findings(&self) -> Vec<Finding> {
@@ -93,6 +101,7 @@ impl<'a> Survey<'a> {
         findings.extend(self.outputs.iter().flat_map(OutputStatus::findings));
         findings.extend(self.frozen.iter().flat_map(FrozenStatus::findings));
         findings.extend(self.gpu_findings());
+        findings.extend(self.lookups.clone());
         findings.extend(self.departed.iter().map(|(record, _)| self.departure(record)));
         findings.extend(self.orphan_findings());
         findings.extend(Self::mixed_builds(

@@ -56,16 +56,44 @@ pub fn explain(code: Code) -> Explanation {
         Code::EntryAdded => (
             "The new PTX has an entry point that the old one lacks. Beside `entry-removed`, that is often a rename \
              or a lost `extern \"C\"`.",
-            "If it is meant, run `ptxbuild rebuild --accept-changes`.",
+            "If it is meant, run `ptxbuild rebuild --accept entry-added`.",
         ),
         Code::EntryRemoved => (
             "An entry point, or a whole locked output, is gone. A program that looks it up by name fails at run time.",
-            "Restore it, or update its callers and run `ptxbuild rebuild --accept-changes`.",
+            "Restore it, or update its callers and run `ptxbuild rebuild --accept entry-removed`.",
         ),
         Code::SignatureChanged => (
-            "An entry kept its name, but its parameters or launch bounds changed. The driver does not check \
+            "An entry kept its name, but its parameters or launch bounds changed, or it needs dynamic shared memory \
+             now. With `types = true`, a parameter's C++ type and place count too. The driver does not check \
              arguments, so an old caller passes garbage.",
-            "Update its callers, then run `ptxbuild rebuild --accept-changes`.",
+            "Update its callers, then run `ptxbuild rebuild --accept signature-changed`.",
+        ),
+        Code::VariableChanged => (
+            "A `__constant__` or `__device__` variable with no initial value was added, removed, renamed or resized. \
+             With `types = true`, its C++ type counts too. The host fills or reads such a variable by its name and size.",
+            "Update the host's code, then run `ptxbuild rebuild --accept variable-changed`.",
+        ),
+        Code::UnknownEntry => (
+            "The host's code, in a file that a `[[host]]` table names, asks for an entry that no output has. That \
+             lookup fails at run time.",
+            "Correct the name, or add the kernel. If the program copes with the miss, list the name under `allow`.",
+        ),
+        Code::StaleBindings => (
+            "A file of `[[bindings]]` is missing, or is not what kernels.lock and the outputs give. The host would be \
+             compiled against kernels that are not the ones it loads.",
+            "Run `ptxbuild rebuild`, which needs no CUDA for this, and commit the file. Keep formatters away from it.",
+        ),
+        Code::NoTypes => (
+            "The C++ types come from a second compile with `-G`. It failed, or disagreed with the PTX, so only this \
+             output's names and sizes are guarded. It is an error if bindings need those types.",
+            "Make the source compile with `-G`, and run `ptxbuild rebuild --force`. Or set `types = false` for that \
+             kernel in an `[[override]]`, and leave it out of the bindings.",
+        ),
+        Code::Spills => (
+            "An entry has more values than registers, so ptxas stores some in memory, which is slow. It is a warning \
+             when an entry spills more than before, and an error past `max-spill-bytes`.",
+            "Loosen its `__launch_bounds__` or `-maxrregcount`, unroll less, or split the kernel. If it is fast enough, \
+             raise `max-spill-bytes` for it in an `[[override]]`.",
         ),
         Code::UnloadableBytes => (
             "The file has a byte order mark, is UTF-16, or holds a non-ASCII character or a NUL. The driver refuses \

@@ -27,7 +27,7 @@ pub struct Place {
     span: Range<usize>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Placed<T> {
     pub value: T,
     pub place: Place,

@@ -32,6 +32,12 @@ fn has_wildcard(text: &str) -> bool {
     text.contains(['*', '?', '[', '{'])
 }
 
+impl PartialEq for Glob {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.text, self.is_path) == (&other.text, other.is_path)
+    }
+}
+
 impl Glob {
     pub fn as_str(&self) -> &str {
         self.text.as_str()

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use super::document::{Place, Placed, Table};
 use super::settings::Settings;
-use super::{FileKind, Glob, Include, KERNELS_FILE, Policy, RelPath};
+use super::{Bindings, FileKind, Glob, HostCode, Include, KERNELS_FILE, Policy, RelPath};
 use crate::cuda::Arch;
 use crate::diagnostic::Result;
 use crate::util::text::{self, Invalid};
 
 const TOP_KEYS: &[&str] = &[
     "sources", "exclude", "output", "arch", "std", "include", "flags", "launcher", "policy",
-    "override", "kernel",
+    "override", "kernel", "bindings", "host",
 ];
 pub const SOURCE_EXAMPLE: &str = "source = \"gpu/reduce.cu\"";
 const POLICY_KEYS: &[&str] = &["max-ptx-version", "min-driver", "gpus"];
@@ -31,6 +31,8 @@ pub struct Kernels {
     pub policy: Policy,
     pub overrides: Vec<Override>,
     pub named: Vec<Kernel>,
+    pub bindings: Vec<Bindings>,
+    pub hosts: Vec<HostCode>,
 }
 
 #[derive(Debug)]
@@ -75,6 +77,16 @@ impl Kernels {
                 .map(Override::read)
                 .collect::<Result<_>>()?,
             named: file.tables("kernel")?.into_iter().map(Kernel::read).collect::<Result<_>>()?,
+            bindings: file
+                .tables("bindings")?
+                .into_iter()
+                .map(|table| Bindings::read(table, home_of))
+                .collect::<Result<_>>()?,
+            hosts: file
+                .tables("host")?
+                .into_iter()
+                .map(|table| HostCode::read(table, home_of))
+                .collect::<Result<_>>()?,
             policy: read_policy(&file)?,
         };
         if kernels.sources.is_empty() && kernels.named.is_empty() {

@@ -3,6 +3,7 @@
 mod document;
 pub mod flags;
 mod glob;
+mod host;
 mod include;
 mod input_path;
 mod inputs;
@@ -24,6 +25,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub use glob::Glob;
+pub use host::{Bindings, HostCode, Language};
 pub use include::Include;
 pub use input_path::InputPath;
 pub use inputs::{Inputs, Seen};
@@ -55,6 +57,8 @@ pub struct Project {
     pub frozen: Vec<FrozenOutput>,
     /// Those of the `[[kernel]]` tables.
     pub chosen_names: BTreeSet<String>,
+    pub bindings: Vec<Bindings>,
+    pub hosts: Vec<HostCode>,
     pub lock: Lock,
 }
 
@@ -89,6 +93,8 @@ impl Project {
             outputs,
             frozen,
             chosen_names,
+            bindings: kernels.bindings,
+            hosts: kernels.hosts,
             lock,
         })
     }

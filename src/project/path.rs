@@ -11,6 +11,9 @@ use crate::util::text::{self, Invalid};
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RelPath(String);
 
+/// Stands for the folder of a build, at the start of the path of what is made at build time.
+pub const OUT: &str = "{out}";
+
 /// Whether `text` is absolute on any system: one configuration serves them all.
 pub fn is_absolute(text: &str) -> bool {
     matches!(text.as_bytes(), [b'/' | b'\\', ..] | [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\', ..])
@@ -80,6 +83,11 @@ impl RelPath {
 
     pub fn leaves_root(&self) -> bool {
         self.0.split('/').next() == Some("..")
+    }
+
+    /// For a path that starts with `{out}`, the rest of it.
+    pub fn in_out(&self) -> Option<&str> {
+        self.0.strip_prefix(OUT)?.strip_prefix('/')
     }
 
     pub fn under(&self, root: &Path) -> PathBuf {

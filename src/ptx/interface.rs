@@ -1,8 +1,10 @@
 //! What a program that loads a module depends on.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::Signature;
+use super::{Shape, Signature};
 use crate::cuda::{Arch, Isa};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,13 +18,38 @@ pub struct Interface {
     pub version: Isa,
     pub target: Arch,
     pub entries: Vec<Entry>,
+    /// The device functions that relocatable code offers to other modules.
+    pub functions: Vec<Entry>,
+    /// Those with no initial value, which are there for the host to fill or read.
+    pub variables: BTreeMap<String, Shape>,
 }
 
 impl Interface {
-    /// With its entries by name, as the lock keeps them.
+    pub fn empty(version: Isa, target: Arch) -> Self {
+        Self {
+            version,
+            target,
+            entries: Vec::new(),
+            functions: Vec::new(),
+            variables: BTreeMap::new(),
+        }
+    }
+
+    /// With its entries and functions by name, as the lock keeps them.
     pub fn sorted(&self) -> Self {
         let mut sorted = self.clone();
-        sorted.entries.sort_by(|a, b| a.name.cmp(&b.name));
+        for list in [&mut sorted.entries, &mut sorted.functions] {
+            list.sort_by(|a, b| a.name.cmp(&b.name));
+        }
         sorted
+    }
+
+    /// As much of it as a lock of format 1 records.
+    pub fn as_in_format_1(&self) -> Self {
+        let mut entries = self.entries.clone();
+        for entry in &mut entries {
+            entry.signature.needs_dynamic_shared = false;
+        }
+        Self { entries, ..Self::empty(self.version, self.target) }
     }
 }

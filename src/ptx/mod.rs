@@ -7,7 +7,9 @@ pub mod lexer;
 mod outline;
 mod refusal;
 pub mod scanner;
+mod shape;
 mod signature;
+mod variables;
 
 // Only the commands compare modules, and that takes crates which the guard does without.
 #[cfg(feature = "cli")]
@@ -19,4 +21,5 @@ pub use bytes::Unloadable;
 pub use interface::{Entry, Interface};
 pub use refusal::Refusal;
 pub use scanner::{Module, ScanError};
+pub use shape::Shape;
 pub use signature::Signature;

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use cpp_demangle::DemangleOptions;
+
 /// nvcc follows these with a checksum of the source's path, and sometimes its own process id.
 const PATH_DEPENDENT: [&str; 2] = ["_GLOBAL__N_", "_INTERNAL_"];
 
@@ -57,6 +59,15 @@ pub fn is_in_anonymous_namespace(name: &str) -> bool {
 
 /// The C++ spelling of a mangled name, such as `reduce<float>(float const*, int)`.
 pub fn demangle(name: &str) -> Option<String> {
+    demangle_with(name, DemangleOptions::new())
+}
+
+/// The same without a function's parameters: `reduce<float>`.
+pub fn without_parameters(name: &str) -> Option<String> {
+    demangle_with(name, DemangleOptions::new().no_params())
+}
+
+fn demangle_with(name: &str, options: DemangleOptions) -> Option<String> {
     // Substitutions let a short name expand without bound, and no kernel's name is this long.
     const LONGEST: usize = 4096;
     struct Capped(String);
@@ -72,7 +83,7 @@ pub fn demangle(name: &str) -> Option<String> {
         return None;
     }
     let mut text = Capped(String::new());
-    let options = cpp_demangle::DemangleOptions::new().no_return_type();
+    let options = options.no_return_type();
     cpp_demangle::Symbol::new(name).ok()?.structured_demangle(&mut text, &options).ok()?;
     Some(text.0)
 }

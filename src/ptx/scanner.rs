@@ -4,12 +4,15 @@ use std::fmt;
 use std::ops::Range;
 
 use super::lexer::{Lexer, Token, TokenKind};
-use super::{Entry, Interface, Signature};
+use super::variables::Variables;
+use super::{Entry, Interface, Shape, Signature};
 use crate::cuda::{Arch, Build, Isa};
 use crate::util::text;
 
 /// Far above real code: a kernel's parameters hold at most 32 KiB, a byte or more each.
 const MOST_TOKENS_IN_A_HEADING: usize = 1 << 18;
+/// Compilers declare one variable at a time, in a dozen tokens.
+const MOST_TOKENS_IN_A_DECLARATION: usize = 1 << 10;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Module {
@@ -51,8 +54,8 @@ impl Module {
         if let Some(at) = text::find_conflict_marker(text) {
             return Err(ScanError::ConflictMarker { line: text::line_at(text, at) });
         }
-        Scanner { text, tokens: Lexer::new(text), entries: Vec::new(), functions: Vec::new() }
-            .module()
+        let (entries, visible, functions, variables) = Default::default();
+        Scanner { text, tokens: Lexer::new(text), entries, visible, functions, variables }.module()
     }
 }
 
@@ -60,7 +63,10 @@ struct Scanner<'a> {
     text: &'a [u8],
     tokens: Lexer<'a>,
     entries: Vec<Entry>,
+    /// The device functions that are `.visible`.
+    visible: Vec<Entry>,
     functions: Vec<Function>,
+    variables: Variables<'a>,
 }
 
 impl<'a> Scanner<'a> {
@@ -68,13 +74,26 @@ impl<'a> Scanner<'a> {
         let version: Isa = self.header_value(".version", "`.version` and a number")?;
         let banner = String::from_utf8_lossy(&self.text[..self.tokens.position()]);
         let target: Arch = self.header_value(".target", "`.target` and an architecture")?;
+        let mut is_debug = false;
         while self.tokens.eat(",") {
-            self.next()?;
+            is_debug |= self.next()?.is("debug");
         }
         while let Some(first) = self.tokens.next() {
             self.statement(first)?;
         }
-        let interface = Interface { version, target, entries: self.entries };
+        let uses = self.variables.users_of_dynamic_shared(self.text, &self.functions);
+        let of_entries = self.functions.iter().zip(uses).filter(|(function, _)| function.is_entry);
+        for (entry, (_, uses)) in self.entries.iter_mut().zip(of_entries) {
+            entry.signature.needs_dynamic_shared = uses;
+        }
+        let interface = Interface {
+            version,
+            target,
+            entries: self.entries,
+            // With -G every device function is visible, though nothing can link to it.
+            functions: if is_debug { Vec::new() } else { self.visible },
+            variables: self.variables.for_the_host,
+        };
         Ok(Module { interface, build: Build::from_banner(&banner), functions: self.functions })
     }
 
@@ -131,11 +150,16 @@ impl<'a> Scanner<'a> {
 
     /// A function, a section, or anything that ends in a semicolon.
     fn declaration(&mut self, first: Token<'a>) -> Result<(), ScanError> {
-        let mut token = first;
+        let (mut token, mut head, mut has_value) = (first, Vec::new(), false);
         loop {
             match token.as_str() {
-                ".entry" | ".func" => return self.function(token),
-                ";" => return Ok(()),
+                ".entry" | ".func" => return self.function(token, first.is(".visible")),
+                ";" if has_value => return Ok(()),
+                ";" => {
+                    self.variables.declare(&head);
+                    return Ok(());
+                }
+                "=" => has_value = true,
                 "}" => return Err(self.malformed(token.start, "`;`")),
                 "{" => {
                     self.tokens.skip_block().ok_or(ScanError::Truncated)?;
@@ -143,20 +167,22 @@ impl<'a> Scanner<'a> {
                         return Ok(());
                     }
                 }
-                _ => {}
+                _ if has_value || head.len() == MOST_TOKENS_IN_A_DECLARATION => {}
+                _ => head.push(token),
             }
             token = self.next()?;
         }
     }
 
-    fn function(&mut self, keyword: Token<'a>) -> Result<(), ScanError> {
+    fn function(&mut self, keyword: Token<'a>, is_visible: bool) -> Result<(), ScanError> {
+        let mut result = Vec::new();
         // Before the name come a device function's return value, and attributes.
         let name = loop {
             let token = self.next()?;
             match token.kind {
                 TokenKind::Word => break token.as_str().to_owned(),
                 TokenKind::Directive => {}
-                _ if token.is("(") => drop(self.parenthesised()?),
+                _ if token.is("(") => result = self.parenthesised()?,
                 _ => return Err(self.malformed(token.start, "a function's name")),
             }
         };
@@ -176,6 +202,13 @@ impl<'a> Scanner<'a> {
         if is_entry {
             let signature = Signature::from_tokens(&parameters, &directives);
             self.entries.push(Entry { name: name.clone(), signature });
+        } else if is_visible {
+            let result = result
+                .first()
+                .is_some_and(|space| space.is(".param") || space.is(".reg"))
+                .then(|| Shape::from_tokens(&result));
+            let signature = Signature { result, ..Signature::from_tokens(&parameters, &[]) };
+            self.visible.push(Entry { name: name.clone(), signature });
         }
         self.functions.push(Function { name, is_entry, span: keyword.start..body.end + 1, body });
         Ok(())

@@ -3,20 +3,28 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::Shape;
 use super::lexer::{Token, TokenKind};
 use crate::util::text::{self, Invalid};
 
-/// Written `(u64, f32, b8[16] align 8) maxntid 256`. What differs between toolkits with no change
+/// Written `(u64, f32, b8[16] align 8) maxntid 256, dynamic shared`. What differs between toolkits with no change
 /// of meaning is left out: parameters' names, `.ptr .align`, and bounds padded with ones.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Signature {
-    pub(super) parameters: Vec<String>,
-    pub(super) bounds: Vec<String>,
+    pub parameters: Vec<Shape>,
+    /// Sorted. Each is a directive without its dot, and any sizes: `maxntid 16x16`.
+    pub bounds: Vec<String>,
+    /// Only a device function has one.
+    pub result: Option<Shape>,
+    /// Whether the launch must say how much shared memory it gets.
+    pub needs_dynamic_shared: bool,
 }
 
 /// The directives that can make a launch fail. Tuning hints such as `.maxnreg` cannot.
 const LAUNCH_BOUNDS: [&str; 5] =
     [".maxntid", ".reqntid", ".reqnctapercluster", ".maxclusterrank", ".explicitcluster"];
+const DYNAMIC_SHARED: &str = "dynamic shared";
+const RETURNS: &str = "returns ";
 
 impl Signature {
     /// From the tokens between an entry's parentheses, and those between them and its body.
@@ -26,37 +34,7 @@ impl Signature {
         let directives = directives.chunk_by(|_, next| next.kind != TokenKind::Directive);
         let mut bounds: Vec<String> = directives.filter_map(launch_bound).collect();
         bounds.sort();
-        Self { parameters: parameters.map(parameter).collect(), bounds }
-    }
-}
-
-fn parameter(tokens: &[Token]) -> String {
-    const STATE_SPACES: [&str; 6] = [".param", ".reg", ".global", ".shared", ".const", ".local"];
-    let (mut kind, mut length, mut align) = (String::new(), String::new(), None);
-    let mut is_pointer = false;
-    let mut tokens = tokens.iter();
-    while let Some(token) = tokens.next() {
-        match token.as_str() {
-            ".ptr" => is_pointer = true,
-            // After `.ptr` it describes what is pointed to, which the caller does not pass.
-            ".align" if !is_pointer => {
-                align =
-                    tokens.next().filter(|size| size.kind == TokenKind::Word).map(Token::as_str);
-            }
-            ".align" => {}
-            "[" => {
-                let size = tokens.next().filter(|size| size.kind == TokenKind::Word);
-                length += &format!("[{}]", size.map_or("", Token::as_str));
-            }
-            name if token.kind == TokenKind::Directive && !STATE_SPACES.contains(&name) => {
-                kind += &name[1..]
-            }
-            _ => {}
-        }
-    }
-    match align {
-        Some(align) if !length.is_empty() => format!("{kind}{length} align {align}"),
-        _ => kind + &length,
+        Self { parameters: parameters.map(Shape::from_tokens).collect(), bounds, ..Self::default() }
     }
 }
 
@@ -73,9 +51,14 @@ fn launch_bound(tokens: &[Token]) -> Option<String> {
 
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "({})", self.parameters.join(", "))?;
-        if !self.bounds.is_empty() {
-            write!(f, " {}", self.bounds.join(", "))?;
+        write!(f, "({})", text::join(&self.parameters, ", "))?;
+        let mut terms = self.bounds.clone();
+        terms.extend(self.result.iter().map(|result| format!("{RETURNS}{result}")));
+        if self.needs_dynamic_shared {
+            terms.push(DYNAMIC_SHARED.to_owned());
+        }
+        if !terms.is_empty() {
+            write!(f, " {}", terms.join(", "))?;
         }
         Ok(())
     }
@@ -85,15 +68,25 @@ impl FromStr for Signature {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
+        fn items(list: &str) -> impl Iterator<Item = &str> {
+            list.split(',').map(str::trim).filter(|_| !list.trim().is_empty())
+        }
         let parts = text.strip_prefix('(').and_then(|rest| rest.split_once(')'));
-        let (parameters, bounds) = parts.ok_or_else(|| {
+        let (parameters, terms) = parts.ok_or_else(|| {
             Invalid::new(format!("`{text}` is not a signature"), "one looks like (u64, f32)")
         })?;
-        let items = |list: &str| match list.trim() {
-            "" => Vec::new(),
-            list => list.split(',').map(|item| item.trim().to_owned()).collect(),
+        let mut signature = Self {
+            parameters: items(parameters).map(Shape::from_text).collect(),
+            ..Self::default()
         };
-        Ok(Self { parameters: items(parameters), bounds: items(bounds) })
+        for term in items(terms) {
+            match term.strip_prefix(RETURNS) {
+                Some(result) => signature.result = Some(Shape::from_text(result)),
+                None if term == DYNAMIC_SHARED => signature.needs_dynamic_shared = true,
+                None => signature.bounds.push(term.to_owned()),
+            }
+        }
+        Ok(signature)
     }
 }
 

@@ -7,13 +7,13 @@ use crate::ptx::diff::{Change, Measures};
 use crate::ptx::{Entry, names};
 
 pub fn file(file: &FileDiff) -> Value {
-    let (mut added, mut removed, mut signatures) = (Vec::new(), Vec::new(), Vec::new());
+    let [mut added, mut removed, mut signatures, mut variables] = [const { Vec::new() }; 4];
     for change in &file.changes {
         match change {
             Change::Added(new) => added.push(entry(new)),
             Change::Removed(old) => removed.push(entry(old)),
-            Change::Signature { old, new } => signatures
-                .push(json!({ "name": new.name, "old": old.signature, "new": new.signature })),
+            Change::Signature { old, new, reasons } => signatures.push(json!({ "name": new.name, "old": old.signature, "new": new.signature, "reasons": reasons })),
+Change::Variable { name, old, new, reasons } => variables.push(json!({ "name": name, "old": old, "new": new, "reasons": reasons })),
             Change::IsaRaised { .. } | Change::Target { .. } => {}
         }
     }
@@ -28,6 +28,7 @@ pub fn file(file: &FileDiff) -> Value {
         "removed": removed,
         "renamed": renamed.collect::<Value>(),
         "signatures": signatures,
+        "variables": variables,
         "bodies": file.edits.iter().map(body).collect::<Value>(),
     })
 }

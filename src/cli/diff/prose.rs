@@ -7,6 +7,7 @@ use std::fmt::Display;
 use crate::check::policy;
 use crate::cli::render::{self, Report};
 use crate::commands::diff::{BodyDiff, DiffStatus, FileDiff, Side};
+use crate::commands::shared::what_changed;
 use crate::ptx::diff::{Change, ItemKind, Measures};
 use crate::ptx::{Entry, names};
 use crate::util::text;
@@ -172,9 +173,8 @@ fn entry_rows(file: &FileDiff) -> Vec<[String; 2]> {
     rows.extend(file.changes.iter().filter_map(|change| match change {
         Change::Removed(entry) if !is_renamed(entry) => Some(row("removed", whole(entry))),
         Change::Added(entry) if !is_renamed(entry) => Some(row("added", whole(entry))),
-        Change::Signature { old, new } => {
-            Some(row("signature", format!("{} -> {}", whole(old), new.signature)))
-        }
+        Change::Signature { .. } => Some(row("signature", what_changed(change).join("; "))),
+        Change::Variable { .. } => Some(row("variable", what_changed(change).join("; "))),
         _ => None,
     }));
     for (status, side, change) in

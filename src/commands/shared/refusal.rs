@@ -1,34 +1,80 @@
-//! A breaking change as a finding. `rebuild` and `diff --exit-code` word it the same way.
+//! A breaking change as a finding. `rebuild` and `diff` word it the same way.
+
+use std::fmt::Display;
 
 use crate::check::policy;
 use crate::diagnostic::{Code, Finding};
 use crate::ptx::diff::Change;
-use crate::ptx::{Entry, names};
+use crate::ptx::{Entry, Shape, names};
 
-pub fn refusal(path: &dyn std::fmt::Display, change: &Change) -> Finding {
-    let spelled = |entry: &Entry| format!("{} {}", names::readable(&entry.name), entry.signature);
-    let finding = match change {
+pub fn refusal(path: &dyn Display, change: &Change) -> Finding {
+    let (code, predicate) = match change {
         Change::IsaRaised { old, new } => {
-            Finding::about(Code::IsaTooNew, path, format!("would rise from PTX ISA {old} to {new}"))
-                .detail(policy::who_refuses(*new))
+            (Code::IsaTooNew, format!("would rise from PTX ISA {old} to {new}"))
         }
-        Change::Target { old, new } => Finding::about(
-            Code::TargetMismatch,
-            path,
-            format!("would change its target from {old} to {new}"),
-        ),
-        Change::Added(entry) => Finding::about(Code::EntryAdded, path, "would gain an entry point")
-            .detail(spelled(entry)),
-        Change::Removed(entry) => {
-            Finding::about(Code::EntryRemoved, path, "would lose an entry point")
-                .detail(spelled(entry))
+        Change::Target { old, new } => {
+            (Code::TargetMismatch, format!("would change its target from {old} to {new}"))
         }
-        Change::Signature { old, new } => Finding::about(
-            Code::SignatureChanged,
-            path,
-            "would change the signature of an entry point",
-        )
-        .detail(format!("{} -> {}", spelled(old), new.signature)),
+        Change::Added(_) => (Code::EntryAdded, "would gain an entry point".into()),
+        Change::Removed(_) => (Code::EntryRemoved, "would lose an entry point".into()),
+        Change::Signature { .. } => {
+            (Code::SignatureChanged, "would change the signature of an entry point".into())
+        }
+        Change::Variable { .. } => {
+            (Code::VariableChanged, "would change a variable that its host fills or reads".into())
+        }
     };
-    finding.help("if that is meant, and its callers agree, run `ptxbuild rebuild --accept-changes`")
+    Finding::about(code, path, predicate).details(what_changed(change)).help(format!(
+        "if that is meant, and its callers agree, run again with `--accept {}`; `--accept-changes` accepts every kind",
+        code.name()
+    ))
+}
+
+/// In the terms of C++ where the types are known, and otherwise in those of PTX.
+pub fn what_changed(change: &Change) -> Vec<String> {
+    let spelled = |entry: &Entry| format!("{} {}", names::readable(&entry.name), entry.signature);
+    let of = |name: &str, reasons: &[String]| -> Vec<String> {
+        let name = names::without_parameters(name).unwrap_or_else(|| name.to_owned());
+        reasons.iter().map(|reason| format!("{name}: {reason}")).collect()
+    };
+    match change {
+        Change::IsaRaised { new, .. } => vec![policy::who_refuses(*new)],
+        Change::Target { .. } => Vec::new(),
+        Change::Added(entry) | Change::Removed(entry) => vec![spelled(entry)],
+        Change::Signature { old, new, reasons } => {
+            let mut lines = of(&new.name, reasons);
+            if new.signature.needs_dynamic_shared && !old.signature.needs_dynamic_shared {
+                lines.extend(of(
+                    &new.name,
+                    &["it needs dynamic shared memory now, which each launch must ask for"
+                        .to_owned()],
+                ));
+            }
+            if !old.signature.matches(&new.signature) {
+                lines.push(format!("{} -> {}", spelled(old), new.signature));
+            }
+            lines
+        }
+        Change::Variable { name, reasons, .. } if !reasons.is_empty() => of(name, reasons),
+        Change::Variable { name, old, new, .. } => {
+            of(name, &[of_variable(old.as_ref(), new.as_ref())])
+        }
+    }
+}
+
+fn of_variable(old: Option<&Shape>, new: Option<&Shape>) -> String {
+    let size = |shape: &Shape| shape.size().unwrap_or_default();
+    match (old, new) {
+        (_, None) => "it is gone, or has an initial value now".to_owned(),
+        (None, Some(new)) => {
+            format!("it is new, with {} bytes and no initial value but zero", size(new))
+        }
+        (Some(old), Some(new)) if size(old) == size(new) => {
+            format!("it was {old}, and is {new} now")
+        }
+        (Some(old), Some(new)) => {
+            let verb = if size(new) > size(old) { "grew" } else { "shrank" };
+            format!("it {verb} from {} to {} bytes", size(old), size(new))
+        }
+    }
 }

@@ -159,6 +159,8 @@ impl StoredRecord {
             version: self.ptx_version,
             target: self.target,
             entries: entries.collect(),
+            functions: Vec::new(),
+            variables: BTreeMap::new(),
         };
         let (path, kernel, hash) = (self.path, self.kernel, self.sha256);
         if self.frozen {

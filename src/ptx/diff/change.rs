@@ -4,16 +4,33 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use crate::cuda::{Arch, Isa};
-use crate::ptx::{Entry, Interface, Signature, names};
+use crate::ptx::{Entry, Interface, Shape, Signature, names};
 
-/// A difference that can break a caller, and so needs `--accept-changes`.
+/// A difference that can break a caller, and so needs accepting.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Change {
-    IsaRaised { old: Isa, new: Isa },
-    Target { old: Arch, new: Arch },
+    IsaRaised {
+        old: Isa,
+        new: Isa,
+    },
+    Target {
+        old: Arch,
+        new: Arch,
+    },
     Added(Entry),
     Removed(Entry),
-    Signature { old: Entry, new: Entry },
+    /// `reasons` are in the terms of C++, if the types are known. PTX may show none of them.
+    Signature {
+        old: Entry,
+        new: Entry,
+        reasons: Vec<String>,
+    },
+    Variable {
+        name: String,
+        old: Option<Shape>,
+        new: Option<Shape>,
+        reasons: Vec<String>,
+    },
 }
 
 /// What a change is about.
@@ -22,6 +39,7 @@ pub enum Topic<'a> {
     Version,
     Target,
     Entry(Cow<'a, str>),
+    Variable(Cow<'a, str>),
 }
 
 impl Change {
@@ -29,6 +47,7 @@ impl Change {
         match self {
             Self::IsaRaised { .. } => Topic::Version,
             Self::Target { .. } => Topic::Target,
+            Self::Variable { name, .. } => Topic::Variable(names::stable(name)),
             Self::Added(entry) | Self::Removed(entry) | Self::Signature { new: entry, .. } => {
                 Topic::Entry(names::stable(&entry.name))
             }
@@ -37,9 +56,10 @@ impl Change {
 }
 
 impl Interface {
-    /// The entries that a caller could mean, by a name that does not depend on the compile's folder.
+    /// The entries and functions that a caller could mean, by a name that does not depend on the compile's folder.
     pub fn entries_by_stable_name(&self) -> BTreeMap<Cow<'_, str>, &Entry> {
-        let meant = self.entries.iter().filter(|entry| !names::is_library_filler(&entry.name));
+        let all = self.entries.iter().chain(&self.functions);
+        let meant = all.filter(|entry| !names::is_library_filler(&entry.name));
         meant.map(|entry| (names::stable(&entry.name), entry)).collect()
     }
 
@@ -57,28 +77,61 @@ impl Interface {
             match added.remove(&name) {
                 None => changes.push(Change::Removed(old.clone())),
                 Some(new) if !old.signature.matches(&new.signature) => {
-                    changes.push(Change::Signature { old: old.clone(), new: new.clone() });
+                    changes.push(Change::Signature {
+                        old: old.clone(),
+                        new: new.clone(),
+                        reasons: Vec::new(),
+                    });
                 }
                 Some(_) => {}
             }
         }
         changes.extend(added.into_values().cloned().map(Change::Added));
+        changes.extend(self.variable_changes_to(new));
         changes
+    }
+
+    fn variable_changes_to(&self, new: &Self) -> Vec<Change> {
+        let mut sides: BTreeMap<Cow<str>, (&String, [Option<&Shape>; 2])> = BTreeMap::new();
+        for (side, interface) in [self, new].into_iter().enumerate() {
+            for (name, shape) in &interface.variables {
+                sides.entry(names::stable(name)).or_insert((name, [None; 2])).1[side] = Some(shape);
+            }
+        }
+        let changed = sides.into_values().filter(|(_, [old, new])| {
+            !old.zip(*new).is_some_and(|(old, new)| same_variable(old, new))
+        });
+        let change = |(name, [old, new]): (&String, [Option<&Shape>; 2])| Change::Variable {
+            name: name.clone(),
+            old: old.cloned(),
+            new: new.cloned(),
+            reasons: Vec::new(),
+        };
+        changed.map(change).collect()
     }
 }
 
 impl Signature {
-    /// Whether a launch that is right for one is right for the other.
+    /// Whether a launch that is right for this one is right for `other`.
     pub fn matches(&self, other: &Self) -> bool {
         self.bounds == other.bounds
+            && (self.needs_dynamic_shared || !other.needs_dynamic_shared)
+            && self.result.as_ref().map(Shape::size) == other.result.as_ref().map(Shape::size)
             && self.parameters.len() == other.parameters.len()
             && self.parameters.iter().zip(&other.parameters).all(|(a, b)| same_parameter(a, b))
     }
 }
 
 /// Newer compilers write the untyped `b32` where older ones wrote `u32` or `f32`.
-fn same_parameter(a: &str, b: &str) -> bool {
+fn same_parameter(a: &Shape, b: &Shape) -> bool {
+    let (a, b) = (a.as_str(), b.as_str());
     a == b || ((a.starts_with('b') || b.starts_with('b')) && a.get(1..) == b.get(1..))
+}
+
+/// The host only copies a variable's bytes, so its alignment is no concern.
+fn same_variable(a: &Shape, b: &Shape) -> bool {
+    let is_untyped = |shape: &Shape| shape.as_str().starts_with('b');
+    a == b || (a.size() == b.size() && (is_untyped(a) || is_untyped(b)))
 }
 
 #[cfg(test)]
@@ -91,9 +144,8 @@ mod tests {
             signature: signature.parse().unwrap(),
         };
         Interface {
-            version: version.parse().unwrap(),
-            target: Arch::plain(75),
             entries: entries.iter().map(entry).collect(),
+            ..Interface::empty(version.parse().unwrap(), Arch::plain(75))
         }
     }
 

@@ -89,7 +89,7 @@ impl<'a> Comparison<'a> {
             Change::Added(entry)
             | Change::Removed(entry)
             | Change::Signature { new: entry, .. } => Some(&*entry.name),
-            Change::IsaRaised { .. } | Change::Target { .. } => None,
+            Change::IsaRaised { .. } | Change::Target { .. } | Change::Variable { .. } => None,
         });
         let kernels = self.edits.iter().filter(|edit| edit.kind == ItemKind::Kernel);
         let all: BTreeSet<&str> = of_interface.chain(kernels.map(|edit| edit.name)).collect();
@@ -118,7 +118,7 @@ impl<'a> Comparison<'a> {
                 Change::Added(entry) => added.push(&*entry.name),
                 Change::Removed(entry) => removed.push(&*entry.name),
                 Change::Signature { new, .. } => retyped.push(&*new.name),
-                Change::IsaRaised { .. } | Change::Target { .. } => {}
+                Change::IsaRaised { .. } | Change::Target { .. } | Change::Variable { .. } => {}
             }
         }
         list("entries that differ", edited(true));

@@ -29,7 +29,7 @@ impl<'a> Candidate<'a> {
             entry,
             item: program.items.get(&*names::stable(&entry.name))?,
             base: names::base(&entry.name),
-            sizes: parameters.map(|kind| kind.get(1..).unwrap_or_default()).collect(),
+            sizes: parameters.map(|kind| kind.as_str().get(1..).unwrap_or_default()).collect(),
         })
     }
 

@@ -69,11 +69,11 @@ pub fn causes(changes: &[Change], old: Option<&Record>, new: &Record) -> Vec<Opt
         let unknown = nothing_else_differs.then_some(Difference::Unknown);
         let difference = match change {
             _ if is_renamed => Some(Difference::TypedefInName),
-            Change::Signature { old, new } => {
+            Change::Signature { old, new, .. } => {
                 let (linux, windows) = if there == System::Linux { (old, new) } else { (new, old) };
                 difference_in_parameters(linux, windows, is_unedited).or(unknown)
             }
-            Change::IsaRaised { .. } | Change::Target { .. } => None,
+            Change::IsaRaised { .. } | Change::Target { .. } | Change::Variable { .. } => None,
             _ => unknown,
         };
         causes.push(difference.map(|it| format!("it {verb} on {there}: {}", it.explanation())));

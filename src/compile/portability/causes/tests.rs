@@ -29,7 +29,8 @@ fn record(host: Option<System>, name: &str, signature: &str) -> Record {
         seal: hash,
         build: "12.8.93".parse().unwrap(),
         host,
-        interface: Interface { version: "8.7".parse().unwrap(), target: arch, entries },
+        interface: Interface { entries, ..Interface::empty("8.7".parse().unwrap(), arch) },
+
         hash: Hash::of_text(format!("{host:?}").as_bytes()),
     }
 }

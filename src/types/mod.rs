@@ -1,0 +1,102 @@
+//! The C++ names and types behind a module's interface, which PTX itself does not show. No I/O.
+//!
+//! They are kept in a form that only a real change alters: typedefs are resolved, base classes are
+//! part of what derives from them, and an integer is known by its size and sign.
+
+mod declaration;
+mod ty;
+
+// Only the commands compare, as with `ptx::diff`.
+#[cfg(feature = "build")]
+pub mod compare;
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+pub use declaration::{Bits, Definition, Field, Parameter};
+pub use ty::{Scalar, Type};
+
+use crate::ptx::{Interface, Shape};
+
+/// How deep types may nest. It bounds every recursion over them.
+pub const DEEPEST: usize = 64;
+
+/// Entries and variables go by their names in the PTX.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Types {
+    /// For each entry, and each visible function.
+    pub parameters: BTreeMap<String, Vec<Parameter>>,
+    pub variables: BTreeMap<String, Type>,
+    /// The C++ spelling of each mangled name, without parameters: `ns::scale<float>`.
+    pub names: BTreeMap<String, String>,
+    /// A struct that is only pointed to, and never looked into, has none.
+    pub definitions: BTreeMap<String, Definition>,
+}
+
+impl Types {
+    /// In bytes. `None` for `void`, and for a struct that has no definition.
+    pub fn size_of(&self, ty: &Type) -> Option<u64> {
+        match ty {
+            Type::Void => None,
+            Type::Scalar(scalar) => Some(scalar.size()),
+            Type::Pointer(_) => Some(8),
+            Type::Array(element, length) => self.size_of(element)?.checked_mul(*length),
+            Type::Named(name) => self.definitions.get(name).map(Definition::size),
+        }
+    }
+
+    /// Why these cannot be the types of `interface`. If there is no reason, then each entry and variable has types of the
+    /// sizes that the PTX gives, each field lies within its struct, and no struct holds itself.
+    pub fn disagreement(&self, interface: &Interface) -> Option<String> {
+        let fits = |ty: &Type, shape: &Shape| self.size_of(ty) == shape.size();
+        for entry in &interface.entries {
+            let shapes = &entry.signature.parameters;
+            let agrees = |own: &Vec<Parameter>| {
+                own.len() == shapes.len()
+                    && own.iter().zip(shapes).all(|(own, shape)| fits(&own.ty, shape))
+            };
+            if !self.parameters.get(&entry.name).is_some_and(agrees) {
+                return Some(format!("the parameters of {} are not those of the PTX", entry.name));
+            }
+        }
+        for (name, shape) in &interface.variables {
+            if self.variables.get(name).is_some_and(|ty| !fits(ty, shape)) {
+                return Some(format!("the size of {name} is not that of the PTX"));
+            }
+        }
+        let mut depths = HashMap::new();
+        let unsound =
+            self.definitions.keys().find(|name| self.depth(name, DEEPEST, &mut depths).is_none());
+        unsound
+            .map(|name| format!("{name} is smaller than its fields, or nests over {DEEPEST} deep"))
+    }
+
+    /// How deep structs nest in `name`. `None` if that is more than `room`, or a field does not fit.
+    fn depth<'a>(
+        &'a self,
+        name: &'a str,
+        room: usize,
+        known: &mut HashMap<&'a str, usize>,
+    ) -> Option<usize> {
+        if let Some(&depth) = known.get(name) {
+            return (depth <= room).then_some(depth);
+        }
+        let (definition, room) = (self.definitions.get(name)?, room.checked_sub(1)?);
+        let mut deepest = 0;
+        for field in definition.fields() {
+            let size = self.size_of(&field.ty)?;
+            let end =
+                field.offset.checked_add(field.bits.map_or(size, |bits| bits.end.div_ceil(8)))?;
+            if end > definition.size() {
+                return None;
+            }
+            if let Type::Named(inner) = field.ty.without_arrays() {
+                deepest = deepest.max(self.depth(inner, room, known)?);
+            }
+        }
+        known.insert(name, deepest + 1);
+        Some(deepest + 1)
+    }
+}
