@@ -1,41 +1,45 @@
 //! Code for the host's language, in which a wrong launch does not compile. No I/O.
+//!
+//! `model` decides all that the languages share, and each language has a folder that spells it.
+//! `check` compares the text, so it follows from nothing but the arguments: it is ASCII, with LF line ends.
 
-use crate::cuda::Arch;
-use crate::project::{Bindings, RelPath};
-use crate::ptx::Interface;
-use crate::types::Types;
+mod c;
+mod code;
+mod csharp;
+mod declarations;
+mod json;
+mod layout;
+mod model;
+mod module;
+mod names;
+mod rust;
 
-/// One PTX output, with all that bindings say of it.
-pub struct Module<'a> {
-    pub kernel: &'a str,
-    pub ptx: File<'a>,
-    /// Sorted.
-    pub interface: &'a Interface,
-    /// They [agree](Types::disagreement) with the interface. A frozen output has none.
-    pub types: Option<&'a Types>,
-    /// The machine code that is made from it, sorted by path: each cubin with its architecture, and fat binaries.
-    pub binaries: Vec<(Option<Arch>, File<'a>)>,
-}
+use memchr::memmem;
 
-pub struct File<'a> {
-    pub path: &'a RelPath,
-    /// The way to it from the folder of the bindings, with `/`. It is absolute if only one of the two is under `{out}`.
-    pub way: String,
-    /// Only where [`needs_bytes`]. PTX has LF line ends, and no white space before them.
-    pub bytes: Option<Vec<u8>>,
-}
+pub use module::{File, Module};
 
-/// Whether the text of these bindings holds the modules' bytes.
+use crate::project::{Bindings, Language};
+use crate::util::text;
+use model::Model;
+
+/// Whether the text of these bindings holds the modules' bytes. Rust's compiler reads the files itself.
 pub fn needs_bytes(bindings: &Bindings) -> bool {
-    bindings.embed
+    bindings.embed && bindings.language != Language::Rust
 }
 
 /// The file's text. `modules` are sorted by path.
-pub fn generate(_bindings: &Bindings, _modules: &[Module]) -> String {
-    String::new()
+pub fn generate(bindings: &Bindings, modules: &[Module]) -> String {
+    let model = Model::new(modules);
+    match bindings.language {
+        Language::CSharp => csharp::generate(bindings, &model),
+        Language::Rust => rust::generate(bindings, &model),
+        Language::C => c::generate(bindings, &model),
+        Language::Json => json::generate(&model),
+    }
 }
 
 /// Whether ptxbuild wrote a file that starts like this, so that replacing it loses nothing.
-pub fn is_generated(_bytes: &[u8]) -> bool {
-    true
+pub fn is_generated(bytes: &[u8]) -> bool {
+    let start = text::without_encoding(&bytes[..bytes.len().min(1024)]);
+    [code::NOTICE, json::MARK].iter().any(|mark| memmem::find(&start, mark.as_bytes()).is_some())
 }
