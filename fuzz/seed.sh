@@ -3,9 +3,14 @@
 set -eu
 nvcc=${1:-nvcc}
 cd "$(dirname "$0")"
-mkdir -p corpus/ptx corpus/binary
+mkdir -p corpus/ptx corpus/binary corpus/dwarf
 cp seeds/*.txt corpus/ptx
 cp seeds/module.txt corpus/binary
+for name in kernel types; do
+    "$nvcc" -ptx -G --extended-lambda -arch=sm_75 -w seeds/$name.cu -o corpus/dwarf/$name.ptx
+    python3 pack_dwarf.py corpus/dwarf/$name.ptx
+done
+rm corpus/dwarf/types.ptx
 cd corpus/binary
 source=../../seeds/kernel.cu
 "$nvcc" -ptx -lineinfo $source -o ../ptx/kernel.ptx

@@ -2,6 +2,7 @@
 
 use crate::cli::render::human::{self, Colour};
 use crate::ptx::{Module, Refusal, Signature, Unloadable, names};
+use crate::util::text;
 
 /// Scans bytes as PTX, and checks what the rest of ptxbuild assumes of the result.
 pub fn ptx(bytes: &[u8]) {
@@ -29,6 +30,31 @@ fn name(name: &str) {
     assert!(names::stable(name).len() <= name.len());
     assert!(names::readable(name).starts_with(name));
     let _ = (names::base(name), names::is_library_filler(name));
+}
+
+/// Reads the types of a module. Numbers as text mutate badly, so the bytes may be PTX, then `.debug_abbrev` and
+/// `.debug_info` as they are, each after `SECTION`.
+pub fn dwarf(bytes: &[u8]) {
+    const SECTION: &[u8] = b"--section--";
+    let mut parts = Vec::new();
+    let mut rest = bytes;
+    while let Some(at) = memchr::memmem::find(rest, SECTION) {
+        parts.push(&rest[..at]);
+        rest = &rest[at + SECTION.len()..];
+    }
+    parts.push(rest);
+    let Ok(module) = Module::scan(parts[0]) else { return };
+    let mut ptx = String::from_utf8_lossy(parts[0]).into_owned();
+    for (name, part) in ["abbrev", "info"].iter().zip(&parts[1..]) {
+        ptx += &format!("\n.section .debug_{name} {{ .b8 {} }}", text::join(*part, ","));
+    }
+    let Ok(types) = crate::compile::dwarf::read_types(&ptx, &module.interface) else { return };
+    let written = serde_json::to_string(&types).expect("types are text and numbers");
+    assert_eq!(
+        serde_json::from_str(&written).ok(),
+        Some(types),
+        "the lock reads the types that it wrote"
+    );
 }
 
 /// Audits bytes as a file of any kind: every one gets verdicts, and a report that prints.

@@ -4,6 +4,7 @@ mod assemble;
 mod cache;
 mod compiled;
 mod compiler;
+pub mod dwarf;
 mod findings;
 mod flags;
 mod headers;

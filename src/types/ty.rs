@@ -14,7 +14,7 @@ pub enum Type {
     /// A reference too. A pointer to a function points to `Void`.
     Pointer(Box<Type>),
     Array(Box<Type>, u64),
-    /// A struct, union or enum, with its namespaces and template arguments.
+    /// A struct, union or enum, by its own identifier. A second of that name is `Name#2`.
     Named(String),
 }
 
