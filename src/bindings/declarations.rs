@@ -18,6 +18,8 @@ pub struct Declaration {
     pub body: Body,
     /// Greater than that of each declaration that it holds by value.
     pub depth: usize,
+    /// Whether a field holds or points to a declared type.
+    pub names_others: bool,
 }
 
 pub enum Body {
@@ -134,7 +136,9 @@ impl<'a> Collector<'a> {
             return;
         }
         let (draft, mut depth) = (&self.drafts[key], 0);
+        let mut names_others = false;
         for field in draft.definition.iter().flat_map(Definition::fields) {
+            names_others |= innermost_name(&field.ty).is_some();
             if let Type::Named(inner) = field.ty.without_arrays() {
                 self.declare(inner, declarations);
                 depth = depth.max(declarations[inner].depth + 1);
@@ -159,7 +163,10 @@ impl<'a> Collector<'a> {
                 ))
             }
         };
-        declarations.insert(key.to_owned(), Declaration { name: draft.name.clone(), body, depth });
+        declarations.insert(
+            key.to_owned(),
+            Declaration { name: draft.name.clone(), body, depth, names_others },
+        );
     }
 }
 

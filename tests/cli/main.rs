@@ -8,6 +8,7 @@ mod audit;
 mod audit_lab;
 mod audit_load;
 mod audit_toolkit;
+mod bindings;
 mod cache;
 mod check;
 mod compilers;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::spelling::{self, PASCAL, Spelling, quoted, summary};
 use crate::bindings::code::{Code, put};
-use crate::bindings::declarations::Body;
+use crate::bindings::declarations::{Body, innermost_name};
 use crate::bindings::layout::{Kind, Layout};
 use crate::bindings::names::Identifiers;
 use crate::types::Type;
@@ -39,7 +39,8 @@ pub fn write(code: &mut Code, spelling: &Spelling) {
 
 fn structure(code: &mut Code, spelling: &Spelling, name: &str, layout: &Layout) {
     let members = || layout.members.iter().filter(|member| member.kind != Kind::Padding);
-    let is_reserved = |it: &str| spelling::is_reserved_in(name, it) || it == "LayoutKind";
+    let is_reserved =
+        |it: &str| spelling::is_reserved_in(name, it) || ["LayoutKind", "Unsafe"].contains(&it);
     let names = Identifiers::of(members().map(|member| &member.name), PASCAL, is_reserved);
     let is_packed = members().any(|member| member.kind == Kind::Misaligned);
     let pack =
@@ -49,7 +50,16 @@ fn structure(code: &mut Code, spelling: &Spelling, name: &str, layout: &Layout) 
     for member in members() {
         let (ty, name) = (spelling.ty(&member.ty), names.get(&member.name));
         summary(code, &quoted(&member.description));
-        put!(code, "[FieldOffset({})] public {ty} {name};", member.offset);
+        if let Some(untyped) = untyped_storage(spelling, &member.ty) {
+            let (untyped, field) = (spelling.ty(&untyped), format!("_at{name}"));
+            put!(
+                code,
+                "[UnscopedRef] public ref {ty} {name} => ref Unsafe.As<{untyped}, {ty}>(ref {field});"
+            );
+            put!(code, "[FieldOffset({})] private {untyped} {field};", member.offset);
+        } else {
+            put!(code, "[FieldOffset({})] public {ty} {name};", member.offset);
+        }
     }
     if layout.align > layout.natural_align {
         let aligned = match layout.align {
@@ -62,6 +72,21 @@ fn structure(code: &mut Code, spelling: &Spelling, name: &str, layout: &Layout) 
         put!(code, "[FieldOffset(0)] private readonly {aligned} _alignment;");
     }
     code.close("}");
+}
+
+/// .NET cannot load two structs that each have a `DevicePointer` to the other. So a pointer to a struct that may
+/// lead back is stored as `void*`. This is `ty` with that change, if it needs it.
+fn untyped_storage(spelling: &Spelling, ty: &Type) -> Option<Type> {
+    match ty {
+        Type::Array(element, length) => {
+            Some(Type::Array(untyped_storage(spelling, element)?.into(), *length))
+        }
+        Type::Pointer(target) => {
+            let declaration = &spelling.model.declarations[innermost_name(target)?];
+            declaration.names_others.then(|| Type::Pointer(Type::Void.into()))
+        }
+        _ => None,
+    }
 }
 
 /// C# has no constant for the size of a struct, so it cannot be asserted when compiling.
