@@ -37,4 +37,5 @@ mod scheduling;
 mod schemas;
 mod shapes;
 mod story;
+mod types;
 mod verify;

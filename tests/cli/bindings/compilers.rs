@@ -105,8 +105,9 @@ fn csc(project: &Project) -> Command {
     csc
 }
 
+/// The oldest that the bindings are for.
 fn dotnet_root() -> PathBuf {
-    tools::conda_environment("dotnet", &["dotnet-sdk"]).join("lib/dotnet")
+    tools::conda_environment("dotnet-8", &["dotnet-sdk=8"]).join("lib/dotnet")
 }
 
 fn dotnet() -> Command {

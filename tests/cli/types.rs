@@ -1,0 +1,141 @@
+//! The host's contract: each change that can break a host is refused, and nothing else is.
+
+mod cases;
+
+use crate::support::{CUDA_12_8, CUDA_13_1, Project};
+use cases::{Case, HARMLESS, SEEN_IN_PTX, SEEN_IN_TYPES};
+
+/// A built project with one kernel for each case.
+fn before(cases: &[Case], keys: &str) -> Project {
+    let project = Project::with_kernels(&[]);
+    project.configure(keys).append("kernels.toml", cases::RELOCATABLE);
+    for case in cases {
+        project.write(&case.source_path(), case.source);
+    }
+    project.json("rebuild").ok().finds(&[]);
+    project
+}
+
+fn after(cases: &[Case], keys: &str) -> Project {
+    let project = before(cases, keys);
+    for case in cases {
+        project.replace(&case.source_path(), case.old, case.new);
+    }
+    project
+}
+
+#[track_caller]
+fn each_is_refused(project: &Project, cases: &[Case]) {
+    let run = project.without_writing("rebuild").exits(1);
+    let findings = run.json()["findings"].as_array().unwrap().clone();
+    for case in cases {
+        let own: Vec<_> = findings.iter().filter(|it| it["path"] == case.ptx_path()).collect();
+        let (code, reason) = case.refusal.split_once(": ").unwrap();
+        assert!(own.iter().all(|it| it["code"] == code), "{}{run}", case.name);
+        assert!(own.iter().any(|it| it.to_string().contains(reason)), "{}{run}", case.name);
+    }
+}
+
+#[test]
+fn variables_dynamic_shared_memory_and_relocatable_functions_are_guarded_without_types() {
+    each_is_refused(&after(SEEN_IN_PTX, ""), SEEN_IN_PTX);
+}
+
+#[test]
+fn a_change_of_types_is_refused_in_the_terms_of_cpp() {
+    each_is_refused(&after(SEEN_IN_TYPES, "types = true"), SEEN_IN_TYPES);
+}
+
+#[test]
+fn without_types_a_change_that_keeps_each_size_passes() {
+    after(&SEEN_IN_TYPES[..4], "").json("rebuild").ok().finds(&[]);
+}
+
+#[test]
+fn what_breaks_no_host_passes() {
+    let project = after(HARMLESS, "types = true");
+    assert_eq!(project.json("rebuild").ok().finds(&[]).rows("accepted", &["code"]), [""; 0]);
+    project.json("check").ok().finds(&[]);
+}
+
+#[test]
+fn accept_takes_only_the_named_kinds_and_lists_each_change() {
+    let cases = [SEEN_IN_PTX[0], SEEN_IN_TYPES[0]];
+    let project = after(&cases, "types = true");
+    let [variable, signature] = ["variable-changed ptx/variable_added.ptx", "signature-changed ptx/traded.ptx"];
+    project.without_writing("rebuild --accept variable-changed").exits(1).finds(&[signature]);
+    project.without_writing("rebuild --accept signature-changed --accept entry-added").exits(1).finds(&[variable]);
+    project.without_writing("rebuild --accept signature-change").exits(2).says("signature-changed");
+
+    project.run("rebuild --dry-run --accept-changes").ok().says("traded places").says("gain");
+    let run = project.json("rebuild --accept variable-changed,signature-changed").ok().finds(&[]);
+    assert_eq!(run.rows("accepted", &["code", "path"]), [signature, variable]);
+    assert!(run.rows("accepted", &["message"]).concat().contains("`rows` and `cols` traded places"), "{run}");
+    project.json("check").ok().finds(&[]);
+}
+
+#[test]
+fn diff_names_the_changes_of_types_and_variables() {
+    let cases = [SEEN_IN_PTX[0], SEEN_IN_TYPES[0]];
+    let project = before(&cases, "types = true");
+    for arguments in ["init", "add -A", "commit -m first"] {
+        project.git(arguments).ok();
+    }
+    for case in cases {
+        project.replace(&case.source_path(), case.old, case.new);
+    }
+    project.run("rebuild --accept-changes").ok();
+    project.run("diff --base HEAD").says("`rows` and `cols` traded places").says("gain");
+}
+
+#[test]
+fn asking_for_types_changes_no_ptx_and_needs_no_acceptance() {
+    let project = before(&SEEN_IN_TYPES[..1], "");
+    let ptx = project.read("ptx/traded.ptx");
+    assert!(!project.read("kernels.lock").contains("rows: int"));
+    project.configure("types = true").json("check").exits(1);
+    project.json("rebuild").ok().finds(&[]);
+    assert!(project.read("kernels.lock").contains("rows: int"));
+    assert_eq!(project.read("ptx/traded.ptx"), ptx);
+}
+
+/// Every kind of type, with bindings that show all that is known of them.
+fn every_type(folder: &str) -> Project {
+    let mut project = Project::empty(folder).configured(&[]);
+    project
+        .offer(&[CUDA_12_8, CUDA_13_1])
+        .configure("flags = [\"--extended-lambda\", \"-w\"]")
+        .replace("kernels.toml", "8.7", "9.1")
+        .append("kernels.toml", cases::RELOCATABLE)
+        .append("kernels.toml", "[[bindings]]\nlanguage = \"json\"\npath = \"kernels.json\"\n")
+        .write("gpu/plain.cu", include_str!("../../fuzz/seeds/types.cu"))
+        .write("gpu/rdc_types.cu", include_str!("../../fuzz/seeds/types.cu"));
+    project.json("rebuild").ok().finds(&[]);
+    project
+}
+
+#[test]
+fn an_unchanged_source_has_the_same_types_in_another_folder_and_under_cuda_13() {
+    let (project, elsewhere) = (every_type("project"), every_type("else where"));
+    let (lock, bindings) = (project.read("kernels.lock"), project.read("kernels.json"));
+    assert_eq!(lock, elsewhere.read("kernels.lock"));
+    assert!(!lock.contains(project.sandbox.to_str().unwrap()));
+    for known in [
+        "in: const float*",
+        "rows: float[3]*",
+        "n: __nv_bfloat16",
+        "weight: double at 8",
+        "across: unsigned int at 5 bits 4..34",
+        "inner: Inner[2][3] at 20",
+        "_: unsigned char[200]",
+        "size: const Size*",
+        "geo::scale<float>",
+    ] {
+        assert!(lock.contains(known), "{known}\n{lock}");
+    }
+
+    project.replace("toolchains.toml", "12.8", "13.1");
+    let run = project.json("rebuild --accept isa-raised").ok().finds(&[]);
+    assert_eq!(run.rows("accepted", &["code"]), ["isa-raised"; 2]);
+    assert_eq!(project.read("kernels.json"), bindings);
+}

@@ -1,0 +1,91 @@
+//! Edits of a kernel, each with the refusal that it must get.
+
+#[derive(Clone, Copy)]
+pub struct Case {
+    pub name: &'static str,
+    pub source: &'static str,
+    pub old: &'static str,
+    pub new: &'static str,
+    /// `code: a part of the message`.
+    pub refusal: &'static str,
+}
+
+impl Case {
+    pub fn source_path(&self) -> String {
+        format!("gpu/{}.cu", self.name)
+    }
+
+    pub fn ptx_path(&self) -> String {
+        format!("ptx/{}.ptx", self.name)
+    }
+}
+
+const fn case(name: &'static str, source: &'static str, [old, new]: [&'static str; 2], refusal: &'static str) -> Case {
+    Case { name, source, old, new, refusal }
+}
+
+pub const RELOCATABLE: &str = "[[override]]\nkernels = [\"rdc_*\"]\nflags = [\"-rdc=true\"]\n";
+
+const CROP: &str = r#"
+struct Params { int w, h; };
+struct Tile { int x, y; };
+struct Levels { float low, high; };
+struct Large { int cells[50]; };
+enum Mode { Fast, Exact };
+__constant__ Levels levels;
+__device__ int counter;
+__device__ int preset = 1;
+extern "C" __global__ void crop(int rows, int cols, float* out, size_t step, Params p, Tile* tile, Mode mode, Large large) {
+    __shared__ int cache[32];
+    cache[threadIdx.x] = tile->x;
+    __syncthreads();
+    *out = rows + cache[cols] + p.w + levels.low + preset;
+}
+"#;
+
+const LIBRARY: &str = r#"extern "C" __device__ float twice(float x, int a, int b) { return 2 * x; }"#;
+
+#[rustfmt::skip]
+pub const SEEN_IN_PTX: &[Case] = &[
+    case("variable_added", CROP, ["__device__ int counter", "__constant__ float gain; __device__ int counter"], "variable-changed: gain"),
+    case("variable_removed", CROP, ["__device__ int counter;", ""], "variable-changed: counter"),
+    case("variable_renamed", CROP, ["levels", "limits"], "variable-changed: levels"),
+    case("variable_resized", CROP, ["low, high", "low, high, middle"], "variable-changed: levels"),
+    case("dynamic_shared", CROP, ["__shared__ int cache[32]", "extern __shared__ int cache[]"], "signature-changed: dynamic shared memory"),
+    case("rdc_added", LIBRARY, ["}", "} __device__ int other() { return 1; }"], "entry-added: other"),
+    case("rdc_removed", LIBRARY, ["extern \"C\"", "static"], "entry-removed: twice"),
+    case("rdc_parameter", LIBRARY, ["float x", "double x"], "signature-changed: twice"),
+    case("rdc_result", LIBRARY, ["float twice", "double twice"], "signature-changed: twice"),
+];
+
+/// PTX shows nothing of the first four.
+#[rustfmt::skip]
+pub const SEEN_IN_TYPES: &[Case] = &[
+    case("traded", CROP, ["int rows, int cols", "int cols, int rows"], "signature-changed: `rows` and `cols` traded places"),
+    case("pointer_for_integer", CROP, ["size_t step", "int* step"], "signature-changed: `step` was `unsigned long long`, and is `int*` now"),
+    case("half_for_float", "#include <cuda_fp16.h>\nextern \"C\" __global__ void k(float* x) {}", ["float*", "half*"], "signature-changed: `x` was `float*`, and is `__half*` now"),
+    case("fields_traded", CROP, ["w, h", "h, w"], "signature-changed: `w` and `h` traded places"),
+    case("struct_grew", CROP, ["w, h;", "w, h; double more;"], "signature-changed: `Params` grew from 8 to 16 bytes: field `more` is new"),
+    case("pointee_changed", CROP, ["int x, y", "int x; float y"], "signature-changed: `y` was `int`, and is `float` now"),
+    case("sign_changed", CROP, ["int rows", "unsigned rows"], "signature-changed: `rows` was `int`, and is `unsigned int` now"),
+    case("enum_renumbered", CROP, ["Fast, Exact", "Exact, Fast"], "signature-changed: `Fast` was 0, and is 1 now"),
+    case("variable_fields_traded", CROP, ["low, high", "high, low"], "variable-changed: `low` and `high` traded places"),
+    case("variable_retyped", CROP, ["int counter", "unsigned counter"], "variable-changed: was `int`, and is `unsigned int` now"),
+    case("rdc_traded", LIBRARY, ["int a, int b", "int b, int a"], "signature-changed: `a` and `b` traded places"),
+];
+
+#[rustfmt::skip]
+pub const HARMLESS: &[Case] = &[
+    case("parameter_renamed", CROP, ["rows", "height"], ""),
+    case("constant", CROP, ["Tile* tile", "const Tile* const tile"], ""),
+    case("restrict", CROP, ["float* out", "float* __restrict__ out"], ""),
+    case("typedef", CROP, ["extern \"C\" __global__ void crop(int", "typedef int count;\nextern \"C\" __global__ void crop(count"], ""),
+    case("struct_renamed", CROP, ["Params", "Size"], ""),
+    case("enumerator_added", CROP, ["Exact", "Exact, Lazy"], ""),
+    case("pointee_no_longer_read", CROP, ["tile->x", "1"], ""),
+    case("large_parameter_now_read", CROP, ["p.w", "large.cells[1]"], ""),
+    case("variable_no_longer_read", CROP, [" + levels.low", ""], ""),
+    case("initialised_variable_renamed", CROP, ["preset", "start"], ""),
+    case("static_in_a_function", CROP, ["__syncthreads();", "static int calls; atomicAdd(&calls, 1);"], ""),
+    case("dynamic_shared_dropped", "__global__ void k(int* x) { extern __shared__ int s[]; *x = s[1]; }", ["s[1]", "1"], ""),
+];
