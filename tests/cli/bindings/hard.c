@@ -27,10 +27,10 @@ int main(int count, char **sizes) {
             printf(at + 1 < size ? "%d " : "%d\n", ((unsigned char *)pointers[i - 1])[at]);
         }
     }
-    ex_none_arguments none;
+    ex_hard_none_arguments none;
     printf("%u %d %zu\n", ex_bounded_entry.max_threads, ex_bounded_entry.needs_dynamic_shared, sizeof(ex_table_type));
     puts(ex_odd_path);
     fwrite(ex_odd_ptx, 1, sizeof ex_odd_ptx, stdout);
     fwrite(ex_hard_ptx, 1, sizeof ex_hard_ptx, stdout);
-    return ex_none_pack(ex_none_resolve(lookup, NULL), none) == NULL || EX_WIDE_LOWEST >= 0;
+    return ex_hard_none_pack(ex_hard_none_resolve(lookup, NULL), none) == NULL || EX_WIDE_LOWEST >= 0;
 }
