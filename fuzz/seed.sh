@@ -6,6 +6,8 @@ cd "$(dirname "$0")"
 mkdir -p corpus/ptx corpus/binary
 cp seeds/*.txt corpus/ptx
 cp seeds/module.txt corpus/binary
+mkdir -p corpus/lookups
+cp seeds/lookups/* corpus/lookups
 cd corpus/binary
 source=../../seeds/kernel.cu
 "$nvcc" -ptx -lineinfo $source -o ../ptx/kernel.ptx

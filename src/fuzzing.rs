@@ -1,6 +1,8 @@
 //! The entry points of the fuzz targets in `fuzz/`. Only `cargo fuzz` compiles this.
 
 use crate::cli::render::human::{self, Colour};
+use crate::lookups::calls::lookups_until;
+use crate::lookups::{Functions, Syntax};
 use crate::ptx::{Module, Refusal, Signature, Unloadable, names};
 
 /// Scans bytes as PTX, and checks what the rest of ptxbuild assumes of the result.
@@ -29,6 +31,24 @@ fn name(name: &str) {
     assert!(names::stable(name).len() <= name.len());
     assert!(names::readable(name).starts_with(name));
     let _ = (names::base(name), names::is_library_filler(name));
+}
+
+/// Reads bytes as host code of every language.
+pub fn lookups(bytes: &[u8]) {
+    let names = ["GetFunction", "TryGetFunction", "get"];
+    let functions = Functions::new(names);
+    let crlf = bytes.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
+    let lines: Vec<_> = bytes.split(|byte| *byte == b'\n').map(String::from_utf8_lossy).collect();
+    for syntax in Syntax::all() {
+        let found = functions.lookups(bytes, syntax);
+        assert!(found.iter().all(|lookup| lines[lookup.line - 1].contains(&lookup.entry)));
+        let is_wanted = |word: &[u8]| names.iter().any(|name| name.as_bytes() == word);
+        let unfiltered = lookups_until(bytes.len(), bytes, syntax, is_wanted);
+        assert_eq!(found, unfiltered, "the prefilter hides nothing");
+        if !bytes.contains(&b'\r') {
+            assert_eq!(found, functions.lookups(&crlf, syntax), "line ends do not matter");
+        }
+    }
 }
 
 /// Audits bytes as a file of any kind: every one gets verdicts, and a report that prints.

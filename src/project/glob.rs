@@ -1,6 +1,6 @@
 //! Patterns for kernels' names and for paths.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::str::FromStr;
 
@@ -20,11 +20,19 @@ pub struct Glob {
     is_path: bool,
 }
 
-/// Compiling a regex shows in the time of a `check`, so the two usual forms do without.
+/// Compiling a regex shows in the time of a `check`, so the usual forms do without.
 #[derive(Debug, Clone)]
 enum Matcher {
     Exact,
-    OneStar { before: String, after: String },
+    OneStar {
+        before: String,
+        after: String,
+    },
+    /// `folder/**/*ending`. The folder is empty, or ends in its slash.
+    Below {
+        folder: String,
+        ending: String,
+    },
     General(GlobMatcher),
 }
 
@@ -60,6 +68,9 @@ impl Glob {
                     let starred =
                         name.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
                     starred.is_some_and(|starred| !starred.contains('/'))
+                }
+                Matcher::Below { folder, ending } => {
+                    name.strip_prefix(folder).is_some_and(|rest| rest.ends_with(ending))
                 }
                 Matcher::General(matcher) => matcher.is_match(name),
             }
@@ -106,7 +117,8 @@ impl Glob {
             may_hold_a_match && !walk::is_hidden(below) && !is_excluded(&spelled(below))
         };
         let mut sources = Vec::new();
-        for file in walk::files(&folder.under(root), repeats, enter)? {
+        let listing = walk::listing(&folder.under(root), repeats, enter)?;
+        for file in listing.files {
             let path = spelled(&file);
             let is_wanted = if wild.is_empty() {
                 path.has_extension("cu")
@@ -117,22 +129,28 @@ impl Glob {
                 sources.push(if is_excluded(&path) { path } else { folder.join_found(&file)? });
             }
         }
-        Ok(if is_unbounded { without_repeats(root, sources) } else { sources })
+        if is_unbounded {
+            if listing.has_links {
+                remove_repeats(root, &mut sources);
+            }
+            sources.sort();
+        }
+        Ok(sources)
     }
 }
 
 /// Keeps one way to each file: that with no link to a folder in it, or else the first.
-fn without_repeats(root: &Path, mut sources: Vec<RelPath>) -> Vec<RelPath> {
-    let real = |path: &RelPath| {
-        dunce::canonicalize(path.parent().under(root))
-            .ok()
-            .map(|folder| folder.join(path.file_name()))
+fn remove_repeats(root: &Path, sources: &mut Vec<RelPath>) {
+    let mut folders = HashMap::new();
+    let mut real = |path: &RelPath| {
+        let folder = folders
+            .entry(path.parent())
+            .or_insert_with_key(|folder| dunce::canonicalize(folder.under(root)).ok());
+        folder.as_ref().map(|folder| folder.join(path.file_name()))
     };
     sources.sort_by_cached_key(|path| real(path) != Some(path.under(root)));
     let mut seen = HashSet::new();
     sources.retain(|path| real(path).is_none_or(|real| seen.insert(real)));
-    sources.sort();
-    sources
 }
 
 /// A pattern for each folder on the way to the file, as far as one part means one folder. With them,
@@ -158,10 +176,18 @@ impl FromStr for Glob {
             return Err(invalid(&"it is over 1024 bytes, or has over 16 pairs of braces"));
         }
         let text: RelPath = typed.parse()?;
-        let matcher = match text.as_str().split_once('*') {
+        let around = |stars| {
+            let (before, after) = text.as_str().split_once(stars)?;
+            (!has_wildcard(before) && !has_wildcard(after))
+                .then(|| (before.to_owned(), after.to_owned()))
+        };
+        let matcher = match (around("*"), around("**/*")) {
             _ if !has_wildcard(text.as_str()) => Matcher::Exact,
-            Some((before, after)) if !has_wildcard(before) && !has_wildcard(after) => {
-                Matcher::OneStar { before: before.to_owned(), after: after.to_owned() }
+            (Some((before, after)), _) => Matcher::OneStar { before, after },
+            (_, Some((folder, ending)))
+                if (folder.is_empty() || folder.ends_with('/')) && !ending.contains('/') =>
+            {
+                Matcher::Below { folder, ending }
             }
             _ => {
                 let glob = GlobBuilder::new(text.as_str()).literal_separator(true).build();
@@ -177,9 +203,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn one_star_matches_what_the_general_matcher_does() {
-        for (short, general) in [("gpu/*.cu", "gp[u]/*.cu"), ("a*a", "[a]*a"), ("*_mma", "*_mm[a]")]
-        {
+    fn the_short_cuts_match_what_the_general_matcher_does() {
+        for (short, general) in [
+            ("gpu/*.cu", "gp[u]/*.cu"),
+            ("a*a", "[a]*a"),
+            ("*_mma", "*_mm[a]"),
+            ("gpu/**/*.cu", "gp[u]/**/*.cu"),
+            ("**/*a", "**/*[a]"),
+            ("**/*/a.cu", "**/*/[a].cu"),
+        ] {
             let [short, general] = [short, general].map(|text| text.parse::<Glob>().unwrap());
             for name in ["gpu/a.cu", "gpu/x/a.cu", "gpu/.cu", "a", "aa", "a/a", "b_mma", "b_mma2"] {
                 assert_eq!(short.matches(name), general.matches(name), "{name}");

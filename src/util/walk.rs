@@ -38,6 +38,13 @@ pub fn is_ptx(path: &Path) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case("ptx"))
 }
 
+#[derive(Default)]
+pub struct Listing {
+    pub files: Vec<PathBuf>,
+    /// Whether a link to a folder was met. If not, no file can be listed twice.
+    pub has_links: bool,
+}
+
 /// All but folders, in `folder` and in the folders that `enter` allows, as paths that start there.
 /// Links to folders are followed.
 pub fn files(
@@ -45,22 +52,35 @@ pub fn files(
     repeats: Repeats,
     enter: impl Fn(&Path) -> bool,
 ) -> Result<Vec<PathBuf>, UnreadableFolder> {
+    Ok(listing(folder, repeats, enter)?.files)
+}
+
+/// The same as [`files`], with what the walk saw of links.
+pub fn listing(
+    folder: &Path,
+    repeats: Repeats,
+    enter: impl Fn(&Path) -> bool,
+) -> Result<Listing, UnreadableFolder> {
     let start = match dunce::canonicalize(folder) {
         Ok(start) if start.is_dir() => start,
         Err(cause) if !files::is_absence(&cause) => {
             return Err(UnreadableFolder { path: folder.to_owned(), cause });
         }
-        _ => return Ok(Vec::new()),
+        _ => return Ok(Listing::default()),
     };
     let inside = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
     let mut seen = HashSet::new();
     let (mut found, mut tops) = (Vec::new(), VecDeque::from([folder.to_owned()]));
+    let mut has_links = false;
     while let Some(top) = tops.pop_front() {
+        // Below a top the walk follows no link, so only the top needs resolving.
+        let real_top = dunce::canonicalize(&top).ok();
+        let real = |path: &Path| Some(real_top.as_ref()?.join(path.strip_prefix(&top).ok()?));
         let mut is_new = |path: &Path| {
             let name =
                 path.file_name().filter(|_| repeats == Repeats::OncePerName).map(ToOwned::to_owned);
             let is_unseen = |real: PathBuf| !start.starts_with(&real) && seen.insert((real, name));
-            repeats == Repeats::Keep || dunce::canonicalize(path).map_or(true, is_unseen)
+            repeats == Repeats::Keep || real(path).is_none_or(is_unseen)
         };
         if top != folder && !is_new(&top) {
             continue;
@@ -82,6 +102,7 @@ pub fn files(
             match kind {
                 Ok(kind) if kind.is_dir() => {
                     if entry.path_is_symlink() && enter(&path) {
+                        has_links = true;
                         tops.push_back(entry.into_path());
                     }
                 }
@@ -94,7 +115,7 @@ pub fn files(
         }
     }
     found.sort();
-    Ok(found)
+    Ok(Listing { files: found, has_links })
 }
 
 /// The `.ptx` files among [`files`]. Hidden folders are skipped.

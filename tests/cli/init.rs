@@ -1,6 +1,7 @@
 //! `init` recovers flags by compiling, on projects that were built by hand.
 
 mod doubts;
+mod host;
 mod old_toolkits;
 mod scope;
 mod slips;

@@ -30,6 +30,7 @@ mod install;
 mod launcher;
 mod libraries;
 mod lock;
+mod lookups;
 mod manual;
 mod reproducibility;
 mod scheduling;

@@ -7,6 +7,7 @@ use super::settings::{self, BuildSettings};
 use super::subject::{Hints, Subject};
 use crate::cuda::{Arch, Build, Isa, Library};
 use crate::project::RelPath;
+use crate::ptx::Interface;
 use crate::toolchain::Toolkit;
 
 #[derive(Debug, Clone)]
@@ -27,6 +28,8 @@ pub struct Adopted {
     pub isa: Option<Isa>,
     pub build: Option<Build>,
     pub proof: Proof,
+    /// Those that it has after `rebuild`. With neither PTX nor a compile to go by, all its source's words.
+    pub entries: Vec<String>,
     pub differing_entries: Vec<String>,
     /// Whether `rebuild` will give it other entry points.
     pub breaks_interface: bool,
@@ -97,6 +100,10 @@ impl Adopted {
             isa: committed.map(|file| file.isa),
             build: committed.and_then(|file| file.build),
             proof,
+            entries: match committed {
+                Some(file) => entry_names(&file.interface),
+                None => subject.source.words.iter().cloned().collect(),
+            },
             differing_entries: difference
                 .map(|difference| difference.entries.clone())
                 .unwrap_or_default(),
@@ -110,4 +117,8 @@ impl Adopted {
         self.breaks_interface = false;
         self.frozen = Some(obstacle);
     }
+}
+
+pub fn entry_names(interface: &Interface) -> Vec<String> {
+    interface.entries.iter().map(|entry| entry.name.clone()).collect()
 }

@@ -3,7 +3,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::adopted::{Adopted, Proof};
+use super::adopted::{Adopted, Proof, entry_names};
 use super::failure::missing_library;
 use super::freeze::Obstacle;
 use super::search::{Recovery, TrialResult};
@@ -67,7 +67,8 @@ impl Confirmer<'_> {
         }
         let unneeded = toolkit.missing_libraries(&file.libraries);
         file.libraries.retain(|library| !unneeded.contains(library));
-        Ok(Adopted { settings, is_confirmed: true, ..file })
+        let entries = entry_names(&compiled.record.interface);
+        Ok(Adopted { settings, entries, is_confirmed: true, ..file })
     }
 
     fn first_that_compiles(

@@ -10,6 +10,7 @@ mod evidence;
 mod failure;
 mod freeze;
 mod given;
+mod host;
 mod inventory;
 mod layout;
 pub mod losses;
@@ -44,6 +45,7 @@ pub use adopted::{Adopted, Proof};
 use adoption::{Adopter, Adoption};
 use freeze::Obstacle;
 use given::Given;
+use host::HostTable;
 use inventory::ProjectFiles;
 use layout::Layout;
 pub use options::InitOptions;
@@ -90,8 +92,13 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
     proposal.others.retain(|arch, _| files.iter().any(|file| file.arch == *arch));
 
     let layout = Layout::of(root, &files, &scope);
+    let mut kernels = render::kernels(&files, &layout, &proposal);
+    if let Some(table) = HostTable::find(&inventory, &files) {
+        kernels += &render::host(&table);
+        findings.extend(table.missing.into_values());
+    }
     let mut written = vec![
-        (RelPath::root().join(KERNELS_FILE), render::kernels(&files, &layout, &proposal)),
+        (RelPath::root().join(KERNELS_FILE), kernels),
         (
             RelPath::root().join(TOOLCHAINS_FILE),
             render::toolchains(&files, &proposal, previous.as_ref()),

@@ -2,6 +2,7 @@
 
 mod cases;
 mod growth;
+mod lookups;
 mod measure;
 mod peers;
 mod tools;
@@ -47,6 +48,8 @@ enum Case {
     Scale,
     /// Ten times the renamed entries, removed outputs and paths
     Growth,
+    /// `check` with a `[[host]]` table, beside ripgrep
+    Lookups,
     /// No case, for use with --audit
     None,
 }
@@ -71,6 +74,10 @@ pub fn run(args: &Args) -> Result<()> {
             }
             Case::Growth => {
                 growth::run(&tools, folder.path(), &args.cuda, args.rounds, &mut table)?
+            }
+            Case::Lookups => {
+                let project = args.project.as_deref();
+                lookups::run(&tools, folder.path(), project, &args.cuda, args.rounds, &mut table)?
             }
             Case::None => {}
         }

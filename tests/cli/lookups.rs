@@ -1,0 +1,123 @@
+//! `[[host]]`: each entry that the host's code asks for by name must exist.
+
+use crate::support::{Project, Run};
+
+const HOST: &str = "\n[[host]]\nfiles = [\"src/**/*.cs\"]\nlookups = [\"GetFunction\"]\n";
+const GOOD: &str = "module.GetFunction(\"softmax\");\n";
+const BAD: &str = "module.GetFunction(\"softmx\");\n";
+
+/// The kernel `softmax`, built, and C# that asks for it.
+fn project() -> Project {
+    let project = Project::built(&["softmax"]);
+    project.write("src/Good.cs", GOOD).append("kernels.toml", HOST);
+    project
+}
+
+fn places(run: &Run) -> Vec<String> {
+    run.rows("findings", &["severity", "code", "path", "line"])
+}
+
+#[test]
+fn a_name_that_no_output_has_fails_at_its_line_with_the_nearest_name() {
+    let project = project();
+    let harmless = format!("// {BAD}/* {BAD} */ GetFunction(\"softmax_\" + type);\n");
+    project.write("src/Gpu/Load.cs", harmless);
+    project.json("check").ok().finds(&[]);
+
+    project.append("src/Gpu/Load.cs", "GetFunction(\n    module,\n    \"softmx\");\n");
+    let run = project.json("check").exits(1).says("the nearest name is `softmax`");
+    assert_eq!(places(&run), ["error unknown-entry src/Gpu/Load.cs 6"]);
+    project.run("check").exits(1).says("src/Gpu/Load.cs:6 asks for the entry `softmx`");
+}
+
+#[test]
+fn an_optional_miss_is_a_warning_and_an_allowed_one_is_nothing() {
+    let project = project();
+    project
+        .write("src/Try.cs", "TryGetFunction(\"probe\");")
+        .append("kernels.toml", "optional = [\"TryGetFunction\"]\n");
+    assert_eq!(places(&project.json("check").ok()), ["warning unknown-entry src/Try.cs 1"]);
+
+    project.append("src/Try.cs", "GetFunction(\"probe\");");
+    project.json("check").exits(1);
+    project.append("kernels.toml", "allow = [\"probe\"]\n");
+    project.json("check").ok().finds(&[]);
+}
+
+#[test]
+fn a_kernel_that_lacks_extern_c_is_named_as_the_cause() {
+    let project = Project::with_kernels(&["softmax"]);
+    project.replace("gpu/softmax.cu", "extern \"C\" ", "").run("rebuild").ok();
+    project.write("src/Good.cs", GOOD).append("kernels.toml", HOST);
+    project.run("check").exits(1).says("`_Z7softmaxPfi`").says("extern \"C\"");
+}
+
+#[test]
+fn line_ends_and_encodings_change_nothing() {
+    let project = project();
+    let text = format!("\u{FEFF}{GOOD}// é\n{BAD}").replace('\n', "\r\n");
+    let utf16 = |unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect();
+    let latin1 = text.chars().skip(1).map(|c| c as u8).collect();
+    for bytes in
+        [text.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), latin1]
+    {
+        let run = project.write("src/Load.cs", bytes).json("check").exits(1);
+        assert_eq!(places(&run), ["error unknown-entry src/Load.cs 3"]);
+    }
+}
+
+#[test]
+fn what_cannot_be_found_or_read_is_never_a_silent_pass() {
+    let project = project();
+    project.link("src/Gone.cs", "nowhere").run("check").exits(2).says("src/Gone.cs");
+    project.remove("src/Gone.cs");
+
+    // UTF-32, in which no call would be seen.
+    let wide: Vec<u8> =
+        format!("\u{FEFF}{BAD}").chars().flat_map(|c| (c as u32).to_le_bytes()).collect();
+    let run = project.write("src/Wide.cs", wide).json("check").ok().says("UTF-8 or UTF-16");
+    run.finds(&["skipped src/Wide.cs"]);
+    project.remove("src/Wide.cs");
+
+    project.replace("kernels.toml", "\"GetFunction\"", "\"GetFuncton\"");
+    project.json("check").ok().finds(&["skipped kernels.toml"]).says("`GetFuncton`");
+
+    project.replace("kernels.toml", "*.cs\"", "*.cs\", \"app/*.cs\"");
+    project.run("check").exits(2).says("`app/*.cs` matches no file");
+}
+
+#[test]
+fn wildcards_pass_over_what_a_build_left_and_what_is_excluded() {
+    let project = project();
+    for folder in ["obj", "old", "node_modules/x", "build-debug", ".cache"] {
+        project.write(&format!("src/{folder}/A.cs"), BAD);
+    }
+    project.json("check").exits(1).finds(&[
+        "unknown-entry src/build-debug/A.cs",
+        "unknown-entry src/obj/A.cs",
+        "unknown-entry src/old/A.cs",
+    ]);
+    project
+        .write("src/obj/project.assets.json", "")
+        .write("src/build-debug/CMakeCache.txt", "")
+        .append("kernels.toml", "exclude = [\"src/old\"]\n");
+    project.json("check").ok().finds(&[]);
+
+    project.replace("kernels.toml", "*.cs\"", "*.cs\", \"src/**/obj/*.cs\"");
+    project.json("check").exits(1).finds(&["unknown-entry src/obj/A.cs"]);
+}
+
+#[test]
+fn a_folder_stands_for_its_code_and_a_miss_is_reported_once() {
+    let project = project();
+    project
+        .write("src/Bad.cs", BAD)
+        .write("src/tools/run.py", format!("# {BAD}{BAD}"))
+        .write("src/notes.md", BAD)
+        .link("src/again", "tools")
+        .append("kernels.toml", &HOST.replace("src/**/*.cs", "src"));
+    assert_eq!(
+        places(&project.json("check").exits(1)),
+        ["error unknown-entry src/Bad.cs 1", "error unknown-entry src/tools/run.py 2"]
+    );
+}
