@@ -33,9 +33,15 @@ fn name(name: &str) {
 
 /// Audits bytes as a file of any kind: every one gets verdicts, and a report that prints.
 pub fn binary(bytes: &[u8]) {
-    let report =
-        crate::commands::audit::judge_bytes(bytes).expect("bytes in memory have no I/O to fail");
-    let report = crate::cli::audit::report(report);
-    assert!(report.fields["verdicts"].as_array().is_some_and(|verdicts| !verdicts.is_empty()));
-    assert!(!human::render(&report, Colour::Off).contains('\x1b'));
+    for embedded in [false, true] {
+        let report = crate::commands::audit::judge_bytes(bytes, embedded)
+            .expect("bytes in memory have no I/O to fail");
+        let found = report.embedded.iter().flatten().filter(|row| row.member.is_none());
+        let offsets: Vec<u64> = found.map(|row| row.offset).collect();
+        assert!(offsets.is_sorted_by(|a, b| a < b));
+        assert!(offsets.iter().all(|&offset| matches!(bytes[offset as usize], b'.' | 0x50 | 0x7F)));
+        let report = crate::cli::audit::report(report);
+        assert!(report.fields["verdicts"].as_array().is_some_and(|verdicts| !verdicts.is_empty()));
+        assert!(!human::render(&report, Colour::Off).contains('\x1b'));
+    }
 }

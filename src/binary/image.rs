@@ -82,11 +82,15 @@ impl Image {
         Ok(image)
     }
 
-    /// The image's bytes, or `None` if ptxbuild cannot read its kind or packing.
+    /// Whether ptxbuild knows its kind and packing.
+    pub fn is_readable(&self) -> bool {
+        self.packing != Packing::Opaque
+            && matches!(self.label.kind, ImageKind::Cubin | ImageKind::Ptx(_))
+    }
+
+    /// The image's bytes, if it is readable.
     pub fn unpack(&self) -> Readable<Option<Vec<u8>>> {
-        if self.packing == Packing::Opaque
-            || !matches!(self.label.kind, ImageKind::Cubin | ImageKind::Ptx(_))
-        {
+        if !self.is_readable() {
             return Ok(None);
         }
         let packed = self.payload.head(self.payload.len())?;

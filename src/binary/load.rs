@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::alternatives;
 use super::fit::{Obstacle, Runs, Target, UnitFit};
 use super::unit::Unit;
 use super::unreadable::Readable;
@@ -64,7 +65,7 @@ impl Load {
             load.fail(Some("opening the GPU".to_owned()), Fault::Module(refusal));
             return Ok(load);
         }
-        for unit in units {
+        for unit in alternatives::chosen(units, target)? {
             let fits = UnitFit::all(unit, target);
             if fits.is_empty() || !unit.is_needed()? {
                 continue;

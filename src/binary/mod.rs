@@ -3,6 +3,7 @@
 //! `read` finds a file's translation units, `fit` judges each by the tables, `verdict` sums them up,
 //! and `load` asks the real driver.
 
+pub mod alternatives;
 mod compat;
 mod contents;
 pub mod fit;

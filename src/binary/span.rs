@@ -2,13 +2,13 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 
 #[derive(Debug, Clone)]
 enum Store {
     File(Rc<File>),
-    #[cfg(any(test, fuzzing))]
     Memory(Rc<[u8]>),
 }
 
@@ -33,7 +33,6 @@ impl Span {
         Self { store: Store::File(file), start, len }
     }
 
-    #[cfg(any(test, fuzzing))]
     pub fn of_bytes(bytes: &[u8]) -> Self {
         Self { store: Store::Memory(bytes.into()), start: 0, len: bytes.len() as u64 }
     }
@@ -46,6 +45,17 @@ impl Span {
     pub fn part(&self, offset: u64, len: u64) -> Option<Self> {
         let is_inside = offset.checked_add(len)? <= self.len;
         is_inside.then(|| Self { store: self.store.clone(), start: self.start + offset, len })
+    }
+
+    /// The first `most` bytes, unread.
+    pub fn first(&self, most: u64) -> Self {
+        Self { len: self.len.min(most), ..self.clone() }
+    }
+
+    /// Where it lies in `whole`, of which it is a part.
+    pub fn range_in(&self, whole: &Self) -> Range<u64> {
+        let start = self.start - whole.start;
+        start..start + self.len
     }
 
     /// What is left after `count` bytes.
@@ -72,7 +82,6 @@ impl Span {
                 (&**file).seek(SeekFrom::Start(self.start))?;
                 (&**file).read_exact(buffer)
             }
-            #[cfg(any(test, fuzzing))]
             Store::Memory(bytes) => (&bytes[self.start as usize..]).read_exact(buffer),
         }
     }

@@ -1,10 +1,11 @@
 //! A translation unit: the images among which the driver must find one for the GPU.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::contents::{self, Contents};
-use super::image::{Image, ImageKind};
+use super::image::{Image, ImageKind, Label};
 use super::span::Span;
 use super::unreadable::Readable;
 use crate::cuda::Release;
@@ -20,6 +21,25 @@ pub enum Role {
     Unlinked { module: Option<String> },
     /// Input to a device link that the file holds.
     Linked,
+}
+
+/// What is known of a unit that its file holds as ordinary data.
+#[derive(Debug)]
+pub struct Embedded {
+    /// Where it starts in its file or member.
+    pub offset: u64,
+    /// Shared by the units that have the same kernels, if there are several.
+    pub alternatives: Option<Rc<Alternatives>>,
+}
+
+/// Units of which a program loads one, chosen by GPU.
+#[derive(Debug)]
+pub struct Alternatives {
+    /// Tells this set from the file's others.
+    pub id: usize,
+    pub count: usize,
+    /// The images of them all.
+    pub labels: BTreeSet<Label>,
 }
 
 #[derive(Debug)]
@@ -41,6 +61,7 @@ pub struct Unit {
     /// The kernels that the host code names, for when the images cannot be read.
     pub host_kernels: Vec<String>,
     pub unloadable: Option<Unloadable>,
+    pub embedded: Option<Embedded>,
     contents: OnceCell<Contents>,
 }
 
@@ -57,6 +78,7 @@ impl Unit {
             toolkit: None,
             host_kernels: Vec::new(),
             unloadable: None,
+            embedded: None,
             contents: OnceCell::new(),
         }
     }
@@ -77,8 +99,19 @@ impl Unit {
     pub fn place(&self) -> Option<String> {
         let member = self.member.as_deref().map(str::to_owned);
         let number = self.number.map(|number| format!("container {number}"));
-        let parts: Vec<_> = [member, number, self.source.clone()].into_iter().flatten().collect();
+        let offset = self.data_offset().map(|offset| format!("data at byte {offset}"));
+        let parts = [member, number, offset, self.source.clone()];
+        let parts: Vec<_> = parts.into_iter().flatten().collect();
         (!parts.is_empty()).then(|| parts.join(", "))
+    }
+
+    /// Where it starts in its file or member, if it is held as data.
+    pub fn data_offset(&self) -> Option<u64> {
+        self.embedded.as_ref().map(|embedded| embedded.offset)
+    }
+
+    pub fn alternatives(&self) -> Option<&Alternatives> {
+        self.embedded.as_ref()?.alternatives.as_deref()
     }
 
     /// Whether it is NVIDIA's own, which the link adds to a program whose kernels launch kernels.

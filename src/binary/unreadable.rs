@@ -47,6 +47,11 @@ impl Unreadable {
         matches!(self.cause, Cause::Zip(_))
     }
 
+    /// Whether the bytes are not what their format asks, as against too many or out of reach.
+    pub fn is_damage(&self) -> bool {
+        matches!(self.cause, Cause::Damaged(_))
+    }
+
     pub fn over_limit(problem: String) -> Self {
         Cause::OverLimit(problem).into()
     }

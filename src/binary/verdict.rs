@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::OldestDriver;
 use super::fit::{Runs, Target, UnitFit};
 use super::unit::Unit;
 use super::unreadable::Readable;
+use super::{OldestDriver, alternatives};
 
 /// How a whole file fares: as its worst unit does.
 #[derive(Debug)]
@@ -19,7 +19,8 @@ pub struct Verdict<'a> {
 impl<'a> Verdict<'a> {
     /// Only a unit that would decide the verdict is unpacked, to see that it is not empty.
     pub fn new(units: &'a [Unit], target: Target) -> Readable<Self> {
-        let fits = units.iter().flat_map(|unit| UnitFit::all(unit, target));
+        let units = alternatives::chosen(units, target)?;
+        let fits = units.into_iter().flat_map(|unit| UnitFit::all(unit, target));
         let mut fits: Vec<UnitFit> = fits.map(UnitFit::confirmed).collect::<Readable<_>>()?;
         fits.sort_by_cached_key(|fit| {
             let cost = fit.unit.images.iter().map(|image| image.size).min();

@@ -6,7 +6,7 @@ use super::context::Context;
 use super::render::{self, Report};
 use crate::binary::fit::Runs;
 use crate::binary::load::Load;
-use crate::commands::audit::{self, AuditOptions, AuditReport, ImageRow, VerdictRow};
+use crate::commands::audit::{self, AuditOptions, AuditReport, EmbeddedRow, ImageRow, VerdictRow};
 use crate::commands::shared::usage_error;
 use crate::cuda::{Driver, Gpu};
 use crate::diagnostic::{Code, Error, Result};
@@ -31,6 +31,9 @@ pub struct AuditArgs {
     /// Only warn where some of a file runs, as in a library that picks kernels by GPU
     #[arg(long)]
     allow_partial: bool,
+    /// Search every file for code held as data, even one with a device section
+    #[arg(long)]
+    embedded: bool,
     /// Also load the files with this machine's driver, and look up each kernel
     #[arg(long)]
     load: bool,
@@ -56,6 +59,7 @@ pub fn run(args: &AuditArgs, context: &Context) -> Result<Report> {
         driver: args.driver,
         require_native: args.require_native,
         allow_partial: args.allow_partial,
+        embedded: args.embedded,
         load: args.load,
         list: args.list,
         verbose: context.verbose,
@@ -68,6 +72,8 @@ pub fn report(mut audited: AuditReport) -> Report {
         Report { findings: std::mem::take(&mut audited.findings), ..Report::default() };
     let verdicts: Vec<&VerdictRow> = audited.verdicts.iter().flatten().collect();
     report.field("verdicts", &verdicts);
+    report.field("embedded", audited.embedded.iter().flatten().collect::<Vec<_>>());
+    report.summary.extend(audited.embedded.iter().filter_map(|rows| embedded_line(rows)));
     if let Some(images) = &audited.images {
         report.heading("Images");
         report.table(&["file", "unit", "image", "bytes"], images.iter().map(image_cells).collect());
@@ -90,6 +96,15 @@ pub fn report(mut audited: AuditReport) -> Report {
         report.field("loads", loads);
     }
     report
+}
+
+/// What one file holds as data.
+fn embedded_line(rows: &[EmbeddedRow]) -> Option<String> {
+    let EmbeddedRow { path, member, offset } = rows.first()?;
+    let modules = text::count(rows.len(), "module");
+    let first = if rows.len() > 1 { "the first " } else { "" };
+    let member = member.as_ref().map(|member| format!(" of {member}")).unwrap_or_default();
+    Some(format!("{path} holds {modules} as data, {first}at byte {offset}{member}"))
 }
 
 fn image_cells(image: &ImageRow) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! `audit`'s arguments, reports and refusals, on PTX made by hand.
 
+mod embedded;
 mod folders;
 mod refusals;
 

@@ -74,6 +74,19 @@ fn the_driver_s_own_error_stands_beside_the_prediction() {
 }
 
 #[test]
+fn of_code_held_as_data_the_driver_gets_each_chosen_module_and_no_byte_more() {
+    let lab = lab_with_driver(0);
+    let refused = |target| ptx("8.7", target).replace("ret;", "// refuse\nret;");
+    let other = ptx("8.7", "sm_75").replace(" k(", " other(");
+    let sound = format!("\x01\0{}{}{other}// refuse", refused("sm_100"), ptx("8.7", "sm_90"));
+    lab.write("sound", sound).write("bad", format!("\x01\0{}", refused("sm_90")));
+    let audit = lab.audit("sound bad --load");
+    assert_eq!(audit.column("loads", "loaded"), "true false");
+    assert_eq!(audit.column("loads", "entries"), "2 0");
+    audit.finds("load-failed", &["data at byte 2: CUDA_ERROR_INVALID_PTX"]);
+}
+
+#[test]
 fn doctor_names_the_driver_and_each_kernel_with_no_output_that_loads() {
     let mut lab = lab_with_driver(0);
     lab.project = lab.project.configured(&["sound", "broken"]);

@@ -13,6 +13,7 @@ pub struct Skipped {
 pub struct Budget {
     pub skipped: Vec<Skipped>,
     images: usize,
+    marks: usize,
     unpacked_bytes: u64,
 }
 
@@ -25,6 +26,17 @@ impl Budget {
         self.images += 1;
         if self.images > MOST_IMAGES {
             let problem = format!("it holds more than the limit of {MOST_IMAGES} images");
+            return Err(Unreadable::over_limit(problem));
+        }
+        Ok(())
+    }
+
+    /// Counts a place in a file's data that starts as device code does.
+    pub fn count_mark(&mut self) -> Readable<()> {
+        self.marks += 1;
+        if self.marks > MOST_IMAGES {
+            let problem =
+                format!("more than the limit of {MOST_IMAGES} places in it look like device code");
             return Err(Unreadable::over_limit(problem));
         }
         Ok(())

@@ -10,23 +10,24 @@ use object::read::archive::ArchiveFile;
 use zip::CompressionMethod::{Deflated, Stored};
 
 use super::budget::Budget;
-use super::format::Format;
-use super::{link, single};
+use super::format::{Format, Search};
+use super::{embedded, link, single};
 use crate::binary::span::Span;
 use crate::binary::unit::Unit;
 use crate::binary::unreadable::{DEEPEST_NESTING, Readable, Unreadable};
 
-/// Where in the audited file the reader is.
+/// Where in the audited file the reader is, and what it searches there.
 pub struct Nesting<'a> {
     member: Option<Rc<str>>,
     /// The folder on disk, for the audited file itself.
     folder: Option<&'a Path>,
     depth: usize,
+    search: Search,
 }
 
 impl<'a> Nesting<'a> {
-    pub fn top(file: &'a Path) -> Self {
-        Self { member: None, folder: file.parent(), depth: 0 }
+    pub fn top(file: &'a Path, search: Search) -> Self {
+        Self { member: None, folder: file.parent(), depth: 0, search }
     }
 
     fn enter(&self, name: &str) -> Readable<Nesting<'static>> {
@@ -36,7 +37,12 @@ impl<'a> Nesting<'a> {
         }
         let member =
             self.member.as_ref().map_or(name.to_owned(), |outer| format!("{outer}({name})"));
-        Ok(Nesting { member: Some(member.into()), folder: None, depth: self.depth + 1 })
+        Ok(Nesting {
+            member: Some(member.into()),
+            folder: None,
+            depth: self.depth + 1,
+            search: self.search,
+        })
     }
 }
 
@@ -64,11 +70,17 @@ pub fn units(
             return Ok(Vec::new());
         }
         Format::Code(format) => single::units(file, format, budget)?,
+        Format::Data => Vec::new(),
     };
     let has_several = units.len() > 1;
     for (index, unit) in units.iter_mut().enumerate() {
-        unit.member.clone_from(&nesting.member);
         unit.number = has_several.then_some(index + 1);
+    }
+    if nesting.search.covers(format) {
+        units.extend(embedded::units(file, &units, budget)?);
+    }
+    for unit in &mut units {
+        unit.member.clone_from(&nesting.member);
     }
     Ok(units)
 }
@@ -91,7 +103,7 @@ fn archive(file: &Span, nesting: &Nesting, budget: &mut Budget) -> Readable<Vec<
                     .part(offset, len)
                     .ok_or_else(|| Unreadable::damaged("it ends inside a member of an archive"))?,
             };
-            match Format::of(&span.head(Format::HEAD)?, Path::new(&*name)) {
+            match nesting.search.format_of(&span.head(Format::HEAD)?, Path::new(&*name)) {
                 Some(format) => self::units(&span, format, &inner, budget),
                 None => Ok(Vec::new()),
             }
@@ -122,8 +134,8 @@ fn wheel(file: &Span, nesting: &Nesting, budget: &mut Budget) -> Readable<Vec<Un
         let mut read = || {
             let mut head = Vec::new();
             (&mut member).take(Format::HEAD).read_to_end(&mut head).map_err(Unreadable::bad_zip)?;
-            let format = Format::of(&head, Path::new(&name)).filter(|_| member.is_file());
-            let Some(format) = format else { return Ok(Vec::new()) };
+            let format = nesting.search.format_of(&head, Path::new(&name));
+            let Some(format) = format.filter(|_| member.is_file()) else { return Ok(Vec::new()) };
             budget.count_unpacked(size)?;
             spill(head.chain(&mut member), size, &scratch, kept)?;
             self::units(&Span::of_file(Rc::clone(&scratch), kept, size), format, &inner, budget)

@@ -1,5 +1,6 @@
 //! Cubins: ELF files of machine code.
 
+use object::elf::FileHeader64;
 use object::{LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::binary::contents::{self, Elf};
@@ -59,6 +60,22 @@ fn marks_specific(mut attributes: &[u8]) -> bool {
         attributes = rest.get(length.into()..).unwrap_or_default();
     }
     false
+}
+
+/// The cubin that `data` starts with. NVIDIA's tools put the tables of sections and segments last.
+pub fn extent(data: &Span) -> Readable<Option<Span>> {
+    type ElfHeader = FileHeader64<LittleEndian>;
+    let head = data.head(size_of::<ElfHeader>() as u64)?;
+    let Ok((header, _)) = object::pod::from_bytes::<ElfHeader>(&head) else { return Ok(None) };
+    let tables = [
+        (header.e_shoff, header.e_shnum, header.e_shentsize),
+        (header.e_phoff, header.e_phnum, header.e_phentsize),
+    ];
+    let [sections_end, segments_end] = tables.map(|(offset, count, size)| {
+        let len = u64::from(count.get(LittleEndian)) * u64::from(size.get(LittleEndian));
+        offset.get(LittleEndian).saturating_add(len)
+    });
+    Ok(data.part(0, sections_end.max(segments_end)))
 }
 
 /// A cubin that is a file of its own.

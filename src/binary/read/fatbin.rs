@@ -55,24 +55,29 @@ fn body(span: &Span, header: u64, least_header: u64, len: u64, what: &str) -> Re
 
 /// One unit for each container in a file or section.
 pub fn containers(section: &Span, budget: &mut Budget) -> Readable<Vec<Unit>> {
-    const WHAT: &str = "a fat binary";
     let mut units = Vec::new();
     let mut rest = without_padding(section.clone())?;
     while rest.len() > 0 {
-        budget.count_image()?;
-        let header = Fields::read(&rest, CONTAINER_HEADER, WHAT)?;
-        if !header.0.starts_with(&MAGIC) {
-            let at = section.len() - rest.len();
-            let problem = format!("no fat binary starts at byte {at} of its device code");
-            return Err(Unreadable::damaged(problem));
-        }
-        let header_len = header.number(6, 2);
-        let entries = body(&rest, header_len, CONTAINER_HEADER, header.number(8, 8), WHAT)?;
-        let whole = body(&rest, 0, 0, header_len + entries.len(), WHAT)?;
-        rest = without_padding(rest.skip(whole.len()))?;
-        units.push(container(whole, entries, budget)?);
+        let unit = container_at(section, section.len() - rest.len(), budget)?;
+        rest = without_padding(rest.skip(unit.bytes.len()))?;
+        units.push(unit);
     }
     Ok(units)
+}
+
+/// The container that starts `at` bytes into `section`.
+pub fn container_at(section: &Span, at: u64, budget: &mut Budget) -> Readable<Unit> {
+    const WHAT: &str = "a fat binary";
+    budget.count_image()?;
+    let rest = section.skip(at);
+    let header = Fields::read(&rest, CONTAINER_HEADER, WHAT)?;
+    if !header.0.starts_with(&MAGIC) {
+        let problem = format!("no fat binary starts at byte {at} of its device code");
+        return Err(Unreadable::damaged(problem));
+    }
+    let header_len = header.number(6, 2);
+    let entries = body(&rest, header_len, CONTAINER_HEADER, header.number(8, 8), WHAT)?;
+    container(rest.first(header_len + entries.len()), entries, budget)
 }
 
 fn container(whole: Span, mut rest: Span, budget: &mut Budget) -> Readable<Unit> {

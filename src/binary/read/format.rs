@@ -12,6 +12,8 @@ pub enum Format {
     Zip,
     /// An archive of a kind that is not read, such as a tar file.
     OtherArchive,
+    /// None of these, so that only a search can find code in it.
+    Data,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,16 +26,34 @@ pub enum CodeFormat {
     Host,
 }
 
+/// Which files are searched for code that they hold as data.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Search {
+    Nothing,
+    /// Programs, libraries and objects.
+    HostCode,
+    Everything,
+}
+
+impl Search {
+    /// The format of a file, unless there is nothing to read in it.
+    pub fn format_of(self, head: &[u8], name: &Path) -> Option<Format> {
+        Format::of(head, name).or((self == Self::Everything).then_some(Format::Data))
+    }
+
+    pub fn covers(self, format: Format) -> bool {
+        self != Self::Nothing && matches!(format, Format::Code(CodeFormat::Host) | Format::Data)
+    }
+}
+
 impl Format {
     /// How much of a file [`Format::of`] wants: room for a licence above `.version`.
     pub const HEAD: u64 = 64 << 10;
 
     pub fn of(head: &[u8], name: &Path) -> Option<Self> {
-        const CUDA_MACHINE: &[u8] = &[190, 0];
-        let is_elf = head.starts_with(b"\x7FELF");
         Some(match head {
-            _ if is_elf && head.get(18..20) == Some(CUDA_MACHINE) => Self::Code(CodeFormat::Cubin),
-            _ if is_elf || is_pe(head) || is_coff(head) => Self::Code(CodeFormat::Host),
+            _ if is_cubin(head) => Self::Code(CodeFormat::Cubin),
+            _ if is_elf(head) || is_pe(head) || is_coff(head) => Self::Code(CodeFormat::Host),
             _ if head.starts_with(&super::fatbin::MAGIC) => Self::Code(CodeFormat::FatBinary),
             _ if head.starts_with(b"!<arch>\n") || head.starts_with(b"!<thin>\n") => Self::Archive,
             [0xED, 0x43, 0x4E, 0x7F, ..] => Self::Code(CodeFormat::LtoIr),
@@ -56,6 +76,15 @@ fn is_other_archive(name: &Path) -> bool {
         .find_map(|end| name.strip_suffix(end))
         .unwrap_or(&name);
     [".tar", ".tgz", ".txz", ".7z", ".rar", ".rpm"].iter().any(|end| name.ends_with(end))
+}
+
+fn is_elf(head: &[u8]) -> bool {
+    head.starts_with(b"\x7FELF")
+}
+
+pub fn is_cubin(head: &[u8]) -> bool {
+    const CUDA_MACHINE: &[u8] = &[190, 0];
+    is_elf(head) && head.get(18..20) == Some(CUDA_MACHINE)
 }
 
 fn is_pe(head: &[u8]) -> bool {

@@ -3,6 +3,7 @@
 mod budget;
 mod bundle;
 mod cubin;
+mod embedded;
 pub mod fatbin;
 mod format;
 mod host;
@@ -12,6 +13,7 @@ mod single;
 
 use std::path::Path;
 
+use super::alternatives;
 use super::span::Span;
 use super::unit::Unit;
 use super::unreadable::Readable;
@@ -19,6 +21,7 @@ use budget::Budget;
 pub use budget::Skipped;
 use bundle::Nesting;
 use format::Format;
+pub use format::Search;
 
 pub struct Found {
     /// `None` if the file is of no kind that holds device code.
@@ -26,14 +29,21 @@ pub struct Found {
     pub skipped: Vec<Skipped>,
 }
 
-/// Every unit in the file.
+/// Every unit that the file's headers declare.
 ///
 /// `path` only finds the members of a thin archive, and tells broken PTX from other text.
 pub fn units(file: &Span, path: &Path) -> Readable<Found> {
-    let mut budget = Budget::default();
-    let units = match Format::of(&file.head(Format::HEAD)?, path) {
-        Some(format) => Some(bundle::units(file, format, &Nesting::top(path), &mut budget)?),
-        None => None,
+    units_with(Search::Nothing, file, path)
+}
+
+/// The same, and those that `search` finds held as data.
+pub fn units_with(search: Search, file: &Span, path: &Path) -> Readable<Found> {
+    let Some(format) = search.format_of(&file.head(Format::HEAD)?, path) else {
+        return Ok(Found { units: None, skipped: Vec::new() });
     };
-    Ok(Found { units: units.map(link::attach_inputs), skipped: budget.skipped })
+    let mut budget = Budget::default();
+    let units = bundle::units(file, format, &Nesting::top(path, search), &mut budget)?;
+    let mut units = link::attach_inputs(units);
+    alternatives::group(&mut units)?;
+    Ok(Found { units: Some(units), skipped: budget.skipped })
 }

@@ -22,7 +22,7 @@ pub fn units(file: &Span, format: CodeFormat, budget: &mut Budget) -> Readable<V
 
 /// Only a cubin itself names its toolkit. One program is linked with one major release, so the
 /// smallest cubin speaks for all.
-fn with_toolkit(mut units: Vec<Unit>) -> Readable<Vec<Unit>> {
+pub fn with_toolkit(mut units: Vec<Unit>) -> Readable<Vec<Unit>> {
     let images = units.iter().flat_map(|unit| &unit.images);
     let cubins = images.filter(|image| image.label.kind == ImageKind::Cubin);
     let Some(smallest) = cubins.min_by_key(|image| image.size) else { return Ok(units) };

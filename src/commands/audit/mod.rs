@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::binary::fit::{Runs, Target};
-use crate::binary::read::Skipped;
+use crate::binary::read::{Found, Search, Skipped};
 use crate::binary::span::Span;
 use crate::binary::unit::Unit;
 use crate::binary::unreadable::Readable;
@@ -22,8 +22,9 @@ use crate::binary::{OldestDriver, load, read};
 use crate::cuda::{Driver, Gpu};
 use crate::diagnostic::{Code, Finding, IoContext, Result};
 use crate::system::driver::LiveDriver;
+use crate::util::text;
 use inputs::Input;
-pub use report::{AuditReport, ImageRow, VerdictRow};
+pub use report::{AuditReport, EmbeddedRow, ImageRow, VerdictRow};
 use wording::Detail;
 
 /// One GPU of each generation that is still in wide use, oldest first.
@@ -41,6 +42,8 @@ pub struct AuditOptions {
     pub driver: Option<Driver>,
     pub require_native: bool,
     pub allow_partial: bool,
+    /// Search every file for code held as data, and not only those with no other.
+    pub embedded: bool,
     pub load: bool,
     pub list: bool,
     pub verbose: bool,
@@ -129,7 +132,7 @@ impl<'a> Audit<'a> {
     fn span(&mut self, file: &Span, input: &Input, origin: Origin) -> Result<Option<&'static str>> {
         // A wheel is a product, which must be sound. Any other zip file may hold anything.
         let is_wheel = input.path.extension().is_some_and(|extension| extension == "whl");
-        match self.judge(file, input) {
+        match self.judge(file, input, origin) {
             Ok(why) => Ok(why),
             Err(fault) if fault.is_bad_zip() && origin == Origin::InFolder && !is_wheel => {
                 self.report.findings.push(wording::skipped(&input.shown, fault.to_string()));
@@ -142,9 +145,29 @@ impl<'a> Audit<'a> {
         }
     }
 
-    fn judge(&mut self, file: &Span, input: &Input) -> Readable<Option<&'static str>> {
+    /// Unless the user asks, only a file that declares no device code is searched for more.
+    fn read(&self, file: &Span, path: &Path, origin: Origin) -> Readable<Found> {
+        if self.options.embedded {
+            return read::units_with(Search::Everything, file, path);
+        }
+        let declared = read::units(file, path)?;
+        let search = match &declared.units {
+            Some(units) if units.is_empty() => Search::HostCode,
+            // PTX in a text file is a manual's example, or source that a build has yet to use.
+            None if origin == Origin::Named && is_binary(file)? => Search::Everything,
+            _ => return Ok(declared),
+        };
+        read::units_with(search, file, path)
+    }
+
+    fn judge(
+        &mut self,
+        file: &Span,
+        input: &Input,
+        origin: Origin,
+    ) -> Readable<Option<&'static str>> {
         let path = &input.shown;
-        let found = read::units(file, &input.path)?;
+        let found = self.read(file, &input.path, origin)?;
         for Skipped { member, why } in found.skipped {
             let place = member.map_or(path.clone(), |member| format!("{path}({member})"));
             self.report.findings.push(wording::skipped(&place, why));
@@ -219,10 +242,16 @@ impl<'a> Audit<'a> {
     }
 }
 
+/// By git's rule: a NUL near the start. UTF-16 has those too, and is text.
+fn is_binary(file: &Span) -> Readable<bool> {
+    Ok(text::without_encoding(&file.head(8000)?).contains(&0))
+}
+
 /// Reads and judges bytes as the command would, for the fuzzer and the property tests.
 #[cfg(any(test, fuzzing))]
-pub fn judge_bytes(bytes: &[u8]) -> Result<AuditReport> {
-    let options = AuditOptions { gpus: generations(), list: true, ..AuditOptions::default() };
+pub fn judge_bytes(bytes: &[u8], embedded: bool) -> Result<AuditReport> {
+    let options =
+        AuditOptions { gpus: generations(), embedded, list: true, ..AuditOptions::default() };
     let mut audit = Audit::new(&options, None);
     let input = Input { path: PathBuf::new(), shown: "input".to_owned() };
     if let Some(why) = audit.span(&Span::of_bytes(bytes), &input, Origin::Named)? {

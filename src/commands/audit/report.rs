@@ -22,6 +22,8 @@ pub struct VerdictRow {
     pub partial: bool,
     pub reason: String,
     pub oldest_driver: Option<u16>,
+    /// Where the unit that decides starts, if it is held as data.
+    pub data_offset: Option<u64>,
 }
 
 #[derive(Debug, Serialize)]
@@ -33,8 +35,18 @@ pub struct ImageRow {
     pub ptx_version: Option<Isa>,
     pub relocatable: bool,
     pub bytes: u64,
+    /// Where its unit starts, if that is held as data.
+    pub data_offset: Option<u64>,
     #[serde(skip)]
     pub label: String,
+}
+
+/// A unit that was found as data.
+#[derive(Debug, Serialize)]
+pub struct EmbeddedRow {
+    pub path: String,
+    pub member: Option<String>,
+    pub offset: u64,
 }
 
 pub struct AuditReport {
@@ -44,6 +56,8 @@ pub struct AuditReport {
     pub findings: Vec<Finding>,
     /// For each file, a row for each GPU.
     pub verdicts: Vec<Vec<VerdictRow>>,
+    /// For each file that has any, its units that were found as data.
+    pub embedded: Vec<Vec<EmbeddedRow>>,
     pub images: Option<Vec<ImageRow>>,
     pub loads: Option<Vec<Load>>,
 }
@@ -52,7 +66,8 @@ impl VerdictRow {
     fn new(path: &str, verdict: &Verdict) -> Readable<Self> {
         let reason = match verdict.worst() {
             Some(worst) => {
-                let place = worst.unit.place().filter(|_| verdict.runs > Runs::Jit);
+                let is_placed = verdict.runs > Runs::Jit || worst.unit.embedded.is_some();
+                let place = worst.unit.place().filter(|_| is_placed);
                 place.map(|place| place + ": ").unwrap_or_default() + &wording::reason(worst)?
             }
             None => "no device code".to_owned(),
@@ -67,6 +82,7 @@ impl VerdictRow {
                 .oldest_driver()?
                 .and_then(OldestDriver::driver)
                 .map(|driver| driver.branch),
+            data_offset: verdict.worst().and_then(|worst| worst.unit.data_offset()),
         })
     }
 }
@@ -80,8 +96,15 @@ fn image_rows<'a>(path: &'a str, unit: &'a Unit) -> impl Iterator<Item = ImageRo
         ptx_version: if let ImageKind::Ptx(isa) = image.label.kind { Some(isa) } else { None },
         relocatable: matches!(unit.role, Role::Linked | Role::Unlinked { .. }),
         bytes: image.size,
+        data_offset: unit.data_offset(),
         label: image.label.to_string(),
     })
+}
+
+fn embedded_row(path: &str, unit: &Unit) -> Option<EmbeddedRow> {
+    let offset = unit.data_offset()?;
+    let member = unit.member.as_deref().map(str::to_owned);
+    Some(EmbeddedRow { path: path.to_owned(), member, offset })
 }
 
 impl AuditReport {
@@ -96,6 +119,7 @@ impl AuditReport {
             is_survey,
             findings: Vec::new(),
             verdicts: Vec::new(),
+            embedded: Vec::new(),
             images: with_images.then(Vec::new),
             loads: with_loads.then(Vec::new),
         }
@@ -113,6 +137,10 @@ impl AuditReport {
         let rows = verdicts.iter().map(|verdict| VerdictRow::new(path, verdict));
         self.verdicts.push(rows.collect::<Readable<_>>()?);
         self.findings.extend(findings);
+        let embedded: Vec<_> = units.iter().filter_map(|unit| embedded_row(path, unit)).collect();
+        if !embedded.is_empty() {
+            self.embedded.push(embedded);
+        }
         if let Some(images) = &mut self.images {
             let units = units.iter().flat_map(Unit::with_inputs);
             images.extend(units.flat_map(|unit| image_rows(path, unit)));
@@ -134,6 +162,7 @@ impl AuditReport {
             partial: false,
             reason: reason.to_owned(),
             oldest_driver: None,
+            data_offset: None,
         };
         self.verdicts.push(self.gpus.iter().map(row).collect());
         self.findings.push(finding);

@@ -6,12 +6,18 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
-use super::judge_bytes;
+use super::{AuditReport, judge_bytes};
 use crate::binary::read::fatbin::MAGIC;
 use crate::binary::unreadable::{DEEPEST_NESTING, MOST_IMAGES};
 
+mod embedded;
+
 const LZ4: u64 = 0x2000;
 const ZSTD: u64 = 0x8000;
+
+fn judged(bytes: &[u8]) -> AuditReport {
+    judge_bytes(bytes, false).unwrap()
+}
 
 fn ptx(arch: u32, body: &str) -> String {
     format!(".version 8.0\n.target sm_{arch}\n.address_size 64\n{body}\n")
@@ -64,7 +70,7 @@ fn archived(member: &[u8]) -> Vec<u8> {
 }
 
 fn rows(bytes: &[u8], field: &str) -> Vec<Value> {
-    let report = judge_bytes(bytes).unwrap();
+    let report = judged(bytes);
     let rows = match field {
         "images" => serde_json::to_value(report.images),
         _ => serde_json::to_value(&report.verdicts[0]),
@@ -78,7 +84,7 @@ fn runs(bytes: &[u8], gpu: &str) -> Value {
 
 /// The message of the file's `invalid-binary` finding.
 fn fault(bytes: &[u8]) -> Option<String> {
-    let findings = judge_bytes(bytes).unwrap().findings;
+    let findings = judged(bytes).findings;
     findings.iter().find(|finding| finding.code() == "invalid-binary").map(crate::Finding::message)
 }
 
@@ -148,11 +154,11 @@ fn an_image_of_an_unknown_kind_is_unknown_unless_another_runs() {
 fn an_image_of_an_unknown_kind_is_named_and_an_empty_one_does_not_stand_in_for_it() {
     let novel = with(entry(80, 0, "?"), 0, &[128]);
     let beside = |body: &str| container(&[novel.clone(), entry(60, 0, &ptx(60, body))]);
-    let findings = judge_bytes(&beside(".entry k() {}")).unwrap().findings;
+    let findings = judged(&beside(".entry k() {}")).findings;
     assert!(findings.len() == 1 && !findings[0].is_error(), "{findings:?}");
     assert!(findings[0].message().contains("unknown kind 128"));
     assert_eq!(runs(&beside(""), "sm_80"), "unknown");
-    assert_eq!(judge_bytes(&kernel(60, 0)).unwrap().findings, []);
+    assert_eq!(judged(&kernel(60, 0)).findings, []);
 }
 
 #[test]
@@ -174,7 +180,7 @@ fn a_broken_zip_file_inside_another_is_named_and_fails_nothing_else() {
     }
     let bytes = zip.finish().unwrap().into_inner();
     assert_eq!(runs(&bytes, "sm_80"), "jit");
-    let findings = judge_bytes(&bytes).unwrap().findings;
+    let findings = judged(&bytes).findings;
     let found: Vec<_> = findings.iter().map(|finding| (finding.code(), finding.path())).collect();
     assert_eq!(found, [("skipped", Some("input(data.zip)"))]);
 }
@@ -227,7 +233,7 @@ proptest! {
             *place.get_mut(&mut bytes) = byte;
         }
         let any_no = rows(&bytes, "verdicts").iter().any(|row| row["runs"] == "no");
-        let findings = judge_bytes(&bytes).unwrap().findings;
+        let findings = judged(&bytes).findings;
         prop_assert_eq!(findings.iter().any(crate::Finding::is_error), any_no);
     }
 }

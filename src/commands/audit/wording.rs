@@ -57,7 +57,13 @@ fn reason_from_headers(fit: &UnitFit) -> String {
         None if fit.is_relinked => format!("the driver repeats the device link, from {image}"),
         None if fit.runs == Runs::Jit => format!("the driver compiles {image}"),
         None => format!("has {image}"),
-        Some(Obstacle::NoImage) if fit.unit.inputs.is_empty() => format!("has only {held}"),
+        Some(Obstacle::NoImage) if fit.unit.inputs.is_empty() => match fit.unit.alternatives() {
+            Some(set) => {
+                let others = text::count(set.count - 1, "alternative");
+                format!("with its {others}, has only {}", text::join(&set.labels, ", "))
+            }
+            None => format!("has only {held}"),
+        },
         Some(Obstacle::NoImage) => {
             format!("was device-linked only for {held}, from {}", labels(&fit.unit.inputs))
         }
@@ -256,8 +262,9 @@ pub fn skipped(path: &str, why: impl Into<String>) -> Finding {
 
 pub fn no_device_code(path: &str, why: &str) -> Finding {
     Finding::about(Code::NoImage, path, "holds no device code").detail(why).help(
-        "audit the library or program that holds the kernels; code that is embedded as data, \
-         or built with the host's `-flto` and not yet linked, is out of sight",
+        "audit the library or program that holds the kernels; `--embedded` searches any file for \
+         code held as data; code that is compressed, or built with the host's `-flto` and not yet \
+         linked, is out of sight",
     )
 }
 

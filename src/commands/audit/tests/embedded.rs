@@ -1,0 +1,80 @@
+//! The search for code held as data, on files made by hand.
+
+use super::*;
+
+/// A binary file of no known kind, whose parts abut.
+fn data(parts: &[&[u8]]) -> Vec<u8> {
+    [b"\0other text", &parts.concat()[..], b"more text"].concat()
+}
+
+fn module(arch: u32, name: &str) -> Vec<u8> {
+    ptx(arch, &format!(".entry {name}() {{ ret; }}")).into()
+}
+
+fn utf16(text: &[u8]) -> Vec<u8> {
+    text.iter().flat_map(|&byte| [byte, 0]).collect()
+}
+
+fn offsets(bytes: &[u8]) -> Vec<u64> {
+    judged(bytes).embedded.iter().flatten().map(|row| row.offset).collect()
+}
+
+#[test]
+fn code_is_found_once_wherever_a_chunk_of_the_search_ends() {
+    const CHUNK: usize = 128 << 10;
+    for code in [module(80, "k"), utf16(&module(80, "k")), kernel(80, 0), kernel(80, LZ4)] {
+        for offset in [1, 7, 15, 30].map(|back| CHUNK - back).into_iter().chain([CHUNK, CHUNK + 1])
+        {
+            assert_eq!(offsets(&[vec![0; offset], code.clone()].concat()), [offset as u64]);
+        }
+    }
+}
+
+#[test]
+fn of_modules_with_the_same_kernels_one_must_run() {
+    let (old, new) = (module(75, "scale"), kernel(90, ZSTD));
+    let same = data(&[&new, &old]);
+    assert_eq!([runs(&same, "sm_70"), runs(&same, "sm_80")], ["no", "jit"]);
+    let reason = &judged(&same).verdicts[0][0].reason;
+    assert!(reason.ends_with("has only compute_75 (PTX 8.0), compute_90 (PTX 8.0)"), "{reason}");
+
+    let different = data(&[&new, &module(75, "shift")]);
+    assert_eq!([runs(&different, "sm_80"), runs(&different, "sm_90")], ["no", "jit"]);
+    let refused = ptx(80, ".entry scale() { ret; } // é").replace("ret;", "/* é */ ret;");
+    assert_eq!(runs(&data(&[refused.as_bytes()]), "sm_80"), "no");
+    assert_eq!(runs(&data(&[refused.as_bytes(), &old]), "sm_80"), "jit");
+}
+
+#[test]
+fn what_only_looks_like_code_is_passed_over_and_hides_nothing() {
+    let sound = module(80, "k");
+    let lookalikes: [Vec<u8>; 9] = [
+        ".version 8.0\n.target sm_%d\n.entry k() { ret; }".into(),
+        ".version {}\n.target sm_80\n.entry k() { ret; }".into(),
+        ptx(80, "").into(),
+        ptx(80, ".func f() { ret; }").into(),
+        ptx(80, ".entry %s() { ret; }").into(),
+        ptx(80, ".entry k() { mov.u32 %r1, ").into(),
+        with(kernel(80, LZ4), 8, &[0xFF; 4])[..80].into(),
+        container(&[]),
+        with(with(vec![0; 64], 0, b"\x7FELF\x02\x01"), 18, &[190]),
+    ];
+    for lookalike in lookalikes {
+        let alone = judged(&data(&[&lookalike]));
+        let shown = String::from_utf8_lossy(&lookalike);
+        assert!(alone.findings[0].message().contains("holds no device code"), "{shown}");
+        assert_eq!(offsets(&data(&[&lookalike, &sound, &lookalike])).len(), 1, "{shown}");
+    }
+}
+
+#[test]
+fn damage_inside_a_fat_binary_with_sound_headers_is_reported() {
+    let rotten = with(kernel(80, ZSTD), 80, b"rot");
+    assert!(fault(&data(&[&rotten])).unwrap().contains("does not unpack"));
+}
+
+#[test]
+fn the_places_that_look_like_code_have_a_limit() {
+    let magics = data(&[&container(&[])[..8].repeat(MOST_IMAGES + 1)]);
+    assert!(fault(&magics).unwrap().contains("250000 places"));
+}
