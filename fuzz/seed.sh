@@ -18,3 +18,9 @@ done
 ar rc linked.a input.o link.o
 objcopy -O pe-x86-64 -j .nv_fatbin --strip-all link.o link.obj
 python3 -m zipfile -c kernel.whl speed.fatbin
+# Code held as data: bare, as UTF-16, and in an object beside a device section.
+{ printf '\1\0'; cat ../../seeds/strings.txt ../ptx/kernel.ptx; } > text.data
+{ printf '\0\0'; iconv -t UTF-16LE ../../seeds/strings.txt; } > utf16.data
+{ printf '\1\0'; cat none.fatbin kernel.cubin size.fatbin; } > images.data
+objcopy --add-section .held=text.data link.o held.o
+python3 -m zipfile -c held.whl text.data

@@ -31,7 +31,7 @@ pub struct AuditArgs {
     /// Only warn where some of a file runs, as in a library that picks kernels by GPU
     #[arg(long)]
     allow_partial: bool,
-    /// Search every file for code held as data, even one with a device section
+    /// Search every file for code held as data, even one with kernels in a device section
     #[arg(long)]
     embedded: bool,
     /// Also load the files with this machine's driver, and look up each kernel

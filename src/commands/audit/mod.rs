@@ -42,7 +42,7 @@ pub struct AuditOptions {
     pub driver: Option<Driver>,
     pub require_native: bool,
     pub allow_partial: bool,
-    /// Search every file for code held as data, and not only those with no other.
+    /// Search every file for code held as data, even one with kernels in a device section.
     pub embedded: bool,
     pub load: bool,
     pub list: bool,
@@ -151,8 +151,10 @@ impl<'a> Audit<'a> {
             return read::units_with(Search::Everything, file, path);
         }
         let declared = read::units(file, path)?;
+        // nvcc links an empty unit into every program. A damaged one is left to the verdict.
+        let is_empty = |unit: &Unit| matches!(unit.is_needed(), Ok(false));
         let search = match &declared.units {
-            Some(units) if units.is_empty() => Search::HostCode,
+            Some(units) if units.iter().all(is_empty) => Search::HostCode,
             // PTX in a text file is a manual's example, or source that a build has yet to use.
             None if origin == Origin::Named && is_binary(file)? => Search::Everything,
             _ => return Ok(declared),

@@ -59,8 +59,8 @@ fn reason_from_headers(fit: &UnitFit) -> String {
         None => format!("has {image}"),
         Some(Obstacle::NoImage) if fit.unit.inputs.is_empty() => match fit.unit.alternatives() {
             Some(set) => {
-                let others = text::count(set.count - 1, "alternative");
-                format!("with its {others}, has only {}", text::join(&set.labels, ", "))
+                let held = text::join(&set.labels, ", ");
+                format!("one of {} alternatives, which have only {held}", set.count)
             }
             None => format!("has only {held}"),
         },

@@ -68,9 +68,13 @@ fn a_c_program_s_cubins_and_fat_binaries_are_found_whole() {
         assert_eq!(audit.column("images", "kind"), "cubin cubin cubin ptx ptx");
         let sizes = format!("{} {} ", lab.bytes("old").len(), lab.bytes("new").len());
         assert!(audit.column("images", "bytes").starts_with(&sizes));
-        audit.finds("no-image", &["sm_100", "has only sm_80, sm_90", "shift"]);
+        audit.finds("no-image", &["sm_100", "have only sm_80, sm_90", "shift"]);
     }
     assert_eq!(lab.audit("app --gpu A100").code, 0);
+
+    // The empty unit that nvcc links into a program hides nothing.
+    lab.nvcc("-arch=sm_80 main.o -o linked");
+    assert_eq!(lab.audit("linked --gpu T4,A100").runs(), "no jit");
 
     // Beside a device section, data is searched only on request, and the section is not found twice.
     lab.nvcc(&format!("-c {} scale.cu -o scale.o", gencode("75")));
@@ -92,7 +96,7 @@ fn only_version(folder: PathBuf) -> String {
 #[test]
 fn a_c_sharp_library_s_resources_and_literals_are_found() {
     let lab = Lab::without_toolkit();
-    let dotnet = tools::conda_environment("dotnet", &["dotnet-sdk"]).join("lib/dotnet");
+    let dotnet = tools::conda_environment("dotnet", &["dotnet-sdk=10"]).join("lib/dotnet");
     let (bytes, string) = (module("8.0", "sm_80", "bytes"), module("8.0", "sm_86", "string"));
     lab.write("k.ptx", module("8.7", "sm_75", "resource")).write(
         "K.cs",

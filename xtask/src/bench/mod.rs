@@ -4,6 +4,7 @@ mod cases;
 mod growth;
 mod measure;
 mod peers;
+mod search;
 mod tools;
 mod workload;
 
@@ -47,6 +48,8 @@ enum Case {
     Scale,
     /// Ten times the renamed entries, removed outputs and paths
     Growth,
+    /// `audit`'s search for code held as data, beside grep
+    Search,
     /// No case, for use with --audit
     None,
 }
@@ -72,6 +75,7 @@ pub fn run(args: &Args) -> Result<()> {
             Case::Growth => {
                 growth::run(&tools, folder.path(), &args.cuda, args.rounds, &mut table)?
             }
+            Case::Search => search::run(&tools, folder.path(), args.rounds, &mut table)?,
             Case::None => {}
         }
     }

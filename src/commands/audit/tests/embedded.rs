@@ -36,11 +36,11 @@ fn of_modules_with_the_same_kernels_one_must_run() {
     let same = data(&[&new, &old]);
     assert_eq!([runs(&same, "sm_70"), runs(&same, "sm_80")], ["no", "jit"]);
     let reason = &judged(&same).verdicts[0][0].reason;
-    assert!(reason.ends_with("has only compute_75 (PTX 8.0), compute_90 (PTX 8.0)"), "{reason}");
+    assert!(reason.ends_with("have only compute_75 (PTX 8.0), compute_90 (PTX 8.0)"), "{reason}");
 
     let different = data(&[&new, &module(75, "shift")]);
     assert_eq!([runs(&different, "sm_80"), runs(&different, "sm_90")], ["no", "jit"]);
-    let refused = ptx(80, ".entry scale() { ret; } // é").replace("ret;", "/* é */ ret;");
+    let refused = ptx(80, ".entry scale() { /* é */ ret; }");
     assert_eq!(runs(&data(&[refused.as_bytes()]), "sm_80"), "no");
     assert_eq!(runs(&data(&[refused.as_bytes(), &old]), "sm_80"), "jit");
 }
@@ -48,7 +48,7 @@ fn of_modules_with_the_same_kernels_one_must_run() {
 #[test]
 fn what_only_looks_like_code_is_passed_over_and_hides_nothing() {
     let sound = module(80, "k");
-    let lookalikes: [Vec<u8>; 9] = [
+    let lookalikes: [Vec<u8>; 11] = [
         ".version 8.0\n.target sm_%d\n.entry k() { ret; }".into(),
         ".version {}\n.target sm_80\n.entry k() { ret; }".into(),
         ptx(80, "").into(),
@@ -57,6 +57,9 @@ fn what_only_looks_like_code_is_passed_over_and_hides_nothing() {
         ptx(80, ".entry k() { mov.u32 %r1, ").into(),
         with(kernel(80, LZ4), 8, &[0xFF; 4])[..80].into(),
         container(&[]),
+        // A writer of fat binaries holds their header as a constant, beside any other.
+        [&with(container(&[]), 8, &[80])[..], &[1; 80]].concat(),
+        ptx(80, ".entry example() { ... }").into(),
         with(with(vec![0; 64], 0, b"\x7FELF\x02\x01"), 18, &[190]),
     ];
     for lookalike in lookalikes {
