@@ -5,6 +5,7 @@ mod growth;
 mod lookups;
 mod measure;
 mod peers;
+mod search;
 mod tools;
 mod workload;
 
@@ -50,6 +51,8 @@ enum Case {
     Growth,
     /// `check` with a `[[host]]` table, beside ripgrep
     Lookups,
+    /// `audit`'s search for code held as data, beside grep
+    Search,
     /// No case, for use with --audit
     None,
 }
@@ -79,6 +82,7 @@ pub fn run(args: &Args) -> Result<()> {
                 let project = args.project.as_deref();
                 lookups::run(&tools, folder.path(), project, &args.cuda, args.rounds, &mut table)?
             }
+            Case::Search => search::run(&tools, folder.path(), args.rounds, &mut table)?,
             Case::None => {}
         }
     }
