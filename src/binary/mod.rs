@@ -9,6 +9,7 @@ mod contents;
 pub mod fit;
 pub mod image;
 pub mod load;
+mod mangled;
 pub mod read;
 pub mod span;
 pub mod unit;

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 use std::io;
 
+use super::mangled::Mangling;
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::ptx::ScanError;
 
@@ -28,6 +29,7 @@ enum Cause {
     Damaged(String),
     /// A zip file does not unpack, whatever it holds.
     Zip(String),
+    Mangled(Mangling),
     OverLimit(String),
     Ptx(ScanError),
 }
@@ -82,6 +84,9 @@ impl Unreadable {
                     .detail(problem)
                     .help("build or download it again")
             }
+            Cause::Mangled(how) => Finding::about(Code::InvalidBinary, path, how.to_string())
+                .details(how.evidence())
+                .help(how.fix()),
             Cause::OverLimit(problem) => {
                 Finding::about(Code::InvalidBinary, path, "is damaged, or too large to audit")
                     .detail(problem)
@@ -102,6 +107,7 @@ impl Display for Unreadable {
             Cause::Damaged(problem) | Cause::Zip(problem) | Cause::OverLimit(problem) => {
                 f.write_str(problem)
             }
+            Cause::Mangled(how) => write!(f, "it {how}"),
             Cause::Ptx(error) => write!(f, "it {error}"),
         }
     }
@@ -116,6 +122,12 @@ impl From<Cause> for Unreadable {
 impl From<io::Error> for Unreadable {
     fn from(cause: io::Error) -> Self {
         Cause::Io(cause).into()
+    }
+}
+
+impl From<Mangling> for Unreadable {
+    fn from(how: Mangling) -> Self {
+        Cause::Mangled(how).into()
     }
 }
 

@@ -151,8 +151,9 @@ pub fn explain(code: Code) -> Explanation {
         ),
         Code::InvalidBinary => (
             "A cubin, fat binary, object, archive or wheel is cut short, has a header that contradicts it, or is past \
-             one of audit's limits of size.",
-            "Build or download it again.",
+             one of audit's limits of size. Or it is a Git LFS pointer, or git or an editor changed it as if it were text.",
+            "Build or download it again. For an LFS pointer, run `git lfs pull`. Mark device code `binary` in \
+             .gitattributes.",
         ),
         Code::LoadFailed => (
             "This machine's driver refused the code, or did not find one of its kernels. Its own error is part of the finding.",

@@ -2,6 +2,7 @@
 
 mod embedded;
 mod folders;
+mod mangled;
 mod refusals;
 
 use crate::audit_lab::{Lab, ptx};

@@ -69,6 +69,11 @@ pub fn units(
             budget.skip(nesting.member.as_deref(), "ptxbuild does not unpack this kind of archive");
             return Ok(Vec::new());
         }
+        Format::OtherPointer => {
+            budget.skip(nesting.member.as_deref(), "it is a Git LFS pointer");
+            return Ok(Vec::new());
+        }
+        Format::Mangled(how) => return Err(how.into()),
         Format::Code(format) => single::units(file, format, budget)?,
         Format::Data => Vec::new(),
     };

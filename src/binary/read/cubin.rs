@@ -11,6 +11,8 @@ use crate::binary::unreadable::{IMAGE_MEBIBYTES, Readable, Unreadable};
 use crate::cuda::{Arch, Build, Release, Suffix};
 use crate::ptx::imports::is_supplied_by_driver;
 
+type ElfHeader = FileHeader64<LittleEndian>;
+
 pub struct Header {
     pub arch: Arch,
     pub toolkit: Option<Release>,
@@ -62,11 +64,15 @@ fn marks_specific(mut attributes: &[u8]) -> bool {
     false
 }
 
-/// The cubin that `data` starts with. NVIDIA's tools put the tables of sections and segments last.
+/// The cubin that `data` starts with.
 pub fn extent(data: &Span) -> Readable<Option<Span>> {
-    type ElfHeader = FileHeader64<LittleEndian>;
     let head = data.head(size_of::<ElfHeader>() as u64)?;
-    let Ok((header, _)) = object::pod::from_bytes::<ElfHeader>(&head) else { return Ok(None) };
+    Ok(declared_len(&head).and_then(|len| data.part(0, len)))
+}
+
+/// NVIDIA's tools put the tables of sections and segments last.
+pub fn declared_len(head: &[u8]) -> Option<u64> {
+    let (header, _) = object::pod::from_bytes::<ElfHeader>(head).ok()?;
     let tables = [
         (header.e_shoff, header.e_shnum, header.e_shentsize),
         (header.e_phoff, header.e_phnum, header.e_phentsize),
@@ -75,7 +81,7 @@ pub fn extent(data: &Span) -> Readable<Option<Span>> {
         let len = u64::from(count.get(LittleEndian)) * u64::from(size.get(LittleEndian));
         offset.get(LittleEndian).saturating_add(len)
     });
-    Ok(data.part(0, sections_end.max(segments_end)))
+    Some(sections_end.max(segments_end))
 }
 
 /// A cubin that is a file of its own.

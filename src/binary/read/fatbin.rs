@@ -53,6 +53,12 @@ fn body(span: &Span, header: u64, least_header: u64, len: u64, what: &str) -> Re
     })
 }
 
+/// The length of the container that starts with `head`.
+pub fn declared_len(head: &[u8]) -> Option<u64> {
+    let header = Fields(head.get(..CONTAINER_HEADER as usize)?.to_vec());
+    header.number(6, 2).checked_add(header.number(8, 8))
+}
+
 /// One unit for each container in a file or section.
 pub fn containers(section: &Span, budget: &mut Budget) -> Readable<Vec<Unit>> {
     let mut units = Vec::new();

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use super::{as_text, fatbin};
+use crate::binary::mangled::Mangling;
 use crate::ptx::lexer::{Lexer, TokenKind};
 use crate::util::text;
 
@@ -12,6 +14,10 @@ pub enum Format {
     Zip,
     /// An archive of a kind that is not read, such as a tar file.
     OtherArchive,
+    /// Device code, or what may be, in a form that cannot be read.
+    Mangled(Mangling),
+    /// A Git LFS pointer whose name is not that of a binary.
+    OtherPointer,
     /// None of these, so that only a search can find code in it.
     Data,
 }
@@ -53,8 +59,12 @@ impl Format {
     pub fn of(head: &[u8], name: &Path) -> Option<Self> {
         Some(match head {
             _ if is_cubin(head) => Self::Code(CodeFormat::Cubin),
+            // The version's high byte is NUL, which some editors save as a space.
+            _ if head.starts_with(&fatbin::MAGIC) && head.get(5) != Some(&b' ') => {
+                Self::Code(CodeFormat::FatBinary)
+            }
+            _ if as_text::is_reencoded(head) => Self::Mangled(Mangling::Encoding),
             _ if is_elf(head) || is_pe(head) || is_coff(head) => Self::Code(CodeFormat::Host),
-            _ if head.starts_with(&super::fatbin::MAGIC) => Self::Code(CodeFormat::FatBinary),
             _ if head.starts_with(b"!<arch>\n") || head.starts_with(b"!<thin>\n") => Self::Archive,
             [0xED, 0x43, 0x4E, 0x7F, ..] => Self::Code(CodeFormat::LtoIr),
             [b'P', b'K', 3, 4, ..] => Self::Zip,
@@ -62,6 +72,10 @@ impl Format {
             _ if is_ptx(head) || name.extension().is_some_and(|end| end == "ptx") => {
                 Self::Code(CodeFormat::Ptx)
             }
+            _ if as_text::is_lfs_pointer(head) && as_text::is_named_like_a_binary(name) => {
+                Self::Mangled(Mangling::LfsPointer)
+            }
+            _ if as_text::is_lfs_pointer(head) => Self::OtherPointer,
             _ if is_other_archive(name) => Self::OtherArchive,
             _ => return None,
         })

@@ -1,5 +1,6 @@
 //! Finds the translation units in a file of any kind. Only headers are read where that will do.
 
+mod as_text;
 mod budget;
 mod bundle;
 mod cubin;
@@ -14,6 +15,7 @@ mod single;
 use std::path::Path;
 
 use super::alternatives;
+use super::mangled::Mangling;
 use super::span::Span;
 use super::unit::Unit;
 use super::unreadable::Readable;
@@ -27,6 +29,14 @@ pub struct Found {
     /// `None` if the file is of no kind that holds device code.
     pub units: Option<Vec<Unit>>,
     pub skipped: Vec<Skipped>,
+}
+
+/// A Git LFS pointer is at fault whatever its name, if the user asked for that very file.
+pub fn refuse_pointer(file: &Span, path: &Path) -> Readable<()> {
+    match Format::of(&file.head(Format::HEAD)?, path) {
+        Some(Format::OtherPointer) => Err(Mangling::LfsPointer.into()),
+        _ => Ok(()),
+    }
 }
 
 /// Every unit that the file's headers declare.

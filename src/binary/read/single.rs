@@ -2,13 +2,15 @@
 
 use super::budget::Budget;
 use super::format::CodeFormat;
-use super::{cubin, fatbin, host, ptx};
+use super::{as_text, cubin, fatbin, host, ptx};
 use crate::binary::image::ImageKind;
+use crate::binary::mangled::Mangling;
 use crate::binary::span::Span;
 use crate::binary::unit::{Role, Unit};
 use crate::binary::unreadable::Readable;
 
 pub fn units(file: &Span, format: CodeFormat, budget: &mut Budget) -> Readable<Vec<Unit>> {
+    refuse_changed_line_ends(file, format)?;
     let only_unit = match format {
         CodeFormat::FatBinary => return with_toolkit(fatbin::containers(file, budget)?),
         CodeFormat::Host => return with_toolkit(host::units(file, budget)?),
@@ -18,6 +20,18 @@ pub fn units(file: &Span, format: CodeFormat, budget: &mut Budget) -> Readable<V
     };
     budget.count_image()?;
     Ok(vec![only_unit(file)?])
+}
+
+/// This comes first, since the headers of such a file may still add up.
+fn refuse_changed_line_ends(file: &Span, format: CodeFormat) -> Readable<()> {
+    let how = match format {
+        CodeFormat::FatBinary => as_text::line_ends(file, fatbin::declared_len)?,
+        // Nothing reads past a cubin's end.
+        CodeFormat::Cubin => as_text::line_ends(file, cubin::declared_len)?
+            .filter(|how| *how != Mangling::FinalNewline),
+        CodeFormat::Ptx | CodeFormat::LtoIr | CodeFormat::Host => None,
+    };
+    how.map_or(Ok(()), |how| Err(how.into()))
 }
 
 /// Only a cubin itself names its toolkit. One program is linked with one major release, so the

@@ -147,6 +147,9 @@ impl<'a> Audit<'a> {
 
     /// Unless the user asks, only a file that declares no device code is searched for more.
     fn read(&self, file: &Span, path: &Path, origin: Origin) -> Readable<Found> {
+        if origin == Origin::Named {
+            read::refuse_pointer(file, path)?;
+        }
         if self.options.embedded {
             return read::units_with(Search::Everything, file, path);
         }

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::{AuditReport, judge_bytes};
 use crate::binary::read::fatbin::MAGIC;
 use crate::binary::unreadable::{DEEPEST_NESTING, MOST_IMAGES};
+use crate::util::text;
 
 mod embedded;
 
@@ -86,6 +87,25 @@ fn runs(bytes: &[u8], gpu: &str) -> Value {
 fn fault(bytes: &[u8]) -> Option<String> {
     let findings = judged(bytes).findings;
     findings.iter().find(|finding| finding.code() == "invalid-binary").map(crate::Finding::message)
+}
+
+#[test]
+fn changed_line_ends_are_told_from_other_changes_of_length() {
+    let message = |bytes: &[u8]| fault(bytes).unwrap_or_default();
+    let code = ptx(80, ".entry scale() { ret; }");
+    let windows = container(&[entry(80, 0, &code.replace('\n', "\r\n"))]);
+    let without_cr = text::lf_runs(&windows).collect::<Vec<_>>().concat();
+    assert!(message(&without_cr).contains("line ends to LF"));
+    assert!(message(&windows[..windows.len() - 1]).contains("is damaged"));
+    for padding in [0, 1, 8] {
+        assert_eq!(fault(&[&windows[..], &vec![0; padding]].concat()), None);
+    }
+
+    // The length in this header is an LF byte, so it gains a CR too.
+    let sound = container(&[entry(80, 0, &format!("{code:202}"))]);
+    assert_eq!(sound[8], b'\n');
+    let crlf = sound.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
+    assert!(message(&crlf).contains("changed to CRLF"));
 }
 
 #[test]
