@@ -1,6 +1,8 @@
 //! The entry points of the fuzz targets in `fuzz/`. Only `cargo fuzz` compiles this.
 
 use crate::cli::render::human::{self, Colour};
+use crate::lookups::calls::lookups_until;
+use crate::lookups::{Functions, Syntax};
 use crate::ptx::{Module, Refusal, Signature, Unloadable, names};
 use crate::util::text;
 
@@ -57,11 +59,35 @@ pub fn dwarf(bytes: &[u8]) {
     );
 }
 
+/// Reads bytes as host code of every language.
+pub fn lookups(bytes: &[u8]) {
+    let names = ["GetFunction", "TryGetFunction", "get"];
+    let functions = Functions::new(names);
+    let crlf = bytes.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
+    let lines: Vec<_> = bytes.split(|byte| *byte == b'\n').map(String::from_utf8_lossy).collect();
+    for syntax in Syntax::all() {
+        let found = functions.lookups(bytes, syntax);
+        assert!(found.iter().all(|lookup| lines[lookup.line - 1].contains(&lookup.entry)));
+        let is_wanted = |word: &[u8]| names.iter().any(|name| name.as_bytes() == word);
+        let unfiltered = lookups_until(bytes.len(), bytes, syntax, is_wanted);
+        assert_eq!(found, unfiltered, "the prefilter hides nothing");
+        if !bytes.contains(&b'\r') {
+            assert_eq!(found, functions.lookups(&crlf, syntax), "line ends do not matter");
+        }
+    }
+}
+
 /// Audits bytes as a file of any kind: every one gets verdicts, and a report that prints.
 pub fn binary(bytes: &[u8]) {
-    let report =
-        crate::commands::audit::judge_bytes(bytes).expect("bytes in memory have no I/O to fail");
-    let report = crate::cli::audit::report(report);
-    assert!(report.fields["verdicts"].as_array().is_some_and(|verdicts| !verdicts.is_empty()));
-    assert!(!human::render(&report, Colour::Off).contains('\x1b'));
+    for embedded in [false, true] {
+        let report = crate::commands::audit::judge_bytes(bytes, embedded)
+            .expect("bytes in memory have no I/O to fail");
+        let found = report.embedded.iter().flatten().filter(|row| row.member.is_none());
+        let offsets: Vec<u64> = found.map(|row| row.offset).collect();
+        assert!(offsets.is_sorted_by(|a, b| a < b));
+        assert!(offsets.iter().all(|&offset| matches!(bytes[offset as usize], b'.' | 0x50 | 0x7F)));
+        let report = crate::cli::audit::report(report);
+        assert!(report.fields["verdicts"].as_array().is_some_and(|verdicts| !verdicts.is_empty()));
+        assert!(!human::render(&report, Colour::Off).contains('\x1b'));
+    }
 }

@@ -3,11 +3,13 @@
 //! `read` finds a file's translation units, `fit` judges each by the tables, `verdict` sums them up,
 //! and `load` asks the real driver.
 
+pub mod alternatives;
 mod compat;
 mod contents;
 pub mod fit;
 pub mod image;
 pub mod load;
+mod mangled;
 pub mod read;
 pub mod span;
 pub mod unit;

@@ -1,6 +1,8 @@
 //! `audit`'s arguments, reports and refusals, on PTX made by hand.
 
+mod embedded;
 mod folders;
+mod mangled;
 mod refusals;
 
 use crate::audit_lab::{Lab, ptx};

@@ -1,5 +1,6 @@
 //! Cubins: ELF files of machine code.
 
+use object::elf::FileHeader64;
 use object::{LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::binary::contents::{self, Elf};
@@ -9,6 +10,8 @@ use crate::binary::unit::{Role, Unit};
 use crate::binary::unreadable::{IMAGE_MEBIBYTES, Readable, Unreadable};
 use crate::cuda::{Arch, Build, Release, Suffix};
 use crate::ptx::imports::is_supplied_by_driver;
+
+type ElfHeader = FileHeader64<LittleEndian>;
 
 pub struct Header {
     pub arch: Arch,
@@ -59,6 +62,26 @@ fn marks_specific(mut attributes: &[u8]) -> bool {
         attributes = rest.get(length.into()..).unwrap_or_default();
     }
     false
+}
+
+/// The cubin that `data` starts with.
+pub fn extent(data: &Span) -> Readable<Option<Span>> {
+    let head = data.head(size_of::<ElfHeader>() as u64)?;
+    Ok(declared_len(&head).and_then(|len| data.part(0, len)))
+}
+
+/// NVIDIA's tools put the tables of sections and segments last.
+pub fn declared_len(head: &[u8]) -> Option<u64> {
+    let (header, _) = object::pod::from_bytes::<ElfHeader>(head).ok()?;
+    let tables = [
+        (header.e_shoff, header.e_shnum, header.e_shentsize),
+        (header.e_phoff, header.e_phnum, header.e_phentsize),
+    ];
+    let [sections_end, segments_end] = tables.map(|(offset, count, size)| {
+        let len = u64::from(count.get(LittleEndian)) * u64::from(size.get(LittleEndian));
+        offset.get(LittleEndian).saturating_add(len)
+    });
+    Some(sections_end.max(segments_end))
 }
 
 /// A cubin that is a file of its own.

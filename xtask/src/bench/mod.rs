@@ -2,8 +2,10 @@
 
 mod cases;
 mod growth;
+mod lookups;
 mod measure;
 mod peers;
+mod search;
 mod tools;
 mod workload;
 
@@ -47,6 +49,10 @@ enum Case {
     Scale,
     /// Ten times the renamed entries, removed outputs and paths
     Growth,
+    /// `check` with a `[[host]]` table, beside ripgrep
+    Lookups,
+    /// `audit`'s search for code held as data, beside grep
+    Search,
     /// No case, for use with --audit
     None,
 }
@@ -72,6 +78,11 @@ pub fn run(args: &Args) -> Result<()> {
             Case::Growth => {
                 growth::run(&tools, folder.path(), &args.cuda, args.rounds, &mut table)?
             }
+            Case::Lookups => {
+                let project = args.project.as_deref();
+                lookups::run(&tools, folder.path(), project, &args.cuda, args.rounds, &mut table)?
+            }
+            Case::Search => search::run(&tools, folder.path(), args.rounds, &mut table)?,
             Case::None => {}
         }
     }
