@@ -1,13 +1,10 @@
 //! `check` for Rust programs: as a value, as a test, and as a line in build.rs.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::check::Survey;
+use crate::check::{Survey, watched};
 use crate::diagnostic::{Error, Finding, IoContext, plain};
-use crate::project::{
-    InputPath, KERNELS_FILE, LOCK_FILE, Output, Project, RelPath, Seen, TOOLCHAINS_FILE,
-};
+use crate::project::Project;
 
 #[expect(clippy::disallowed_methods, reason = "a library is handed no `Environment`")]
 fn load(folder: &Path) -> Result<Project, Error> {
@@ -23,7 +20,7 @@ fn load(folder: &Path) -> Result<Project, Error> {
 ///
 /// If the configuration or the lock is missing or wrong, or a file cannot be read.
 pub fn check(folder: impl AsRef<Path>) -> Result<Vec<Finding>, Error> {
-    Ok(Survey::of(&load(folder.as_ref())?)?.findings())
+    Survey::of(&load(folder.as_ref())?)?.findings()
 }
 
 /// The one-line guard test.
@@ -56,48 +53,24 @@ pub fn assert_fresh(folder: impl AsRef<Path>) {
 /// ```
 pub fn guard_build(folder: impl AsRef<Path>) {
     let findings = load(folder.as_ref()).and_then(|project| {
-        for variable in project.sdk_variables.keys() {
-            println!("cargo::rerun-if-env-changed={variable}");
-        }
-        for path in watched(&project) {
-            println!(
-                "cargo::rerun-if-changed={}",
-                plain::printable(&project.roots.locate(&path).display().to_string())
-            );
-        }
-        Ok(Survey::of(&project)?.findings())
+        watch_for_cargo(&watched(&project)?, project.sdk_variables.keys());
+        Survey::of(&project)?.findings()
     });
-    let findings = findings.unwrap_or_else(|error| vec![error.finding().clone()]);
-    let level = if findings.iter().any(Finding::is_error) { "error" } else { "warning" };
-    for line in plain::findings(&findings).lines() {
-        println!("cargo::{level}={line}");
+    report_to_cargo(&findings.unwrap_or_else(|error| vec![error.finding().clone()]));
+}
+
+pub(crate) fn watch_for_cargo<'a>(paths: &[PathBuf], variables: impl Iterator<Item = &'a String>) {
+    for variable in variables {
+        println!("cargo::rerun-if-env-changed={variable}");
+    }
+    for path in paths {
+        println!("cargo::rerun-if-changed={}", plain::printable(&path.display().to_string()));
     }
 }
 
-/// Every file that the check reads, and the folders in which a new file would change its result.
-fn watched(project: &Project) -> BTreeSet<InputPath> {
-    let mut files: BTreeSet<RelPath> =
-        [KERNELS_FILE, TOOLCHAINS_FILE, LOCK_FILE].map(|name| RelPath::root().join(name)).into();
-    files.extend(project.paths().cloned());
-    files.extend(project.outputs.iter().map(|output| output.source.clone()));
-    files.extend(project.frozen.iter().filter_map(|output| output.source.clone()));
-    let mut files: BTreeSet<InputPath> = files.iter().map(InputPath::from).collect();
-    let mut folders: BTreeSet<InputPath> =
-        project.outputs.iter().flat_map(Output::search_folders).collect();
-    for seen in project.lock.records().flat_map(|record| &record.inputs.seen) {
-        match seen {
-            Seen::Header(path, _) | Seen::Present(path) => drop(files.insert(path.clone())),
-            Seen::Absent(path) => folders.extend(path.parent()),
-            _ => {}
-        }
+pub(crate) fn report_to_cargo(findings: &[Finding]) {
+    let level = if findings.iter().any(Finding::is_error) { "error" } else { "warning" };
+    for line in plain::findings(findings).lines() {
+        println!("cargo::{level}={line}");
     }
-    folders.extend(files.iter().filter_map(InputPath::parent));
-    // Cargo watches a folder with all below it, and the root or a folder above holds `target`.
-    files.extend(
-        folders
-            .into_iter()
-            .filter(|folder| folder.parent().is_some() && project.roots.locate(folder).is_dir()),
-    );
-    files.retain(|path| project.roots.reaches(path));
-    files
 }

@@ -1,5 +1,8 @@
 //! Rebuild committed PTX reproducibly, and prove without CUDA that it matches its source.
 
+// The layers that compile also hold what only the command line asks of them.
+#![cfg_attr(all(feature = "build", not(feature = "cli")), allow(dead_code, unused_imports))]
+
 // The layers, from the bottom up. Each imports only from those before it: tests/layers.rs holds that.
 mod util;
 
@@ -21,14 +24,20 @@ mod check;
 
 mod guard;
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "build")]
 mod system;
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "build")]
 mod toolchain;
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "build")]
 mod compile;
+
+#[cfg(feature = "build")]
+mod pipeline;
+
+#[cfg(feature = "build")]
+mod build_script;
 
 #[cfg(feature = "cli")]
 mod binary;
@@ -42,6 +51,8 @@ mod cli;
 #[cfg(all(fuzzing, feature = "cli"))]
 pub mod fuzzing;
 
+#[cfg(feature = "build")]
+pub use build_script::build;
 pub use diagnostic::{Error, Finding, Severity};
 pub use guard::{assert_fresh, check, guard_build};
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use syn::visit::{self, Visit};
 
 /// From the bottom up.
-const LAYERS: [&str; 16] = [
+const LAYERS: [&str; 18] = [
     "util",
     "diagnostic",
     "cuda",
@@ -20,6 +20,8 @@ const LAYERS: [&str; 16] = [
     "system",
     "toolchain",
     "compile",
+    "pipeline",
+    "build_script",
     "binary",
     "commands",
     "cli",

@@ -1,21 +1,10 @@
-//! Which GPUs run machine code, and which drivers load an image.
+//! Which drivers load an image.
 
 use std::fmt;
 
-use crate::cuda::compat::{current_number, ptx_runs_on};
-use crate::cuda::{Arch, Driver, Gpu, Isa, Release, Suffix};
-
-/// Whether machine code for `target` runs on `gpu`.
-pub fn cubin_runs_on(target: Arch, gpu: Gpu) -> bool {
-    let (built, device) = (current_number(target.number), current_number(gpu.number));
-    // NVIDIA promises compatibility between minor versions only where neither side is a Tegra.
-    let is_tegra = |number| matches!(number, 32 | 53 | 62 | 72 | 87 | 110);
-    match target.suffix {
-        Suffix::None if is_tegra(built) || is_tegra(device) => built == device,
-        Suffix::None => ptx_runs_on(Arch { suffix: Suffix::Family, ..target }, gpu),
-        Suffix::Specific | Suffix::Family => ptx_runs_on(target, gpu),
-    }
-}
+pub use crate::cuda::compat::cubin_runs_on;
+use crate::cuda::compat::current_number;
+use crate::cuda::{Arch, Driver, Gpu, Isa, Release};
 
 /// The oldest driver that can do something, as far as the tables tell. A later variant asks more.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

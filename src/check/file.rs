@@ -1,10 +1,8 @@
 //! What is worth keeping of a PTX file once it has been read.
 
-use std::path::Path;
-
 use crate::cuda::Build;
 use crate::diagnostic::Result;
-use crate::project::{FileKind, Locked, RelPath};
+use crate::project::{FileKind, Locked, RelPath, Roots};
 use crate::ptx::{Interface, Module, Refusal, ScanError, Unloadable};
 use crate::util::hash::Hash;
 use crate::util::text;
@@ -58,11 +56,11 @@ impl PtxFile {
 
     /// `records` are those that the lock has for `path`.
     pub fn read_if_present(
-        root: &Path,
+        roots: &Roots,
         path: &RelPath,
         records: &[Locked],
     ) -> Result<Option<Self>> {
-        Ok(FileKind::Ptx.read(root, path)?.map(|bytes| Self::with_records(&bytes, records)))
+        Ok(FileKind::Ptx.read(roots, path)?.map(|bytes| Self::with_records(&bytes, records)))
     }
 
     /// Whether these are the bytes for which a record has `hash`.
@@ -70,8 +68,9 @@ impl PtxFile {
         self.hash == hash || self.format_1_hash == Some(hash)
     }
 
-    /// Whether a record with this hash and this sorted interface is true of it.
+    /// Whether a record with this hash and this sorted interface is true of it. One from format 1 says less.
     pub fn is_described_by(&self, hash: Hash, interface: &Interface) -> bool {
-        self.has_hash(hash) && self.interface.as_ref().is_ok_and(|own| own.sorted() == *interface)
+        let agrees = |own: Interface| own == *interface || own.as_in_format_1() == *interface;
+        self.has_hash(hash) && self.interface.as_ref().is_ok_and(|own| agrees(own.sorted()))
     }
 }

@@ -21,7 +21,7 @@ impl<'a> FrozenStatus<'a> {
         snapshot: &Snapshot,
     ) -> Result<Self> {
         let records = project.lock.versions(&output.path);
-        let file = PtxFile::read_if_present(&project.root, &output.path, records)?;
+        let file = PtxFile::read_if_present(&project.roots, &output.path, records)?;
         let file = file
             .ok_or_else(|| Finding::about(Code::MissingOutput, &output.path, "does not exist"))?;
         // After a merge there may be two records. Keep the one that is true, or else ours.

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use super::PtxFile;
 use crate::cuda::{Arch, Build, Gpu, Isa, compat};
 use crate::diagnostic::{Code, Finding};
-use crate::project::{Record, RelPath};
+use crate::project::{Output, Record, RelPath, TypesWanted};
 use crate::ptx::{Refusal, ScanError};
 use crate::util::text;
 
@@ -132,4 +132,33 @@ pub fn foreign_headers(record: &Record) -> Option<Finding> {
             .help("copy them into the project, or reach them by a relative `include`")
             .warning()
     })
+}
+
+/// The compile that tells an output's types has failed.
+pub fn no_types(output: &Output) -> Finding {
+    let about = |predicate| Finding::about(Code::NoTypes, &output.path, predicate);
+    match output.types {
+        TypesWanted::Needed => about("has no C++ types, and its bindings need them")
+            .help("make it compile with -G, or leave it out of the `kernels` of [[bindings]]"),
+        _ => about("has no C++ types, so only the sizes of its parameters are guarded")
+            .help("make it compile with -G, or give it `types = false` in an [[override]]")
+            .warning(),
+    }
+}
+
+pub fn too_many_spills(output: &Output, record: &Record) -> Option<Finding> {
+    let most = output.policy.max_spill_bytes?;
+    let mut lines = Vec::new();
+    for (gpu, entries) in record.resources.iter().filter(|(gpu, _)| output.resources.contains(gpu))
+    {
+        for (entry, usage) in entries.iter().filter(|(_, usage)| usage.spill_bytes > most) {
+            let name =
+                record.types.known().and_then(|types| types.names.get(entry)).unwrap_or(entry);
+            lines.push(format!("{name} spills {} bytes on {gpu}", usage.spill_bytes));
+        }
+    }
+    let problem = format!("spills more than the {most} bytes that `max-spill-bytes` allows");
+    let help = "loosen its __launch_bounds__ or -maxrregcount, or give it a `max-spill-bytes` of its own in an [[override]]";
+    (!lines.is_empty())
+        .then(|| Finding::about(Code::Spills, &output.path, problem).details(lines).help(help))
 }

@@ -3,7 +3,7 @@
 use super::freshness::{self, Staleness};
 use super::{PtxFile, Snapshot, policy};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::{Locked, Output, Project, Record};
+use crate::project::{Locked, Output, Project, Record, RecordedTypes, TypesWanted};
 use crate::ptx::ScanError;
 
 pub struct OutputStatus<'a> {
@@ -19,7 +19,7 @@ impl<'a> OutputStatus<'a> {
             output,
             record: None,
             file: PtxFile::read_if_present(
-                &project.root,
+                &project.roots,
                 &output.path,
                 project.lock.versions(&output.path),
             )?,
@@ -45,6 +45,29 @@ impl<'a> OutputStatus<'a> {
 
     pub fn is_fresh(&self) -> bool {
         self.staleness.is_empty() && self.is_described()
+    }
+
+    /// Its record as it would be written today: with the file's hash and whole interface, if it describes the
+    /// file, and with nothing that is no longer asked for.
+    pub fn current_record(&self) -> Option<Record> {
+        let mut record = Record { kernel: self.output.name.clone(), ..self.record?.clone() };
+        if let Some(PtxFile { hash, interface: Ok(interface), .. }) =
+            self.file.as_ref().filter(|_| self.is_described())
+        {
+            (record.hash, record.interface) = (*hash, interface.sorted());
+        }
+        self.output.drop_unwanted(&mut record);
+        Some(record)
+    }
+
+    /// What is asked for besides the PTX, and is not in its record.
+    pub fn lacking(&self) -> Vec<String> {
+        let Some(record) = self.record else { return Vec::new() };
+        let gpus = self.output.resources.iter().filter(|gpu| !record.resources.contains_key(gpu));
+        let resources = gpus.map(|gpu| format!("its resources on {gpu} are not recorded"));
+        let types =
+            self.output.lacks_types(record).then(|| "its types are not recorded".to_owned());
+        types.into_iter().chain(resources).collect()
     }
 
     pub fn findings(&self) -> Vec<Finding> {
@@ -96,6 +119,18 @@ impl<'a> OutputStatus<'a> {
             let finding = Finding::about(Code::Stale, path, "is stale")
                 .details(self.staleness.iter().map(Staleness::to_string));
             findings.push(rebuild(finding, "brings it up to date"));
+        } else if let lacking @ [_, ..] = &self.lacking()[..] {
+            let finding = Finding::about(Code::Stale, path, "lacks something in kernels.lock");
+            findings.push(rebuild(
+                finding.details(lacking),
+                "records that, and leaves the PTX as it is",
+            ));
+        } else if let Some(record) = self.record {
+            let has_failed =
+                self.output.types == TypesWanted::Yes && record.types == RecordedTypes::Failed;
+            let help = "`ptxbuild rebuild --force` shows why; `types = false` in an [[override]] silences this";
+            findings.extend(has_failed.then(|| policy::no_types(self.output).help(help)));
+            findings.extend(policy::too_many_spills(self.output, record));
         }
         findings.extend(self.record.and_then(policy::foreign_headers));
         findings

@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
+use super::binary::{self, BinaryStatus};
 use super::policy::Coverage;
 use super::status::OutputStatus;
-use super::{FrozenStatus, PtxFile, Snapshot, policy};
+use super::{FrozenStatus, HostView, Leftover, PtxFile, Snapshot, policy};
 use crate::cuda::{Build, Pin};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::project::{FileKind, KERNELS_FILE, LOCK_FILE, Locked, Output, Project, Record, RelPath};
@@ -22,7 +23,8 @@ pub struct Survey<'a> {
     pub departed: Vec<(&'a Locked, Option<PtxFile>)>,
     /// PTX among the outputs that has neither a source nor a record.
     pub orphans: Vec<(RelPath, PtxFile)>,
-    pub lookups: Vec<Finding>,
+    pub binaries: Vec<BinaryStatus<'a>>,
+    pub leftovers: Vec<Leftover<'a>>,
 }
 
 impl<'a> Survey<'a> {
@@ -56,7 +58,7 @@ impl<'a> Survey<'a> {
         for record in project.lock.all().filter(|record| !project.plans(record.path())) {
             known.insert(record.path());
             let file = PtxFile::read_if_present(
-                &project.root,
+                &project.roots,
                 record.path(),
                 std::slice::from_ref(record),
             )?;
@@ -68,7 +70,7 @@ impl<'a> Survey<'a> {
 
         let mut orphans = Vec::new();
         for path in ptx_among(project, &known)?.into_iter().filter(|path| !known.contains(path)) {
-            if let Some(bytes) = FileKind::Ptx.read(&project.root, &path)? {
+            if let Some(bytes) = FileKind::Ptx.read(&project.roots, &path)? {
                 orphans.push((path, PtxFile::of(&bytes)));
             }
         }
@@ -78,36 +80,48 @@ impl<'a> Survey<'a> {
             .rev()
             .map(|output| ((&*output.name, Some(&output.source)), output))
             .collect();
-        let files = outputs.iter().filter_map(|status| status.file.as_ref());
-        let entries = files
-            .flat_map(|file| &file.interface)
-            .flat_map(|it| &it.entries)
-            .map(|it| &*it.name)
-            .collect();
-        let lookups = crate::lookups::findings(&project.root, &project.hosts, &entries)?;
-        Ok(Self { project, kernels, outputs, frozen, departed, orphans, lookups })
+        let hash_of = |path: &RelPath| {
+            let index = outputs.binary_search_by_key(&path, |status| &status.output.path).ok()?;
+            Some(outputs[index].record?.hash)
+        };
+        let threads = parallel::threads_for_files(project.binaries.len());
+        let binaries = parallel::map(&project.binaries, threads, |binary| {
+            BinaryStatus::take(project, binary, hash_of)
+        });
+        let (binaries, leftovers) =
+            (binaries.into_iter().collect::<Result<_>>()?, Leftover::all(project)?);
+        Ok(Self { project, kernels, outputs, frozen, departed, orphans, binaries, leftovers })
     }
 
-    pub fn findings(&self) -> Vec<Finding> {
-        let mut findings = Vec::new();
-        if self.project.lock.is_conflicted {
-            let help =
-                "`ptxbuild rebuild` repairs it, and needs CUDA only for what both sides changed";
-            findings.push(
-                Finding::about(Code::LockConflict, LOCK_FILE, "has an unresolved merge conflict")
-                    .help(help),
-            );
-        }
+    pub fn lock_conflict(&self) -> Option<Finding> {
+        let help = "`ptxbuild rebuild` repairs it, and needs CUDA only for what both sides changed";
+        let finding = || {
+            Finding::about(Code::LockConflict, LOCK_FILE, "has an unresolved merge conflict")
+                .help(help)
+        };
+        self.project.lock.is_conflicted.then(finding)
+    }
+
+    pub fn findings(&self) -> Result<Vec<Finding>> {
+        let mut findings = Vec::from_iter(self.lock_conflict());
         findings.extend(self.outputs.iter().flat_map(OutputStatus::findings));
         findings.extend(self.frozen.iter().flat_map(FrozenStatus::findings));
         findings.extend(self.gpu_findings());
-        findings.extend(self.lookups.clone());
+        findings.extend(self.binaries.iter().flat_map(BinaryStatus::findings));
+        findings.extend(self.leftovers.iter().map(Leftover::finding));
         findings.extend(self.departed.iter().map(|(record, _)| self.departure(record)));
         findings.extend(self.orphan_findings());
         findings.extend(Self::mixed_builds(
             self.outputs.iter().filter_map(|status| Some((status.output, status.record?))),
         ));
-        findings
+        if !self.project.lock.is_conflicted {
+            let host = HostView::new(self.project, self.project.lock.all());
+            for table in &self.project.bindings {
+                findings.extend(host.bindings_finding(table)?);
+            }
+            findings.extend(host.lookup_findings()?);
+        }
+        Ok(findings)
     }
 
     pub fn gpu_findings(&self) -> Vec<Finding> {
@@ -129,7 +143,11 @@ impl<'a> Survey<'a> {
                 gpus: &output.policy.gpus,
             })
         });
-        policy::gpu_findings(compiled.chain(frozen))
+        let mut findings = policy::gpu_findings(compiled.chain(frozen));
+        findings.extend(
+            self.project.binaries.iter().filter_map(|it| binary::unserved(self.project, it)),
+        );
+        findings
     }
 
     pub fn departure(&self, locked: &Locked) -> Finding {
@@ -193,7 +211,9 @@ impl<'a> Survey<'a> {
 
 /// The `.ptx` files in the folders of `outputs`, and below those that are for outputs alone.
 fn ptx_among(project: &Project, outputs: &BTreeSet<&RelPath>) -> Result<BTreeSet<RelPath>> {
-    let folders: BTreeSet<RelPath> = outputs.iter().map(|path| path.parent()).collect();
+    // A build's folder may hold what others made.
+    let folders: BTreeSet<RelPath> =
+        outputs.iter().filter(|path| path.in_out().is_none()).map(|path| path.parent()).collect();
     let mut above_sources = BTreeSet::from([RelPath::root()]);
     let frozen = project.frozen.iter().filter_map(|output| output.source.as_ref());
     for source in

@@ -7,9 +7,9 @@ use super::render::{self, Report};
 use crate::binary::fit::Runs;
 use crate::binary::load::Load;
 use crate::commands::audit::{self, AuditOptions, AuditReport, EmbeddedRow, ImageRow, VerdictRow};
-use crate::commands::shared::usage_error;
 use crate::cuda::{Driver, Gpu};
 use crate::diagnostic::{Code, Error, Result};
+use crate::pipeline::usage_error;
 use crate::project::{Project, root};
 use crate::util::text;
 

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::context::Context;
 use super::render::Report;
-use crate::commands::check::{self, CheckReport};
+use super::{moves, rebuilt};
+use crate::commands::check::{self, CheckReport, CheckedModule};
 use crate::cuda::{Driver, Isa};
 use crate::diagnostic::Result;
 use crate::util::text::{self, Invalid};
@@ -40,10 +41,11 @@ pub fn run(args: &CheckArgs, context: &Context) -> Result<Report> {
     Ok(report(checked, context))
 }
 
-fn report(CheckReport { findings, modules }: CheckReport, context: &Context) -> Report {
+fn report(checked: CheckReport, context: &Context) -> Report {
+    let CheckReport { findings, modules, binaries, bindings, left_for_build } = checked;
     let mut report = Report { findings, ..Report::default() };
     if context.verbose {
-        let rows = modules.iter().map(|(path, module)| {
+        let rows = modules.iter().map(|CheckedModule { path, interface: module, .. }| {
             vec![
                 path.clone(),
                 module.version.to_string(),
@@ -53,14 +55,29 @@ fn report(CheckReport { findings, modules }: CheckReport, context: &Context) -> 
         });
         report.table(&["file", "ISA", "target", "entries"], rows.collect());
     }
-    let described = modules.iter().map(|(path, module)| {
+    let described = modules.iter().map(|CheckedModule { path, interface: module, resources }| {
+let resources = resources.iter().flat_map(|(gpu, entries)| entries.iter().map(move |(entry, usage)| {
+    let mut described = moves::usage(*usage);
+    (described["entry"], described["gpu"]) = (json!(entry), json!(gpu));
+    described
+}));
         let entries: Vec<&str> = module.entries.iter().map(|entry| &*entry.name).collect();
-        json!({ "path": path, "version": module.version, "target": module.target, "entries": entries })
+        json!({ "path": path, "version": module.version, "target": module.target, "entries": entries, "resources": resources.collect::<Value>() })
     });
     report.field("modules", described.collect::<Vec<_>>());
 
-    let files = text::count(modules.len(), "PTX file");
-    let newest = modules.iter().map(|(_, module)| module.version).max();
+    let others = [(binaries, "binary"), (bindings, "bindings file")]
+        .into_iter()
+        .filter(|(count, _)| *count > 0);
+    let files = text::join(
+        [(modules.len(), "PTX file")]
+            .into_iter()
+            .chain(others)
+            .map(|(count, noun)| text::count(count, noun)),
+        ", ",
+    );
+    report.summary.extend(rebuilt::left_for_build(left_for_build));
+    let newest = modules.iter().map(|module| module.interface.version).max();
     report.summary.push(
         match (report.findings.iter().filter(|finding| finding.is_error()).count(), newest) {
             (0, None) => format!("ok: {files}"),

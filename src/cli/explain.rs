@@ -2,8 +2,8 @@
 
 use super::render::Report;
 use crate::commands::explain::{self, Explanation};
-use crate::commands::shared::usage_error;
 use crate::diagnostic::Result;
+use crate::pipeline::usage_error;
 
 #[derive(Debug, clap::Args)]
 pub struct ExplainArgs {

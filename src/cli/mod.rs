@@ -1,6 +1,7 @@
 //! The command line: arguments in, one report out. Each command has a file of its own.
 
 pub mod audit;
+mod build;
 mod cache;
 mod check;
 mod completions;
@@ -9,10 +10,13 @@ mod diff;
 mod doctor;
 mod explain;
 mod init;
+mod moves;
 mod output;
 mod rebuild;
+mod rebuilt;
 pub mod render;
 mod toolchain;
+mod upgrade;
 mod verify;
 
 use std::ffi::OsString;
@@ -62,14 +66,18 @@ pub struct Cli {
 enum CommandArgs {
     /// Write kernels.toml and toolchains.toml for this folder, by reproducing its PTX
     Init(init::InitArgs),
-    /// Compile what is stale, gate it, and write it
+    /// Compile what is stale, refuse silent changes, and write the rest
     Rebuild(rebuild::RebuildArgs),
+    /// Compile into a build folder, for a project that commits no PTX
+    Build(build::BuildArgs),
     /// Prove, with no CUDA, that committed PTX is portable and matches its source
     Check(check::CheckArgs),
     /// Compile from scratch, past every cache, and compare with what is committed
     Verify(verify::VerifyArgs),
     /// Show what changed in PTX, kernel by kernel
     Diff(diff::DiffArgs),
+    /// Move to another CUDA version, and say first what that costs
+    Upgrade(upgrade::UpgradeArgs),
     /// Show every toolkit and host compiler, which is selected, and how to fix what is wrong
     Doctor(doctor::DoctorArgs),
     /// Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA
@@ -90,6 +98,8 @@ impl CommandArgs {
         match self {
             Self::Init(args) => init::run(args, context),
             Self::Rebuild(args) => rebuild::run(args, context),
+            Self::Build(args) => build::run(args, context),
+            Self::Upgrade(args) => upgrade::run(args, context),
             Self::Check(args) => check::run(args, context),
             Self::Verify(args) => verify::run(args, context),
             Self::Diff(args) => diff::run(args, context),
@@ -105,7 +115,9 @@ impl CommandArgs {
     /// The array that this command's JSON always has, even when it could not do its job.
     fn json_array(&self) -> Option<&'static str> {
         match self {
-            Self::Rebuild(_) | Self::Verify(_) => Some("kernels"),
+            Self::Rebuild(_) | Self::Build(_) | Self::Upgrade(_) | Self::Verify(_) => {
+                Some("kernels")
+            }
             Self::Init(_) | Self::Diff(_) => Some("files"),
             Self::Check(_) => Some("modules"),
             Self::Audit(_) => Some("verdicts"),

@@ -72,6 +72,9 @@ impl Printer {
             report.blocks.clear();
             report.summary.clear();
         }
+        if self.verbosity < Verbosity::Verbose {
+            report.shorten();
+        }
         if let Some(path) = &self.step_summary
             && let Err(cause) = step_summary::append(path, &report)
         {

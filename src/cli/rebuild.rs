@@ -3,29 +3,39 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use serde_json::json;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::context::Context;
-use super::render::{self, Report};
-use crate::commands::rebuild::{self, RebuildOptions, RebuildReport, Summary};
-use crate::compile::Provenance;
-use crate::diagnostic::Result;
+use super::rebuilt;
+use super::render::Report;
+use crate::diagnostic::{Code, Result};
+use crate::pipeline::{Accept, RebuildOptions, rebuild};
 use crate::project::root;
 use crate::toolchain::SupplyOptions;
-use crate::util::text;
 
 #[derive(Debug, clap::Args)]
 pub struct RebuildArgs {
-    /// Gate and write only these kernels (names or globs); the faults of others become warnings
+    /// Build and write only these kernels (names or globs); the faults of others become warnings
     #[arg(value_name = "KERNEL")]
     kernels: Vec<String>,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+/// The options of the commands that write committed files.
+#[derive(Debug, clap::Args)]
+pub struct Writing {
     /// Compile even what is fresh or cached
     #[arg(long)]
     force: bool,
-    /// Compile and gate, but write nothing
+    /// Compile and compare, but write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Allow entry points, signatures and targets to change, the ISA to rise, and outputs to go
+    /// Allow one kind of change; repeat it, or use commas
+    #[arg(long, value_name = "CODE", value_delimiter = ',', ignore_case = true,
+        value_parser = PossibleValuesParser::new(Accept::KINDS.map(Code::name)).try_map(|name| name.parse::<Code>()))]
+    accept: Vec<Code>,
+    /// Allow every kind: entry points, signatures, variables and targets may change, the ISA may rise, and outputs may go
     #[arg(long)]
     accept_changes: bool,
     #[command(flatten)]
@@ -38,7 +48,7 @@ pub struct Compiling {
     /// Compiles to run at once [default: what the cores and memory allow]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZero<usize>>,
-    /// Use this nvcc and no other; it must still match the pin
+    /// Use this nvcc and no other; it must still be the version that toolchains.toml asks for
     #[arg(long, value_name = "PATH")]
     pub nvcc: Option<PathBuf>,
     /// Never install a toolkit
@@ -47,70 +57,26 @@ pub struct Compiling {
 }
 
 impl Compiling {
-    pub fn toolkits(&self) -> SupplyOptions {
-        SupplyOptions { nvcc: self.nvcc.clone(), offline: self.offline }
+    pub fn options(&self) -> RebuildOptions {
+        let toolkits = SupplyOptions { nvcc: self.nvcc.clone(), offline: self.offline };
+        RebuildOptions { jobs: self.jobs, toolkits, ..RebuildOptions::default() }
+    }
+}
+
+impl Writing {
+    pub fn options(&self) -> RebuildOptions {
+        let accept = if self.accept_changes { Accept::all() } else { Accept(self.accept.clone()) };
+        RebuildOptions {
+            force: self.force,
+            dry_run: self.dry_run,
+            accept,
+            ..self.compiling.options()
+        }
     }
 }
 
 pub fn run(args: &RebuildArgs, context: &Context) -> Result<Report> {
-    let options = RebuildOptions {
-        kernels: args.kernels.clone(),
-        force: args.force,
-        dry_run: args.dry_run,
-        accept_changes: args.accept_changes,
-        jobs: args.compiling.jobs,
-        toolkits: args.compiling.toolkits(),
-    };
+    let options = RebuildOptions { kernels: args.kernels.clone(), ..args.writing.options() };
     let root = root::require(context.environment.cwd())?;
-    let rebuilt = rebuild::run(&context.machine(), root, &options)?;
-
-    let mut report = Report::default();
-    let built = rebuilt.kernels.iter().filter(|kernel| !kernel.description.is_empty());
-    let rows = built.map(|kernel| {
-        vec![kernel.path.to_string(), kernel.description.clone(), why(kernel, context.verbose)]
-    });
-    let removed = rebuilt.removed.iter().map(|path| vec![path.to_string(), "removed".to_owned()]);
-    report.table(&[], rows.chain(removed).collect());
-    let kernels = rebuilt.kernels.iter().map(|kernel| {
-        let written = kernel.differs && rebuilt.committed;
-        json!({ "name": kernel.name, "path": kernel.path, "status": kernel.provenance, "written": written, "reasons": kernel.reasons })
-    });
-    report.field("kernels", kernels.collect::<Vec<_>>());
-    report
-        .field("removed", rebuilt.removed.iter().filter(|_| rebuilt.committed).collect::<Vec<_>>());
-    report.findings = rebuilt.findings.clone();
-    if rebuilt.migrated {
-        report.summary.push("kernels.lock has a newer format now: everyone who works on it needs this ptxbuild, or a later one".to_owned());
-    }
-    report.summary.push(tally(&rebuilt, report.is_ok()));
-    Ok(report)
-}
-
-fn why(kernel: &Summary, verbose: bool) -> String {
-    match &kernel.reasons[..] {
-        [] => String::new(),
-        [first, _, ..] if !verbose => format!("({first}, and {} more)", kernel.reasons.len() - 1),
-        all => format!("({})", all.join("; ")),
-    }
-}
-
-fn tally(rebuilt: &RebuildReport, passed: bool) -> String {
-    let kinds = [
-        (Provenance::Compiled, "compiled"),
-        (Provenance::Cached, "cached"),
-        (Provenance::Fresh, "fresh"),
-        (Provenance::Frozen, "frozen"),
-        (Provenance::Failed, "failed"),
-    ];
-    let counts = kinds.map(|(kind, label)| {
-        (rebuilt.kernels.iter().filter(|kernel| kernel.provenance == kind).count(), label)
-    });
-    let counts = render::tally(counts);
-    let differing = rebuilt.kernels.iter().filter(|kernel| kernel.differs).count();
-    let effect = match (passed, rebuilt.committed) {
-        (false, _) => "nothing was written".to_owned(),
-        (true, false) => format!("a dry run: {} would be written", text::count(differing, "file")),
-        (true, true) => format!("{} written", text::count(differing, "PTX file")),
-    };
-    if counts.is_empty() { effect } else { format!("{counts}; {effect}") }
+    Ok(rebuilt::report(&rebuild::run(&context.machine(), root, &options)?, context.verbose))
 }

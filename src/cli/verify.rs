@@ -5,8 +5,9 @@ use serde_json::json;
 use super::context::Context;
 use super::rebuild::Compiling;
 use super::render::Report;
-use crate::commands::verify::{self, VerifyOptions, VerifyReport};
+use crate::commands::verify::{self, Verification, VerifyReport};
 use crate::diagnostic::Result;
+use crate::pipeline::RebuildOptions;
 use crate::project::root;
 use crate::util::text;
 
@@ -20,23 +21,20 @@ pub struct VerifyArgs {
 }
 
 pub fn run(args: &VerifyArgs, context: &Context) -> Result<Report> {
-    let options = VerifyOptions {
-        kernels: args.kernels.clone(),
-        jobs: args.compiling.jobs,
-        toolkits: args.compiling.toolkits(),
-    };
+    let options = RebuildOptions { kernels: args.kernels.clone(), ..args.compiling.options() };
     let root = root::require(context.environment.cwd())?;
-    let VerifyReport { verdicts, findings } = verify::run(&context.machine(), root, &options)?;
+    let VerifyReport { verdicts, binaries, findings } =
+        verify::run(&context.machine(), root, &options)?;
 
     let mut report = Report::default();
     if context.verbose {
-        let rows = verdicts.iter().map(|verdict| {
+        let rows = verdicts.iter().chain(&binaries).map(|verdict| {
             let result = if verdict.is_reproduced { "reproduced" } else { "not reproduced" };
             vec![verdict.path.to_string(), verdict.build.to_string(), result.to_owned()]
         });
         report.table(&["file", "nvcc", "result"], rows.collect());
     }
-    let kernels = verdicts.iter().map(|verdict| {
+    let described = |verdict: &Verification| {
         json!({
             "name": verdict.name,
             "path": verdict.path,
@@ -44,14 +42,22 @@ pub fn run(args: &VerifyArgs, context: &Context) -> Result<Report> {
             "written": false,
             "nvcc": verdict.build,
             "reproduced": verdict.is_reproduced,
-            "differing_entries": verdict.differing_entries,
-        })
-    });
-    report.field("kernels", kernels.collect::<Vec<_>>());
-    let reproduced = verdicts.iter().filter(|verdict| verdict.is_reproduced).count();
-    let files = text::count(verdicts.len(), "PTX file");
-    report.findings =
-        verdicts.into_iter().flat_map(|verdict| verdict.findings).chain(findings).collect();
+            "differing_entries": verdict.differing_entries})
+    };
+    report.field("kernels", verdicts.iter().map(described).collect::<Vec<_>>());
+    report.field("binaries", binaries.iter().map(described).collect::<Vec<_>>());
+    let reproduced =
+        verdicts.iter().chain(&binaries).filter(|verdict| verdict.is_reproduced).count();
+    let files = text::count(
+        verdicts.len() + binaries.len(),
+        if binaries.is_empty() { "PTX file" } else { "file" },
+    );
+    report.findings = verdicts
+        .into_iter()
+        .chain(binaries)
+        .flat_map(|verdict| verdict.findings)
+        .chain(findings)
+        .collect();
     let result = if report.is_ok() { "ok" } else { "failed" };
     report.summary.push(format!("{result}: {reproduced} of {files} reproduced byte for byte"));
     Ok(report)

@@ -52,7 +52,7 @@ fn with_libraries(pin: Pin, toolchains: &Toolchains) -> Wanted {
     for toolchain in &toolchains.all {
         let could_serve = match pin {
             Pin::Build(build) => toolchain.pin.accepts(build),
-            Pin::Release(release) => toolchain.pin.release() == release,
+            _ => toolchain.pin.release() == pin.release(),
         };
         if could_serve {
             libraries.extend(&toolchain.libraries);

@@ -7,6 +7,7 @@ pub mod doctor;
 pub mod explain;
 pub mod init;
 pub mod install;
-pub mod rebuild;
+
 pub mod shared;
+pub mod upgrade;
 pub mod verify;

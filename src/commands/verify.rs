@@ -4,33 +4,29 @@
 //! believed, and no cache or launcher takes part.
 
 use std::collections::BTreeSet;
-use std::num::NonZero;
-use std::path::Path;
-use std::sync::Arc;
 
+use std::path::Path;
+
+use crate::check::Snapshot;
+use crate::check::binary::BinaryStatus;
 use crate::check::status::OutputStatus;
 use crate::check::{FrozenStatus, Survey};
-use crate::commands::shared::{Selection, load_project, require_sdks};
-use crate::compile::schedule::{Job, Scheduler};
-use crate::compile::{Compiled, Compiler, Provenance, portability};
+use crate::compile::{Provenance, portability};
 use crate::cuda::Build;
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::{LOCK_FILE, Output, RelPath};
+use crate::pipeline::RebuildOptions;
+use crate::pipeline::make::{Builder, Built, BuiltBinary, Order, Reuse};
+use crate::pipeline::{Selection, load_project, require_sdks};
+use crate::project::{FileKind, LOCK_FILE, Output, Project, Record, RelPath};
 use crate::ptx::Unloadable;
 use crate::ptx::diff::{Comparison, Program};
 use crate::system::{Machine, git};
-use crate::toolchain::{SupplyOptions, Toolkit, ToolkitSupply, isa_above_ceiling, layout};
-
-#[derive(Debug)]
-pub struct VerifyOptions {
-    pub kernels: Vec<String>,
-    pub jobs: Option<NonZero<usize>>,
-    pub toolkits: SupplyOptions,
-}
+use crate::toolchain::layout;
 
 #[derive(Debug)]
 pub struct VerifyReport {
     pub verdicts: Vec<Verification>,
+    pub binaries: Vec<Verification>,
     /// About PTX that there is no source to compile for, and about the compilers.
     pub findings: Vec<Finding>,
 }
@@ -47,26 +43,43 @@ pub struct Verification {
     pub findings: Vec<Finding>,
 }
 
-pub fn run(machine: &Machine, root: &Path, options: &VerifyOptions) -> Result<VerifyReport> {
+pub fn run(machine: &Machine, root: &Path, options: &RebuildOptions) -> Result<VerifyReport> {
     // A rebuild in between would show us half of its files.
     let _lock = machine.lock_folder(root, "working on this project")?;
     let project = load_project(machine.environment, root)?;
     let selection = Selection::new(&project, &options.kernels)?;
-    let survey = Survey::of(&project)?;
+    let snapshot = Snapshot::new(&project.roots);
+    let survey = Survey::take(&project, &snapshot)?;
+    let order = Order::new(&survey, &selection, true);
+    order.stale.iter().try_for_each(|status| require_sdks(&project, status.output))?;
+    let made = Builder { machine, project: &project, options, reuse: Reuse::Distrust }
+        .make(&order, &snapshot)?;
 
-    // Every toolkit is found first, so that a missing one is known before any compile.
-    let mut supply = ToolkitSupply::new(machine, &project, &options.toolkits)?;
-    let (mut jobs, mut compilers) = (Vec::new(), BTreeSet::new());
-    for status in survey.outputs.iter().filter(|status| selection.has_output(status.output)) {
-        require_sdks(&project, status.output)?;
-        let toolkit = recorded_toolkit(&mut supply, status)?;
-        compilers.extend([toolkit.nvcc.clone(), toolkit.host.compiler.path.clone()]);
-        jobs.push(Job::for_output(root, status.output, (status, toolkit)));
+    let (mut verdicts, mut binaries) = (Vec::new(), Vec::new());
+    for status in &order.stale {
+        let Output { name, path, .. } = status.output;
+        let verdict = Verification::new(name, path, made.toolkits[path].facts.build);
+        verdicts.push(verdict.of_ptx(&project, status, &made.outputs[path])?);
     }
-    let scheduler = Scheduler::new(machine, options.jobs);
-    let compiler = Compiler::new(&scheduler, &project.roots)?.with_lock(&project.lock);
-    let verdicts = scheduler
-        .run(&jobs, |(status, toolkit)| Verification::of(&compiler, root, status, toolkit))?;
+    for status in &order.binaries {
+        let path = &status.binary.path;
+        // One whose PTX failed has that as its finding.
+        if let Some(result) = made.binaries.get(path) {
+            let toolkit = made
+                .toolkits
+                .get(path)
+                .or_else(|| made.toolkits.get(status.binary.inputs().next()?));
+            binaries.extend(toolkit.map(|toolkit| {
+                Verification::new(&status.binary.name, path, toolkit.facts.build)
+                    .of_binary(status, result)
+            }));
+        }
+    }
+    let compilers: BTreeSet<_> = made
+        .toolkits
+        .values()
+        .flat_map(|toolkit| [&toolkit.nvcc, &toolkit.host.compiler.path])
+        .collect();
 
     let departed = survey.departed.iter().filter(|(record, _)| selection.has_record(record));
     let orphans = survey.orphan_findings().into_iter().filter(|_| selection.is_all());
@@ -75,7 +88,7 @@ pub fn run(machine: &Machine, root: &Path, options: &VerifyOptions) -> Result<Ve
     let frozen = survey.frozen.iter().filter(|status| selection.has_frozen(status.output));
     let findings = findings.chain(frozen.flat_map(of_frozen));
     let distrusted = compilers.iter().filter_map(|program| from_the_project(root, program));
-    Ok(VerifyReport { verdicts, findings: findings.chain(distrusted).collect() })
+    Ok(VerifyReport { verdicts, binaries, findings: findings.chain(distrusted).collect() })
 }
 
 fn of_frozen(status: &FrozenStatus) -> Vec<Finding> {
@@ -102,64 +115,104 @@ fn from_the_project(root: &Path, program: &Path) -> Option<Finding> {
     Some(Finding::statement(Code::ProjectCompiler, problem).help(help).warning())
 }
 
-/// The very build that the lock names, if that still satisfies the pin.
-fn recorded_toolkit(supply: &mut ToolkitSupply, status: &OutputStatus) -> Result<Arc<Toolkit>> {
-    let Output { toolchain, path, .. } = status.output;
-    let recorded =
-        status.record.map(|record| record.build).filter(|build| toolchain.pin.accepts(*build));
-    supply.for_output(status.output, recorded).map_err(|error| match recorded {
-        Some(build) if error.finding().code == Code::ToolchainNotFound => {
-            let why = format!(
-                "verify needs that very build: {LOCK_FILE} says that nvcc {build} made {path}"
-            );
-            error.finding().clone().detail(why).into()
-        }
-        _ => error,
-    })
+/// The lock's types and resources guard the host and the policy, so they must be true too.
+fn untrue_notes(status: &OutputStatus, new: &Record) -> Option<Finding> {
+    let old = status.current_record()?;
+    let types = old
+        .types
+        .known()
+        .zip(new.types.known())
+        .is_some_and(|(old, new)| old != new)
+        .then(|| "its types differ".to_owned());
+    let gpus =
+        old.resources.iter().filter(|(gpu, entries)| new.resources.get(gpu) != Some(entries));
+    let lines: Vec<String> = types
+        .into_iter()
+        .chain(gpus.map(|(gpu, _)| format!("its resources on {gpu} differ")))
+        .collect();
+    let finding = Finding::about(
+        Code::NotReproducible,
+        &new.path,
+        format!("has a record in {LOCK_FILE} that its compile does not give"),
+    );
+    (!lines.is_empty())
+        .then(|| finding.details(lines).help("`ptxbuild rebuild --force` records it anew"))
 }
 
 impl Verification {
-    fn of(
-        compiler: &Compiler,
-        root: &Path,
-        status: &OutputStatus,
-        toolkit: &Toolkit,
-    ) -> Result<Self> {
-        let Output { name, path, .. } = status.output;
-        let mut verdict = Self {
-            name: name.clone(),
+    fn new(name: &str, path: &RelPath, build: Build) -> Self {
+        Self {
+            name: name.to_owned(),
             path: path.clone(),
-            build: toolkit.facts.build,
+            build,
             provenance: Provenance::Failed,
             is_reproduced: false,
             differing_entries: Vec::new(),
             findings: Vec::new(),
-        };
-        match (&status.file, isa_above_ceiling(status.output, toolkit)) {
-            (None, _) => verdict.findings = status.findings(),
-            (_, Some(refusal)) => verdict.findings.push(refusal),
-            (Some(file), None) => match compiler.compile(status.output, toolkit)? {
-                Ok(compiled) => {
-                    verdict.provenance = Provenance::Compiled;
-                    verdict.findings.clone_from(&compiled.warnings);
-                    verdict.is_reproduced = file.hash == compiled.record.hash;
-                    if !verdict.is_reproduced {
-                        let committed = status.output.kind.read(root, path)?.unwrap_or_default();
-                        verdict.explain_difference(status, &committed, &compiled);
-                    }
-                }
-                Err(failure) => verdict.findings.push(failure),
-            },
         }
-        Ok(verdict)
     }
 
-    fn explain_difference(&mut self, status: &OutputStatus, committed: &[u8], compiled: &Compiled) {
+    fn of_ptx(
+        mut self,
+        project: &Project,
+        status: &OutputStatus,
+        result: &Result<Built, Finding>,
+    ) -> Result<Self> {
+        match (&status.file, result) {
+            (None, _) => self.findings = status.findings(),
+            (_, Err(failure)) => self.findings.push(failure.clone()),
+            (Some(file), Ok(built)) => {
+                self.provenance = Provenance::Compiled;
+                self.findings.clone_from(&built.findings);
+                self.is_reproduced = file.hash == built.record.hash;
+                if self.is_reproduced {
+                    self.findings.extend(untrue_notes(status, &built.record));
+                } else {
+                    let committed =
+                        FileKind::Ptx.read(&project.roots, &self.path)?.unwrap_or_default();
+                    self.explain_difference(status, &committed, &built.ptx.bytes()?, &built.record);
+                }
+            }
+        }
+        Ok(self)
+    }
+
+    fn of_binary(mut self, status: &BinaryStatus, result: &Result<BuiltBinary, Finding>) -> Self {
+        match (&status.file, result) {
+            (None, _) => self.findings = status.findings(),
+            (_, Err(failure)) => self.findings.push(failure.clone()),
+            (Some(file), Ok(built)) => {
+                self.provenance = Provenance::Compiled;
+                self.is_reproduced = file.hash == built.record.hash;
+                let finding = Finding::about(
+                    Code::NotReproducible,
+                    &self.path,
+                    "is not what its source compiles to",
+                );
+                let causes = status
+                    .findings()
+                    .into_iter()
+                    .filter_map(|finding| Some(format!("it {}", finding.predicate()?)));
+                self.findings.extend((!self.is_reproduced).then(|| {
+                    finding.details(causes).help("`ptxbuild rebuild --force` makes it again")
+                }));
+            }
+        }
+        self
+    }
+
+    fn explain_difference(
+        &mut self,
+        status: &OutputStatus,
+        committed: &[u8],
+        ptx: &[u8],
+        record: &Record,
+    ) {
         let unloadable = Unloadable::find(committed);
         let mut finding =
             Finding::about(Code::NotReproducible, &self.path, "is not what its source compiles to")
                 .details(unloadable.map(|fault| format!("it {fault}")));
-        match (Program::read(committed), Program::read(&compiled.ptx)) {
+        match (Program::read(committed), Program::read(ptx)) {
             (Ok(old), Ok(new)) => {
                 // With -G the bytes cannot be held to, which the compile has warned of. The code can.
                 let varies = status.output.flags.iter().any(|flag| flag.defeats_reproducibility());
@@ -180,7 +233,7 @@ impl Verification {
             }
             (Err(fault), _) | (_, Err(fault)) => finding = finding.detail(format!("it {fault}")),
         }
-        let other_system = status.record.and_then(|old| portability::cause(old, &compiled.record));
+        let other_system = status.record.and_then(|old| portability::cause(old, record));
         let hides_from_check = status.is_fresh() && other_system.is_none();
         let finding = finding
             .details(status.staleness.iter().map(ToString::to_string))

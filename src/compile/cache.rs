@@ -1,17 +1,20 @@
 //! Finished compiles, by the content of their inputs. Any project on the machine may share them.
 //!
-//! `cache/<hash of recipe, source and build>/<hash of seal and maker>` holds a record and its maker,
+//! `cache/<hash of recipe, source and build>/<hash of seal and maker>` holds a [`Header`],
 //! as a line of JSON, and then the PTX. An entry is checked against its hashes when it is
 //! read, so a damaged one is a miss; and one that cannot be written only costs time.
+//! `cache/products/` holds what later steps made, in the same way.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::{Compiled, Maker, flags};
+use serde::{Deserialize, Serialize};
+
+use super::{Compiled, Maker, Product};
 use crate::check::{PtxFile, Snapshot, freshness};
 use crate::cuda::Build;
-use crate::diagnostic::{Code, Error, Result};
+use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::project::{Output, Recipe, Record};
 use crate::system::write::write_whole;
 use crate::system::{Machine, Size, THIS_SYSTEM};
@@ -19,7 +22,7 @@ use crate::util::files::{self, Limit};
 use crate::util::hash::Hash;
 
 /// Raise this when a change to the compile changes its bytes or its record.
-const GENERATION: &str = "3";
+const GENERATION: &str = "4";
 const DEFAULT_LIMIT: Size = Size(1 << 30);
 
 pub struct Cache {
@@ -39,6 +42,74 @@ pub enum Wanted {
     MadeBy(Maker),
     /// For a machine that lacks this build.
     AnyPlain(Build),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    record: Record,
+    maker: Maker,
+    is_assembled: bool,
+    warnings: Vec<StoredWarning>,
+}
+
+/// Without its path, since another project may put the same PTX elsewhere.
+#[derive(Serialize, Deserialize)]
+struct StoredWarning {
+    code: String,
+    predicate: String,
+    details: Vec<String>,
+    help: String,
+}
+
+impl StoredWarning {
+    fn of(warning: &Finding) -> Self {
+        let predicate = warning.predicate().unwrap_or_default().to_owned();
+        Self {
+            code: warning.code().to_owned(),
+            predicate,
+            details: warning.details.clone(),
+            help: warning.help.clone(),
+        }
+    }
+
+    fn about(self, output: &Output) -> Option<Finding> {
+        Some(
+            Finding::about(self.code.parse().ok()?, &output.path, self.predicate)
+                .details(self.details)
+                .help(self.help)
+                .warning(),
+        )
+    }
+}
+
+impl Wanted {
+    pub fn build(self) -> Build {
+        let (Self::MadeBy(Maker { build, .. }) | Self::AnyPlain(build)) = self;
+        build
+    }
+
+    /// The same for all plain makers of one build.
+    fn key(self) -> String {
+        match self {
+            Self::MadeBy(maker) if !maker.is_plain => format!("{} {}", maker.build, maker.identity),
+            _ => self.build().to_string(),
+        }
+    }
+}
+
+/// An entry's first line, and the rest.
+fn read_entry<T: serde::de::DeserializeOwned>(path: &Path) -> Option<(T, Vec<u8>)> {
+    let mut bytes = files::read(path, Limit::BINARY).ok()?;
+    let end = memchr::memchr(b'\n', &bytes)?;
+    let header = serde_json::from_slice(&bytes[..end]).ok()?;
+    bytes.drain(..=end);
+    Some((header, bytes))
+}
+
+fn write_entry(path: &Path, header: &impl Serialize, bytes: &[u8]) {
+    if let Ok(json) = serde_json::to_vec(header) {
+        let _ = write_whole(path, &[&json, b"\n", bytes]);
+    }
 }
 
 impl Cache {
@@ -67,13 +138,12 @@ impl Cache {
     }
 
     pub fn get(&self, output: &Output, wanted: Wanted, snapshot: &Snapshot) -> Option<Compiled> {
-        let (Wanted::MadeBy(Maker { build, .. }) | Wanted::AnyPlain(build)) = wanted;
+        let build = wanted.build();
         let bucket =
             self.bucket(&output.recipe(), snapshot.hash(&(&output.source).into()).ok()??, build);
         files::list(&bucket).iter().find_map(|entry| {
-            let mut bytes = files::read(&entry.path(), Limit::PTX).ok()?;
-            let end = memchr::memchr(b'\n', &bytes)?;
-            let (record, maker): (Record, Maker) = serde_json::from_slice(&bytes[..end]).ok()?;
+            let (Header { record, maker, is_assembled, warnings }, bytes) =
+                read_entry(&entry.path())?;
             let will_do = match wanted {
                 Wanted::MadeBy(wanted) => maker == wanted,
                 Wanted::AnyPlain(_) => maker.is_plain,
@@ -84,7 +154,6 @@ impl Cache {
             {
                 return None;
             }
-            bytes.drain(..=end);
             let file = PtxFile::of(&bytes);
             if file.hash != record.hash || file.interface.ok()?.sorted() != record.interface {
                 return None;
@@ -92,21 +161,58 @@ impl Cache {
             touch(&entry.path());
             let record =
                 Record { path: output.path.clone(), kernel: output.name.clone(), ..record };
-            let warnings = flags::varying_bytes(output).into_iter().collect();
-            Some(Compiled { record, ptx: bytes, maker, warnings })
+            let warnings =
+                warnings.into_iter().map(|warning| warning.about(output)).collect::<Option<_>>()?;
+            Some(Compiled { record, ptx: bytes, maker, warnings, is_assembled })
         })
     }
 
     pub fn put(&self, compiled: &Compiled) {
-        let Compiled { record, ptx, maker, .. } = compiled;
+        let Compiled { record, ptx, maker, warnings, is_assembled } = compiled;
         // Nothing would notice when a foreign header changes, or when one of unknown name appears.
         let is_fully_known = !record.inputs.has_foreign_headers
-            && compiled.warnings.iter().all(|warning| warning.code != Code::Skipped);
-        if is_fully_known && let Ok(json) = serde_json::to_vec(&(record, maker)) {
+            && warnings.iter().all(|warning| warning.code != Code::Skipped);
+        if is_fully_known {
             let bucket = self.bucket(&record.recipe, record.inputs.source, record.build);
             let name = Hash::of_parts([record.seal, maker.identity].map(|hash| hash.to_string()));
-            let _ = write_whole(&bucket.join(name.short()), &[&json, b"\n", ptx]);
+            let warnings = warnings.iter().map(StoredWarning::of).collect();
+            write_entry(
+                &bucket.join(name.short()),
+                &Header {
+                    record: record.clone(),
+                    maker: *maker,
+                    is_assembled: *is_assembled,
+                    warnings,
+                },
+                ptx,
+            );
         }
+    }
+
+    fn product_path(&self, inputs: Hash, maker: Wanted) -> PathBuf {
+        let name = Hash::of_parts([
+            GENERATION,
+            &THIS_SYSTEM.to_string(),
+            &inputs.to_string(),
+            &maker.key(),
+        ]);
+        self.folder.join("products").join(name.short())
+    }
+
+    /// `inputs` is a hash over the step and all that goes into it.
+    pub fn product(&self, inputs: Hash, maker: Wanted) -> Option<Product> {
+        let path = self.product_path(inputs, maker);
+        let ((hash, messages), bytes): ((Hash, _), _) = read_entry(&path)?;
+        touch(&path);
+        (hash == Hash::of_bytes(&bytes)).then_some(Product { bytes, messages })
+    }
+
+    pub fn put_product(&self, inputs: Hash, maker: Wanted, product: &Product) {
+        write_entry(
+            &self.product_path(inputs, maker),
+            &(Hash::of_bytes(&product.bytes), &product.messages),
+            &product.bytes,
+        );
     }
 
     fn mark_path(&self, fact: Hash) -> PathBuf {
@@ -129,7 +235,8 @@ impl Cache {
             .into_iter()
             .filter(|bucket| bucket.file_type().is_ok_and(|kind| kind.is_dir()));
         let ours = buckets.filter(|bucket| {
-            bucket.file_name() == "marks" || is_hash(&bucket.file_name().to_string_lossy())
+            let name = bucket.file_name();
+            name == "marks" || name == "products" || is_hash(&name.to_string_lossy())
         });
         let entries = ours.flat_map(|bucket| files::list(&bucket.path())).filter_map(|entry| {
             let metadata = entry.metadata().ok()?;

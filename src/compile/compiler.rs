@@ -16,22 +16,25 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use super::assemble::Assembler;
-use super::compiled::OUTPUT_FILE;
+use super::compiled::{OUTPUT_FILE, Outcome, Product};
+use super::dwarf;
 use super::findings::{check_new_ptx, failure, rejected, stale_already, warnings};
 use super::headers::{self, Doubt, Watch};
 use super::launcher::{Launcher, Places};
+use super::machine::{Assembler, does_not_assemble};
 use super::origins::{self, Origins};
 use super::schedule::Scheduler;
 use super::{Cache, Compiled, Maker, flags};
+use crate::check::{Snapshot, freshness};
 
 use crate::diagnostic::{Code, Error, Finding, IoContext, Result};
-use crate::project::{InputPath, Lock, Locked, Output, Record, Roots, Seen};
+use crate::project::{FileKind, InputPath, Lock, Locked, Output, Record, Roots, Seen};
 
-use crate::system::process::Command;
+use crate::system::process::{Command, Finished};
 use crate::system::{Machine, THIS_SYSTEM};
 use crate::toolchain::Toolkit;
 use crate::util::files::{self, Limit};
+use crate::util::hash::Hash;
 use crate::util::text;
 
 /// A second attempt knows all that the first read, unless the inputs keep changing.
@@ -47,7 +50,7 @@ pub struct Compiler<'a> {
     launcher: Option<Launcher>,
     cache: Option<&'a Cache>,
     lock: Option<&'a Lock>,
-    scheduler: &'a Scheduler<'a>,
+    pub assembler: Assembler<'a>,
     /// By the paths of nvcc and the host compiler.
     makers: Mutex<HashMap<[PathBuf; 2], Maker>>,
 }
@@ -92,7 +95,7 @@ impl<'a> Compiler<'a> {
             launcher: None,
             cache: None,
             lock: None,
-            scheduler,
+            assembler: Assembler::new(scheduler, time_limit),
             makers: Mutex::default(),
         })
     }
@@ -122,7 +125,77 @@ impl<'a> Compiler<'a> {
         })
     }
 
+    /// PTX that ptxas has accepted.
     pub fn compile(&self, output: &Output, toolkit: &Toolkit) -> Result<Result<Compiled, Finding>> {
+        let mut compiled = match self.compile_only(output, toolkit)? {
+            Ok(compiled) if !compiled.is_assembled => compiled,
+            done => return Ok(done),
+        };
+        let Compiled { record, ptx, .. } = &compiled;
+        let verdict = Hash::of_parts(
+            [&*record.hash.to_string(), &record.build.to_string()]
+                .into_iter()
+                .chain(output.machine_arguments()),
+        );
+        if !self.cache.is_some_and(|cache| cache.has_mark(verdict)) {
+            if let Err(lines) =
+                self.assembler.check(output, toolkit, ptx, record.interface.entries.len())?
+            {
+                return Ok(Err(does_not_assemble(output, &output.path, output.arch, &lines)));
+            }
+            self.cache.inspect(|cache| cache.mark(verdict));
+        }
+        compiled.is_assembled = true;
+        Ok(Ok(compiled))
+    }
+
+    /// The [`Types`](crate::types::Types) of what `record` describes, as JSON. They are in the DWARF of a second compile, with `-G`.
+    pub fn types(&self, output: &Output, toolkit: &Toolkit, record: &Record) -> Result<Outcome> {
+        let folder = self.machine.scratch_folder()?;
+        let scratch = folder.path();
+        // Code that asks for this macro must not take another turn than it did for the PTX.
+        let has_debugging =
+            output.flags.iter().any(|flag| matches!(flag.parts().0, "G" | "device-debug"));
+        let anchor =
+            [ANCHOR, if has_debugging { "" } else { "#undef __CUDACC_DEBUG__\n" }].concat();
+        fs::write(scratch.join(ANCHOR_FILE), anchor).cannot("write to", scratch)?;
+        let mut debug = output.clone();
+        debug.flags.retain(|flag| !flag.is_about_debugging());
+        let origins = Origins::new(self.roots, &debug, toolkit, scratch);
+        let run = self.run_nvcc(
+            self.command(&debug, toolkit, &origins, scratch).arg("-G"),
+            toolkit,
+            &origins,
+            scratch,
+        )?;
+        if let Some(reason) =
+            freshness::staleness(output, record, &Snapshot::new(self.roots))?.first()
+        {
+            let finding = Finding::about(Code::Stale, &output.path, "is stale already")
+                .detail(reason.to_string());
+            return Err(finding.help("run the command again").into());
+        }
+        if !run.succeeded() {
+            self.machine.check_scratch_room(&run.text())?;
+            return Ok(Err(failure(output, &run, &format!("with -G, nvcc {}", run.exit)).details));
+        }
+        let read = || {
+            let ptx = files::read(&scratch.join(OUTPUT_FILE), Limit::PTX)
+                .map_err(|cause| cause.to_string())?;
+            let types = dwarf::read_types(&String::from_utf8_lossy(&ptx), &record.interface)?;
+            serde_json::to_vec(&types).map_err(|error| error.to_string())
+        };
+        Ok(read()
+            .map(|bytes| Product { bytes, messages: Vec::new() })
+            .map_err(|cause| vec![format!("{} with -G: {cause}", output.source)]))
+    }
+
+    /// For a caller that is about to run ptxas anyway.
+    pub fn compile_only(
+        &self,
+        output: &Output,
+        toolkit: &Toolkit,
+    ) -> Result<Result<Compiled, Finding>> {
         let records = self.lock.map_or(&[][..], |lock| lock.versions(&output.path));
         let seen =
             records.iter().filter_map(Locked::compiled).flat_map(|record| &record.inputs.seen);
@@ -155,20 +228,12 @@ impl<'a> Compiler<'a> {
         fs::write(scratch.join(ANCHOR_FILE), ANCHOR).cannot("write to", scratch)?;
         let origins = Origins::new(self.roots, output, toolkit, scratch);
         let watch = Watch::start(output, &origins, expected)?;
-        let command = self.command(output, toolkit, &origins, scratch).cwd(&origins.working_folder);
-        self.machine.progress.detail(&command.to_string());
-        let run = match &self.launcher {
-            Some(launcher) => launcher.run(
-                command,
-                &Places {
-                    root: self.root,
-                    scratch,
-                    header_folders: &[toolkit.facts.include_folders.clone(), origins.sdk_folders()]
-                        .concat(),
-                },
-            )?,
-            None => command.run()?,
-        };
+        let run = self.run_nvcc(
+            self.command(output, toolkit, &origins, scratch),
+            toolkit,
+            &origins,
+            scratch,
+        )?;
         if !run.succeeded() {
             return Err(rejected(self.root, output, &run).into());
         }
@@ -202,15 +267,33 @@ Doubt::Unforeseen(paths) => Stop::Unforeseen(paths),
             build: toolkit.facts.build,
             host: Some(THIS_SYSTEM),
             interface: interface.sorted(),
-            hash: output.kind.hash(&ptx),
+            hash: FileKind::Ptx.hash(&ptx),
+            types: Default::default(),
+            resources: Default::default(),
         };
-        if output.assemble {
-            let threads = 1 + self.scheduler.idle_cores();
-            Assembler { toolkit, scratch, time_limit: self.time_limit, cache: self.cache, threads }
-                .check(output, &record)??;
-        }
         let warnings = warnings(output, toolkit, &run, &reading, &record, &ptx, scratch);
-        Ok(Compiled { record, ptx, maker: self.maker(toolkit), warnings })
+        Ok(Compiled {
+            record,
+            ptx,
+            maker: self.maker(toolkit),
+            warnings,
+            is_assembled: !output.assemble,
+        })
+    }
+
+    fn run_nvcc(
+        &self,
+        command: Command,
+        toolkit: &Toolkit,
+        origins: &Origins,
+        scratch: &Path,
+    ) -> Result<Finished> {
+        let command = command.cwd(&origins.working_folder);
+        self.machine.progress.detail(&command.to_string());
+        let Some(launcher) = &self.launcher else { return command.run() };
+        let header_folders =
+            &[toolkit.facts.include_folders.clone(), origins.sdk_folders()].concat();
+        launcher.run(command, &Places { root: self.root, scratch, header_folders })
     }
 
     fn command(

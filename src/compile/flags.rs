@@ -20,6 +20,23 @@ impl Flag {
             || matches!(self.parts().0, "ewp" | "extensible-whole-program")
     }
 
+    pub fn is_for_ptxas(&self) -> bool {
+        matches!(self.parts().0, "Xptxas" | "ptxas-options")
+    }
+
+    /// Whether it would clash with the `-G` of the compile for types.
+    pub fn is_about_debugging(&self) -> bool {
+        matches!(
+            self.parts().0,
+            "G" | "device-debug"
+                | "lineinfo"
+                | "generate-line-info"
+                | "dopt"
+                | "split-compile"
+                | "split-compile-extended"
+        )
+    }
+
     /// Whether nvcc's output then varies from run to run, or from folder to folder.
     pub fn defeats_reproducibility(&self) -> bool {
         match self.parts() {

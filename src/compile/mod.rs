@@ -1,6 +1,5 @@
 //! One output's compile: the command, what it read, ptxas, the cache, and the schedule of many.
 
-mod assemble;
 mod cache;
 mod compiled;
 mod compiler;
@@ -10,6 +9,7 @@ mod flags;
 mod headers;
 pub mod includes;
 mod launcher;
+pub mod machine;
 mod maker;
 mod origins;
 pub mod portability;
@@ -18,6 +18,6 @@ mod source_file;
 mod spelling;
 
 pub use cache::{Cache, Wanted};
-pub use compiled::{Compiled, Provenance};
+pub use compiled::{Compiled, Outcome, Product, Provenance};
 pub use compiler::Compiler;
 pub use maker::Maker;

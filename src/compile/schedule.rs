@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::num::NonZero;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{OnceLock, mpsc};
+use std::sync::{Mutex, OnceLock, PoisonError, mpsc};
 use std::thread;
 
 use crate::diagnostic::Result;
 use crate::project::{Output, RelPath};
 use crate::system::{Machine, capacity};
+use crate::util::text;
 
 static JOBSERVER: OnceLock<Option<jobserver::Client>> = OnceLock::new();
 
@@ -36,7 +37,11 @@ impl<T> Job<T> {
         let size = |path: &RelPath| path.under(root).metadata().map(|file| file.len());
         let cost =
             size(ptx).unwrap_or_else(|_| size(source).unwrap_or(0) * PTX_BYTES_PER_SOURCE_BYTE);
-        Self { name: name.to_owned(), cost, input }
+        Self::with_ptx_size(name.to_owned(), cost, input)
+    }
+
+    pub fn with_ptx_size(name: String, bytes: u64, input: T) -> Self {
+        Self { name, cost: bytes, input }
     }
 
     pub fn for_output(root: &Path, output: &Output, input: T) -> Self {
@@ -75,15 +80,24 @@ impl<'a> Scheduler<'a> {
         let mut order: Vec<usize> = (0..jobs.len()).collect();
         order.sort_by_key(|&index| Reverse(jobs[index].cost));
         let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let running = Mutex::new(Vec::new());
+        let show = |index: usize, is_done: bool| {
+            let mut running = running.lock().unwrap_or_else(PoisonError::into_inner);
+            running.retain(|other| *other != index);
+            running.extend((!is_done).then_some(index));
+            let names = text::join(running.iter().map(|&index| &jobs[index].name), ", ");
+            self.machine.progress.advance(is_done.into(), &names);
+        };
         let worker = || {
             let mut done = Vec::new();
             while !failed.load(Ordering::Relaxed)
                 && let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed))
             {
+                show(index, false);
                 let result = work(&jobs[index].input);
                 failed.fetch_or(result.is_err(), Ordering::Relaxed);
                 self.unfinished.fetch_sub(1, Ordering::Relaxed);
-                self.machine.progress.advance(1, &jobs[index].name);
+                show(index, true);
                 done.push((index, result));
             }
             done

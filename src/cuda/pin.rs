@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::version::dotted;
-use super::{Build, Release, releases};
+use super::{Build, Range, Release, releases};
 use crate::util::text::{self, Invalid};
 
 /// The toolkits that a project accepts.
@@ -12,18 +12,26 @@ use crate::util::text::{self, Invalid};
 pub enum Pin {
     Release(Release),
     Build(Build),
+    /// Only for what is compiled at build time.
+    Range(Range),
 }
 
 impl Pin {
+    /// For a range, the newest that the tables know.
     pub fn release(self) -> Release {
         match self {
             Self::Release(release) => release,
             Self::Build(build) => build.release,
+            Self::Range(range) => range.newest_known(),
         }
     }
 
     pub fn accepts(self, build: Build) -> bool {
-        self == Self::Build(build) || self == Self::Release(build.release)
+        match self {
+            Self::Release(release) => release == build.release,
+            Self::Build(own) => own == build,
+            Self::Range(range) => range.holds(build.release),
+        }
     }
 }
 
@@ -61,6 +69,7 @@ impl fmt::Display for Pin {
         match self {
             Self::Release(release) => release.fmt(f),
             Self::Build(build) => build.fmt(f),
+            Self::Range(range) => range.fmt(f),
         }
     }
 }

@@ -36,6 +36,9 @@ pub(super) fn dotted(text: &str) -> Option<Vec<u16>> {
 }
 
 impl Isa {
+    /// As a ceiling, it allows every ISA.
+    pub const UNLIMITED: Self = Self::new(u16::MAX, 0);
+
     pub const fn new(major: u16, minor: u16) -> Self {
         Self { major, minor }
     }

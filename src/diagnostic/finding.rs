@@ -127,6 +127,14 @@ impl Finding {
         self.severity == Severity::Error
     }
 
+    /// What follows the path, unless the finding is a sentence of its own.
+    pub(crate) fn predicate(&self) -> Option<&str> {
+        match &self.wording {
+            Wording::Predicate(predicate) => Some(predicate),
+            Wording::Sentence(_) => None,
+        }
+    }
+
     pub(crate) fn headline(&self) -> String {
         match &self.wording {
             Wording::Predicate(predicate) => {

@@ -84,15 +84,13 @@ impl<T> Placed<T> {
 }
 
 impl Table {
-    /// Reads `name` in `root`, in whatever encoding an editor or a shell saved it.
     pub fn load(root: &Path, name: &'static str) -> Result<Self> {
-        let bytes = files::read_if_present(&root.join(name), Limit::CONFIG).cannot("read", name)?;
-        let bytes = bytes.ok_or_else(|| {
-            Finding::about(Code::InvalidConfig, name, "is missing").help(
-                "kernels.toml and toolchains.toml stand side by side; `ptxbuild init` writes both",
-            )
-        })?;
-        let bytes = text::with_lf(&text::without_encoding(&bytes));
+        Self::decode(name, &read(root, name)?)
+    }
+
+    /// Takes whatever encoding an editor or a shell saved it in.
+    pub fn decode(name: &'static str, bytes: &[u8]) -> Result<Self> {
+        let bytes = text::with_lf(&text::without_encoding(bytes));
         Self::parse(name, String::from_utf8_lossy(&bytes).replace('\r', "\n"))
     }
 
@@ -174,6 +172,21 @@ impl Table {
         self.texts(key)?.iter().map(|text| text.then(|text| text.parse())).collect()
     }
 
+    /// A list whose items may each hold several values. It is sorted, without repeats.
+    pub fn list<T: Ord>(
+        &self,
+        key: &str,
+        parse: impl Fn(&str) -> Result<Vec<T>, Invalid>,
+    ) -> Result<Option<Placed<Vec<T>>>> {
+        let mut value = Vec::new();
+        for item in self.texts(key)? {
+            value.extend(item.then(|text| parse(text))?.value);
+        }
+        value.sort();
+        value.dedup();
+        Ok(self.place_of(key).map(|place| Placed { value, place: place.clone() }))
+    }
+
     pub fn switch(&self, key: &str) -> Result<Option<Placed<bool>>> {
         let switch = self.find(key).map(|value| match &value.value {
             Value::Bool(on) => value.then(|_| Ok(*on)),
@@ -194,8 +207,8 @@ impl Table {
         self.find(key).map(|value| as_table(key, value)).transpose()
     }
 
-    pub fn tables(&self, key: &str) -> Result<Vec<&Self>> {
-        self.items(key).iter().map(|item| as_table(key, item)).collect()
+    pub fn read_tables<T>(&self, key: &str, read: impl Fn(&Self) -> Result<T>) -> Result<Vec<T>> {
+        self.items(key).iter().map(|item| read(as_table(key, item)?)).collect()
     }
 
     /// Each key with its value, if all the values are tables.
@@ -208,6 +221,13 @@ impl Table {
     pub fn missing(&self, key: &str, example: &str) -> Error {
         self.place.error(format!("`{key}` is missing"), format!("add a line such as: {example}"))
     }
+}
+
+/// The bytes of one of the two files.
+pub fn read(root: &Path, name: &'static str) -> Result<Vec<u8>> {
+    let bytes = files::read_if_present(&root.join(name), Limit::CONFIG).cannot("read", name)?;
+    let help = "kernels.toml and toolchains.toml stand side by side; `ptxbuild init` writes both";
+    Ok(bytes.ok_or_else(|| Finding::about(Code::InvalidConfig, name, "is missing").help(help))?)
 }
 
 fn convert_value(value: &Spanned<DeValue>, parent: &Place) -> Placed<Value> {

@@ -185,6 +185,11 @@ impl Flag {
         Ok(self)
     }
 
+    /// False for macros and headers, which can only act through the PTX.
+    pub fn may_reach_ptxas(&self) -> bool {
+        self.value_of(&MACRO_OPTIONS).is_none() && self.path().is_none()
+    }
+
     /// The comma-separated folders of `-I`, which ptxbuild treats as an `include`.
     pub fn include_folders(&self) -> Option<&str> {
         self.value_of(&FOLDER_OPTIONS)

@@ -3,22 +3,48 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::binary::BinaryTable;
 use super::document::{Place, Placed, Table};
 use super::settings::Settings;
-use super::{Bindings, FileKind, Glob, HostCode, Include, KERNELS_FILE, Policy, RelPath};
-use crate::cuda::Arch;
+use super::template::Template;
+use super::{Bindings, Glob, HostCode, Include, Policy, RelPath};
+use crate::cuda::{Arch, Isa};
 use crate::diagnostic::Result;
-use crate::util::text::{self, Invalid};
 
 const TOP_KEYS: &[&str] = &[
-    "sources", "exclude", "output", "arch", "std", "include", "flags", "launcher", "policy",
-    "override", "kernel", "bindings", "host",
+    "sources",
+    "exclude",
+    "output",
+    "arch",
+    "std",
+    "include",
+    "flags",
+    "launcher",
+    "policy",
+    "override",
+    "kernel",
+    "types",
+    "resources",
+    "fallback-arch",
+    "binary",
+    "bindings",
+    "host",
 ];
 pub const SOURCE_EXAMPLE: &str = "source = \"gpu/reduce.cu\"";
-const POLICY_KEYS: &[&str] = &["max-ptx-version", "min-driver", "gpus"];
+const POLICY_KEYS: &[&str] = &["max-ptx-version", "min-driver", "gpus", "max-spill-bytes"];
 /// What both an `[[override]]` and a `[[kernel]]` may set, besides the policy's keys.
-const SETTING_KEYS: &[&str] =
-    &["arch", "std", "flags", "include", "toolchain", "assemble", "frozen", "reason"];
+const SETTING_KEYS: &[&str] = &[
+    "arch",
+    "std",
+    "flags",
+    "include",
+    "toolchain",
+    "assemble",
+    "frozen",
+    "reason",
+    "types",
+    "resources",
+];
 
 #[derive(Debug)]
 pub struct Kernels {
@@ -31,6 +57,9 @@ pub struct Kernels {
     pub policy: Policy,
     pub overrides: Vec<Override>,
     pub named: Vec<Kernel>,
+    /// What `native` means where there is no GPU.
+    pub fallback_archs: Vec<Arch>,
+    pub binaries: Vec<BinaryTable>,
     pub bindings: Vec<Bindings>,
     pub hosts: Vec<HostCode>,
 }
@@ -53,41 +82,32 @@ pub struct Kernel {
     pub settings: Settings,
 }
 
-/// An output's path, with `{name}`, `{arch}`, `{cc}` or `{dir}` still in it.
-#[derive(Debug, Clone)]
-pub struct Template {
-    text: String,
-    pub kind: FileKind,
-}
-
 impl Kernels {
-    pub fn load(root: &Path) -> Result<Self> {
-        let file = Table::load(root, KERNELS_FILE)?;
+    pub fn read(file: &Table) -> Result<Self> {
         file.allow(TOP_KEYS, home_of)?;
+        let output: Option<Placed<Template>> = file.parsed("output")?;
+        let named: Vec<Kernel> = file.read_tables("kernel", Kernel::read)?;
+        let mut templates =
+            output.iter().chain(named.iter().flat_map(|kernel| &kernel.output)).peekable();
+        let commits_nothing =
+            templates.peek().is_some() && templates.all(|template| template.value.is_build_time());
         let kernels = Self {
             place: file.place.clone(),
             sources: file.all_parsed("sources")?,
             exclude: file.all_parsed("exclude")?,
-            output: file.parsed("output")?,
-            defaults: Settings::read(&file)?,
+            defaults: Settings::read(file)?,
             launcher: file.texts("launcher")?.into_iter().map(|word| word.value).collect(),
-            overrides: file
-                .tables("override")?
-                .into_iter()
-                .map(Override::read)
-                .collect::<Result<_>>()?,
-            named: file.tables("kernel")?.into_iter().map(Kernel::read).collect::<Result<_>>()?,
-            bindings: file
-                .tables("bindings")?
-                .into_iter()
-                .map(|table| Bindings::read(table, home_of))
-                .collect::<Result<_>>()?,
-            hosts: file
-                .tables("host")?
-                .into_iter()
-                .map(|table| HostCode::read(table, home_of))
-                .collect::<Result<_>>()?,
-            policy: read_policy(&file)?,
+            overrides: file.read_tables("override", Override::read)?,
+            fallback_archs: file
+                .list("fallback-arch", Arch::parse_list)?
+                .map(|archs| archs.value)
+                .unwrap_or_default(),
+            binaries: file.read_tables("binary", |table| BinaryTable::read(table, home_of))?,
+            bindings: file.read_tables("bindings", |table| Bindings::read(table, home_of))?,
+            hosts: file.read_tables("host", |table| HostCode::read(table, home_of))?,
+            policy: read_policy(file, commits_nothing)?,
+            output,
+            named,
         };
         if kernels.sources.is_empty() && kernels.named.is_empty() {
             return Err(file.missing("sources", "sources = [\"gpu/*.cu\"]"));
@@ -127,18 +147,25 @@ fn home_of(key: &str) -> Option<String> {
     }
 }
 
-fn read_policy(file: &Table) -> Result<Policy> {
-    let no_ceiling = |place: &Place| {
-        place.error(
+fn read_policy(file: &Table, commits_nothing: bool) -> Result<Policy> {
+    let table = file.table("policy")?;
+    let read =
+        |table: &Table| table.allow(POLICY_KEYS, home_of).and_then(|()| Settings::read(table));
+    let Settings { ceiling, gpus, max_spill_bytes, .. } =
+        table.map(read).transpose()?.unwrap_or_default();
+    let ceiling = match ceiling {
+        Some(ceiling) => ceiling.value,
+        None if commits_nothing => Isa::UNLIMITED,
+        None => return Err(table.unwrap_or(file).place.error(
             "the policy needs `max-ptx-version` or `min-driver`: a ceiling that followed the pin would rise with it",
             "under [policy], write max-ptx-version = \"8.7\" or min-driver = \"570\"",
-        )
+        )),
     };
-    let table = file.table("policy")?.ok_or_else(|| no_ceiling(&file.place))?;
-    table.allow(POLICY_KEYS, home_of)?;
-    let Settings { ceiling, gpus, .. } = Settings::read(table)?;
-    let ceiling = ceiling.ok_or_else(|| no_ceiling(&table.place))?.value;
-    Ok(Policy { ceiling, gpus: gpus.map(|gpus| gpus.value).unwrap_or_default() })
+    Ok(Policy {
+        ceiling,
+        gpus: gpus.map(|gpus| gpus.value).unwrap_or_default(),
+        max_spill_bytes: max_spill_bytes.map(|most| most.value),
+    })
 }
 
 impl Override {
@@ -171,10 +198,7 @@ impl Kernel {
             }
             Some(name) => name.value,
             None => {
-                let own_file = output
-                    .as_ref()
-                    .map(|output| RelPath::root().join(&output.value.text))
-                    .filter(|path| !path.as_str().contains('{'));
+                let own_file = output.as_ref().and_then(|output| output.value.fixed());
                 let named_after = source.clone().or(own_file);
                 named_after
                     .ok_or_else(|| table.missing("source", SOURCE_EXAMPLE))?
@@ -198,50 +222,6 @@ impl Kernel {
             place: place.clone(),
             output: None,
             settings: Settings::default(),
-        }
-    }
-}
-
-impl Template {
-    const PLACEHOLDERS: [&str; 4] = ["{name}", "{arch}", "{cc}", "{dir}"];
-
-    pub fn has_arch(&self) -> bool {
-        self.text.contains("{arch}") || self.text.contains("{cc}")
-    }
-
-    /// `arch` is needed only if it [has one](Self::has_arch).
-    pub fn expand(&self, kernel: &Kernel, arch: Option<Arch>) -> RelPath {
-        let arch = arch.map(|arch| arch.to_string()).unwrap_or_default();
-        let path = self
-            .text
-            .replace("{arch}", &arch)
-            .replace("{cc}", arch.trim_start_matches("sm_"))
-            .replace("{dir}", kernel.folder().as_str());
-        RelPath::root().join(&path.replace("{name}", &kernel.name))
-    }
-}
-
-impl std::str::FromStr for Template {
-    type Err = Invalid;
-
-    fn from_str(text: &str) -> Result<Self, Invalid> {
-        let path: RelPath = text.parse()?;
-        let rest =
-            Self::PLACEHOLDERS.iter().fold(text.to_owned(), |rest, known| rest.replace(known, ""));
-        if let Some(start) = rest.find(['{', '}']) {
-            let unknown = rest[start..].split_inclusive('}').next().unwrap_or_default();
-            let help = text::suggest(unknown, "placeholders", Self::PLACEHOLDERS);
-            return Err(Invalid::new(format!("`{unknown}` is not a placeholder"), help));
-        }
-        if let Some(kind) = FileKind::of_output(&path) {
-            Ok(Self { text: text.to_owned(), kind })
-        } else if path.file_name().contains("{name}") {
-            Err(Invalid::new(
-                format!("`{text}` does not end in .ptx"),
-                "add .ptx, or name only a folder",
-            ))
-        } else {
-            Ok(Self { text: format!("{text}/{{name}}.ptx"), kind: FileKind::Ptx })
         }
     }
 }

@@ -3,18 +3,28 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::build_time::{self, BuildTime};
 use super::document::Placed;
-use super::kernels::{Kernel, Kernels, SOURCE_EXAMPLE, Template};
+use super::kernels::{Kernel, Kernels, SOURCE_EXAMPLE};
 use super::settings::Settings;
-use super::{FrozenOutput, Glob, Include, Output, Policy, RelPath, Standard, Toolchains, shell};
-use crate::cuda::Arch;
+use super::template::Template;
+use super::{
+    ArchChoice, FrozenOutput, Glob, Include, Output, Policy, RelPath, Standard, Toolchains,
+    TypesWanted, shell,
+};
+use crate::cuda::{Arch, Pin, compat};
 use crate::diagnostic::{Error, IoContext, Result};
 use crate::util::files;
 
-/// With a slash, a pattern of `kernels` is for sources' paths; without one, for names.
+impl Glob {
+    /// With a slash, a pattern of `kernels` is for sources' paths; without one, for names.
+    pub(super) fn names_kernel(&self, name: &str, source: Option<&RelPath>) -> bool {
+        self.matches(name) || source.is_some_and(|source| self.is_path() && self.covers(source))
+    }
+}
+
 pub fn applies_to(pattern: &Glob, kernel: &Kernel) -> bool {
-    let is_covered = |source: &RelPath| pattern.is_path() && pattern.covers(source);
-    pattern.matches(&kernel.name) || kernel.source.as_ref().is_some_and(is_covered)
+    pattern.names_kernel(&kernel.name, kernel.source.as_ref())
 }
 
 /// How closely a table applies to a kernel. The closest decides a key.
@@ -98,9 +108,26 @@ impl<'a> Layers<'a> {
         self.file.place.error(problem, format!("add a line such as: {example}"))
     }
 
-    fn archs(&self) -> Result<&'a Placed<Vec<Arch>>> {
-        self.decide("arch", |settings| &settings.arch)?
-            .ok_or_else(|| self.missing("arch", "arch = \"sm_75\""))
+    fn archs(&self, build: Option<&BuildTime>) -> Result<Placed<Vec<Arch>>> {
+        let set = self.decide("arch", |settings| &settings.arch)?;
+        let is_top_level = set.is_none() || set == self.file.defaults.arch.as_ref();
+        let choice = match (build.and_then(|build| build.arch).filter(|_| is_top_level), set) {
+            (Some(given), _) => {
+                Placed { value: given.clone(), place: self.template()?.place.clone() }
+            }
+            (None, Some(set)) => set.clone(),
+            (None, None) => return Err(self.missing("arch", "arch = \"sm_75\"")),
+        };
+        let mut archs = build_time::archs(&choice, build, &self.file.fallback_archs)?;
+        // PTX for the oldest of a machine's GPUs runs on them all.
+        if choice.value == ArchChoice::Native && !self.template()?.value.has_arch() {
+            archs.truncate(1);
+        }
+        Ok(Placed { value: archs, place: choice.place })
+    }
+
+    pub fn is_build_time(&self) -> Result<bool> {
+        Ok(self.template()?.value.is_build_time())
     }
 
     fn template(&self) -> Result<&'a Placed<Template>> {
@@ -109,13 +136,10 @@ impl<'a> Layers<'a> {
     }
 
     fn path(&self, arch: Option<Arch>) -> Result<RelPath> {
-        let template = self.template()?;
-        let path = template.value.expand(self.kernel, arch);
-        if path.leaves_root() {
-            let help = "outputs stay under the folder of kernels.toml: move that file up, or the output down";
-            return Err(template.place.error(format!("{path} is outside the project"), help));
-        }
-        Ok(path)
+        Ok(self
+            .template()?
+            .then(|template| template.expand(&self.kernel.name, &self.kernel.folder(), arch))?
+            .value)
     }
 
     fn assemble(&self) -> Result<bool> {
@@ -125,13 +149,35 @@ impl<'a> Layers<'a> {
     fn policy(&self) -> Result<Policy> {
         let ceiling = self.decide("max-ptx-version", |settings| &settings.ceiling)?;
         let gpus = self.decide("gpus", |settings| &settings.gpus)?;
+        let most = self.decide("max-spill-bytes", |settings| &settings.max_spill_bytes)?;
         Ok(Policy {
+            max_spill_bytes: most.map(|set| set.value).or(self.file.policy.max_spill_bytes),
             ceiling: ceiling.map_or(self.file.policy.ceiling, |set| set.value),
             gpus: gpus.map_or(&self.file.policy.gpus, |set| &set.value).clone(),
         })
     }
 
-    pub fn outputs(&self, root: &Path, toolchains: &Toolchains) -> Result<Vec<Output>> {
+    /// The GPUs whose resources are recorded. Of PTX that ptxas cannot judge, none are.
+    fn resources(&self) -> Result<&'a [Arch]> {
+        let Some(set) = self.decide("resources", |settings| &settings.resources)? else {
+            return match self.policy()?.max_spill_bytes.is_some() && self.assemble()? {
+                true => Err(self.file.place.error(
+                    format!("`max-spill-bytes` holds for `{}`, but no GPU is named to count its spills on", self.kernel.name),
+                    "above the first table, add a line such as: resources = \"sm_86\"",
+                )),
+                false => Ok(&[]),
+            };
+        };
+        Ok(if self.assemble()? { &set.value } else { &[] })
+    }
+
+    /// `build` is `None` for a kernel that is committed.
+    pub fn outputs(
+        &self,
+        root: &Path,
+        toolchains: &Toolchains,
+        build: Option<&BuildTime>,
+    ) -> Result<Vec<Output>> {
         let kernel = self.kernel;
         let source = kernel.source.as_ref().ok_or_else(|| {
             let help = format!(
@@ -140,7 +186,7 @@ impl<'a> Layers<'a> {
             kernel.place.error("`source` is missing", help)
         })?;
         shell::check_path(source.as_str()).map_err(|invalid| kernel.place.invalid(invalid))?;
-        let (archs, template) = (self.archs()?, self.template()?);
+        let (archs, template) = (self.archs(build)?, self.template()?);
         if archs.value.len() > 1 && !template.value.has_arch() {
             return Err(archs.place.error(
                 format!(
@@ -154,6 +200,15 @@ impl<'a> Layers<'a> {
             Some(name) => toolchains.named(name)?,
             None => Arc::clone(&toolchains.default),
         };
+        if matches!(toolchain.pin, Pin::Range(_)) && build.is_none() {
+            return Err(template.place.error(
+                format!("`{}` is committed, but its toolchain `{}` is a range of releases", kernel.name, toolchain.name),
+                "each release gives other bytes: write one in toolchains.toml, such as \"12.8\", or start `output` with {out}",
+            ));
+        }
+        let has_types =
+            self.decide("types", |settings| &settings.types)?.is_some_and(|set| set.value);
+        let resources = self.resources()?;
         let std =
             self.decide("std", |settings| &settings.std)?.map_or(Standard::CPP17, |set| set.value);
         let assemble = self.assemble()?;
@@ -170,7 +225,14 @@ impl<'a> Layers<'a> {
             outputs.push(Output {
                 name: kernel.name.clone(),
                 path: self.path(Some(arch))?,
-                kind: template.value.kind,
+                types: if has_types { TypesWanted::Yes } else { TypesWanted::No },
+                resources: resources
+                    .iter()
+                    .copied()
+                    .filter(|gpu| {
+                        compat::nearest_ptx(archs.value.iter().copied(), *gpu) == Some(arch)
+                    })
+                    .collect(),
                 source: source.clone(),
                 arch,
                 std,
@@ -187,8 +249,16 @@ impl<'a> Layers<'a> {
     /// `arch` only names a frozen file. Its target is what the file says.
     pub fn frozen_outputs(&self, root: &Path) -> Result<Vec<FrozenOutput>> {
         let Kernel { name, source, place, output, .. } = self.kernel;
+        if self.is_build_time()? {
+            let problem =
+                format!("`{name}` is frozen, but its `output` is made anew by each build");
+            return Err(self.template()?.place.error(
+                problem,
+                "give it a [[kernel]], with the `output` where its file is committed",
+            ));
+        }
         let archs = match self.template()?.value.has_arch() {
-            true => self.archs()?.value.iter().copied().map(Some).collect(),
+            true => self.archs(None)?.value.into_iter().map(Some).collect(),
             false => vec![None],
         };
         let mut outputs = Vec::new();

@@ -1,5 +1,7 @@
 //! A project: its two TOML files as a plan of outputs, and its lock.
 
+mod binary;
+mod build_time;
 mod document;
 pub mod flags;
 mod glob;
@@ -15,15 +17,20 @@ mod output;
 mod path;
 mod plan;
 mod record;
+mod resources;
 pub mod root;
 mod roots;
 mod settings;
 pub mod shell;
+mod sources;
+mod template;
 pub mod toolchains;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+pub use binary::Binary;
+pub use build_time::BuildTime;
 pub use glob::Glob;
 pub use host::{Bindings, HostCode, Language};
 pub use include::Include;
@@ -31,14 +38,20 @@ pub use input_path::InputPath;
 pub use inputs::{Inputs, Seen};
 pub use kind::FileKind;
 pub use lock::Lock;
-pub use output::{FrozenOutput, Output, Policy, Recipe, Standard};
+pub use output::{FrozenOutput, Output, Policy, Recipe, Standard, TypesWanted};
+pub use path::OUT;
 pub use path::RelPath;
-pub use record::{FrozenRecord, Locked, Record, System};
+pub use record::{BinaryRecord, FrozenRecord, Locked, Record, RecordedTypes, System};
+pub use resources::{Resources, Usage};
 pub use root::{KERNELS_FILE, LOCK_FILE, TOOLCHAINS_FILE};
 pub use roots::Roots;
+pub use settings::ArchChoice;
 pub use toolchains::{Toolchain, Toolchains};
 
 use crate::diagnostic::Result;
+use document::Table;
+use kernels::Kernels;
+use plan::Plan;
 
 #[derive(Debug, PartialEq)]
 pub struct Project {
@@ -57,9 +70,31 @@ pub struct Project {
     pub frozen: Vec<FrozenOutput>,
     /// Those of the `[[kernel]]` tables.
     pub chosen_names: BTreeSet<String>,
+    /// Sorted by path.
+    pub binaries: Vec<Binary>,
+    /// Sorted by path.
     pub bindings: Vec<Bindings>,
+    /// The sources of the kernels that go to `{out}`. Only a build plans those, and then this is empty.
+    pub left_for_build: BTreeSet<RelPath>,
     pub hosts: Vec<HostCode>,
+    /// In a build, it also has the records of that build's own lock.
     pub lock: Lock,
+}
+
+/// The bytes of the two TOML files.
+#[derive(Clone)]
+pub struct Configuration {
+    pub kernels: Vec<u8>,
+    pub toolchains: Vec<u8>,
+}
+
+impl Configuration {
+    pub fn read(root: &Path) -> Result<Self> {
+        Ok(Self {
+            kernels: document::read(root, KERNELS_FILE)?,
+            toolchains: document::read(root, TOOLCHAINS_FILE)?,
+        })
+    }
 }
 
 impl Project {
@@ -76,25 +111,39 @@ impl Project {
 
     /// `root` must be canonical.
     pub fn load(root: &Path) -> Result<Self> {
-        let kernels = kernels::Kernels::load(root)?;
-        let toolchains = Toolchains::load(root)?;
-        let lock = Lock::load(root)?;
-        let plan::Plan { outputs, frozen } = plan::Plan::make(root, &kernels, &toolchains, &lock)?;
-        let chosen_names = kernels.named.iter().map(|kernel| kernel.name.clone()).collect();
-        let sdk_variables = kernels.sdk_variables(root);
-        let (policy, launcher, roots) = (kernels.policy, kernels.launcher, Roots::new(root));
+        Self::plan(root, &Configuration::read(root)?, None)
+    }
+
+    /// Without `build`, all that goes to `{out}` is left out.
+    pub fn plan(
+        root: &Path,
+        configuration: &Configuration,
+        build: Option<&BuildTime>,
+    ) -> Result<Self> {
+        let kernels = Kernels::read(&Table::decode(KERNELS_FILE, &configuration.kernels)?)?;
+        let toolchains =
+            Toolchains::read(&Table::decode(TOOLCHAINS_FILE, &configuration.toolchains)?)?;
+        let (mut lock, mut roots) = (Lock::load(root)?, Roots::new(root));
+        if let Some(build) = build {
+            lock.add_build(build.out)?;
+            roots.out = Some(build.out.to_owned());
+        }
+        let Plan { outputs, frozen, binaries, bindings, left_for_build } =
+            Plan::make(root, &kernels, &toolchains, &lock, build)?;
         Ok(Self {
             root: root.to_owned(),
             roots,
-            sdk_variables,
+            sdk_variables: kernels.sdk_variables(root),
+            chosen_names: kernels.named.iter().map(|kernel| kernel.name.clone()).collect(),
             toolchains,
-            policy,
-            launcher,
+            policy: kernels.policy,
+            launcher: kernels.launcher,
+            hosts: kernels.hosts,
             outputs,
             frozen,
-            chosen_names,
-            bindings: kernels.bindings,
-            hosts: kernels.hosts,
+            binaries,
+            bindings,
+            left_for_build,
             lock,
         })
     }
@@ -109,7 +158,20 @@ impl Project {
         self
     }
 
-    /// Every output's path, frozen or not.
+    /// Every file that it plans: PTX, binaries and bindings.
+    pub fn files(&self) -> impl Iterator<Item = &RelPath> {
+        let binaries = self.binaries.iter().map(|binary| &binary.path);
+        self.paths().chain(binaries).chain(self.bindings.iter().map(|bindings| &bindings.path))
+    }
+
+    pub fn binary(&self, path: &RelPath) -> Option<&Binary> {
+        self.binaries
+            .binary_search_by(|binary| binary.path.cmp(path))
+            .ok()
+            .map(|index| &self.binaries[index])
+    }
+
+    /// Every PTX output's path, frozen or not.
     pub fn paths(&self) -> impl Iterator<Item = &RelPath> {
         self.outputs
             .iter()

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::flags::Flag;
-use super::{FileKind, Include, InputPath, RelPath, Toolchain, path};
+use super::{Include, InputPath, RelPath, Toolchain, path};
 use crate::cuda::{Arch, Gpu, Isa};
 use crate::util::hash::Hash;
 use crate::util::text::{self, Invalid};
@@ -18,7 +18,7 @@ pub struct Output {
     /// The kernel's name. A kernel with several architectures has several outputs.
     pub name: String,
     pub path: RelPath,
-    pub kind: FileKind,
+
     pub source: RelPath,
     pub arch: Arch,
     pub std: Standard,
@@ -26,8 +26,19 @@ pub struct Output {
     pub include: Vec<Include>,
     pub flags: Vec<Flag>,
     pub assemble: bool,
+    pub types: TypesWanted,
+    /// The GPUs for which this, of its kernel's outputs, has its resources recorded.
+    pub resources: Vec<Arch>,
     pub toolchain: Arc<Toolchain>,
     pub policy: Policy,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TypesWanted {
+    No,
+    Yes,
+    /// Bindings cannot do without them.
+    Needed,
 }
 
 /// A file that is recorded as it stands, and never compiled.
@@ -46,6 +57,7 @@ pub struct FrozenOutput {
 pub struct Policy {
     pub ceiling: Isa,
     pub gpus: Vec<Gpu>,
+    pub max_spill_bytes: Option<u64>,
 }
 
 /// How an output is compiled, in words that are the same on every machine.
@@ -84,6 +96,12 @@ impl Output {
             flags: flags.collect(),
             assemble: self.assemble,
         }
+    }
+
+    /// The arguments that may shape the machine code that is made from its PTX.
+    pub fn machine_arguments(&self) -> Vec<&str> {
+        let flags = self.flags.iter().filter(|flag| flag.may_reach_ptxas());
+        flags.flat_map(Flag::arguments).map(String::as_str).collect()
     }
 
     /// The project's and its SDKs' folders in which `#include <...>` looks, in order.

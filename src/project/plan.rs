@@ -1,24 +1,37 @@
 //! From kernels.toml to the list of outputs: find the sources, apply the overrides, name the files.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use super::document::{Place, Placed};
 use super::kernels::{Kernel, Kernels};
-use super::layers::{self, Layers};
-use super::{FrozenOutput, Glob, Lock, Locked, Output, RelPath, Toolchains};
-use crate::diagnostic::{Error, IoContext, Result};
-use crate::util::{files, text};
+use super::layers::Layers;
+use super::sources::{check_patterns_match, find_sources, no_such_source};
+use super::{
+    Binary, Bindings, BuildTime, FrozenOutput, Glob, Lock, Output, RelPath, Toolchains, TypesWanted,
+};
+use crate::diagnostic::{IoContext, Result};
+use crate::util::files;
 
-/// Each sorted by path.
+/// Each list is sorted by path.
 #[derive(Default)]
 pub struct Plan {
     pub outputs: Vec<Output>,
     pub frozen: Vec<FrozenOutput>,
+    pub binaries: Vec<Binary>,
+    pub bindings: Vec<Bindings>,
+    /// The sources of the kernels that go to `{out}`, which only a build plans.
+    pub left_for_build: BTreeSet<RelPath>,
 }
 
 impl Plan {
-    pub fn make(root: &Path, file: &Kernels, toolchains: &Toolchains, lock: &Lock) -> Result<Self> {
+    pub fn make(
+        root: &Path,
+        file: &Kernels,
+        toolchains: &Toolchains,
+        lock: &Lock,
+        build: Option<&BuildTime>,
+    ) -> Result<Self> {
         let found = find_sources(root, file, lock)?;
         for kernel in &file.named {
             if let Some(source) = &kernel.source
@@ -28,19 +41,26 @@ impl Plan {
             }
         }
         let kernels: Vec<&Kernel> = found.iter().chain(&file.named).collect();
-        check_overrides_match(file, &kernels, lock)?;
+        check_patterns_match(file, &kernels, lock)?;
 
         let (mut plan, mut owners) = (Self::default(), Owners::default());
         for kernel in kernels {
             let layers = Layers::of(kernel, file);
+            let is_build_time = layers.is_build_time()?;
             if layers.is_frozen()? {
                 for output in layers.frozen_outputs(root)? {
-                    owners.claim(kernel, &output.path, format!("`{}` (frozen)", output.name))?;
+                    owners.claim_for(
+                        kernel,
+                        &output.path,
+                        format!("`{}` (frozen)", output.name),
+                    )?;
                     plan.frozen.push(output);
                 }
+            } else if is_build_time && build.is_none() {
+                plan.left_for_build.extend(kernel.source.clone());
             } else {
-                for output in layers.outputs(root, toolchains)? {
-                    owners.claim(
+                for output in layers.outputs(root, toolchains, build.filter(|_| is_build_time))? {
+                    owners.claim_for(
                         kernel,
                         &output.path,
                         format!("{} ({})", output.source, output.arch),
@@ -51,8 +71,130 @@ impl Plan {
         }
         plan.outputs.sort_by(|a, b| a.path.cmp(&b.path));
         plan.frozen.sort_by(|a, b| a.path.cmp(&b.path));
+        plan.add_binaries(file, build, &mut owners)?;
+        plan.add_bindings(file, build, &mut owners)?;
         Ok(plan)
     }
+
+    fn add_binaries(
+        &mut self,
+        file: &Kernels,
+        build: Option<&BuildTime>,
+        owners: &mut Owners,
+    ) -> Result<()> {
+        for table in &file.binaries {
+            let is_build_time = table.output.value.is_build_time();
+            if is_build_time && build.is_none() {
+                continue;
+            }
+            // The name of a `[[kernel]]` was chosen, so its namesakes are meant to serve together.
+            let chosen: BTreeSet<&str> = file.named.iter().map(|kernel| &*kernel.name).collect();
+            let mut kernels: BTreeMap<(&str, Option<&RelPath>), Vec<&Output>> = BTreeMap::new();
+            for output in self.outputs.iter().filter(|output| output.assemble) {
+                if draws_on(
+                    &table.kernels,
+                    is_build_time,
+                    &output.name,
+                    Some(&output.source),
+                    &output.path,
+                ) {
+                    let source = Some(&output.source).filter(|_| !chosen.contains(&*output.name));
+                    kernels.entry((&output.name, source)).or_default().push(output);
+                }
+            }
+            if kernels.is_empty() {
+                return Err(table.output.place.error(
+                    "no PTX serves this [[binary]]",
+                    "it is made from PTX that is not frozen, that ptxas can judge, and that is committed if the binary is",
+                ));
+            }
+            for outputs in kernels.values() {
+                for binary in table.binaries(
+                    outputs,
+                    build.filter(|_| is_build_time),
+                    &file.fallback_archs,
+                )? {
+                    let owner = format!("the binary of {}", outputs[0].source);
+                    owners.claim(&binary.path, owner, &table.output.place, "put {name} or {dir} in `output`, or give each [[binary]] a folder of its own")?;
+                    self.binaries.push(binary);
+                }
+            }
+        }
+        self.binaries.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(())
+    }
+
+    fn add_bindings(
+        &mut self,
+        file: &Kernels,
+        build: Option<&BuildTime>,
+        owners: &mut Owners,
+    ) -> Result<()> {
+        for table in &file.bindings {
+            let is_build_time = table.path.in_out().is_some();
+            if is_build_time && build.is_none() {
+                continue;
+            }
+            let mut modules = Vec::new();
+            for output in &self.outputs {
+                if draws_on(
+                    &table.kernels,
+                    is_build_time,
+                    &output.name,
+                    Some(&output.source),
+                    &output.path,
+                ) {
+                    modules.push(output.path.clone());
+                }
+            }
+            let frozen = self.frozen.iter().filter(|it| {
+                draws_on(&table.kernels, is_build_time, &it.name, it.source.as_ref(), &it.path)
+            });
+            modules.extend(frozen.map(|output| output.path.clone()));
+            modules.sort();
+            if modules.is_empty() && !self.left_for_build.is_empty() {
+                let help = "start this path with {out}: bindings that are committed can describe only PTX that is";
+                return Err(table.place.error("these bindings have no kernel to describe", help));
+            }
+            owners.claim(
+                &table.path,
+                format!("the bindings of line {}", table.place.line()),
+                &table.place,
+                "give each [[bindings]] a `path` of its own",
+            )?;
+            self.bindings.push(Bindings { modules, ..table.clone() });
+        }
+        // Those under {out} count too, or `rebuild` would not record the types that a build needs.
+        for output in &mut self.outputs {
+            let describes = |table: &Bindings| {
+                draws_on(
+                    &table.kernels,
+                    table.path.in_out().is_some(),
+                    &output.name,
+                    Some(&output.source),
+                    &output.path,
+                )
+            };
+            if file.bindings.iter().any(describes) {
+                output.types = TypesWanted::Needed;
+            }
+        }
+        self.bindings.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(())
+    }
+}
+
+/// Whether a table with these `kernels` uses the PTX at `path`. What is committed uses only what is.
+fn draws_on(
+    kernels: &[Placed<Glob>],
+    is_build_time: bool,
+    name: &str,
+    source: Option<&RelPath>,
+    path: &RelPath,
+) -> bool {
+    let is_named = kernels.is_empty()
+        || kernels.iter().any(|pattern| pattern.value.names_kernel(name, source));
+    is_named && (is_build_time || path.in_out().is_none())
 }
 
 /// Who has each path. Windows and macOS ignore letter case, and one plan serves every machine.
@@ -60,11 +202,16 @@ impl Plan {
 struct Owners(HashMap<String, (RelPath, String)>);
 
 impl Owners {
-    fn claim(&mut self, kernel: &Kernel, path: &RelPath, owner: String) -> Result<()> {
+    fn claim(&mut self, path: &RelPath, owner: String, place: &Place, help: &str) -> Result<()> {
         let claim = (path.clone(), owner.clone());
         let Some((first_path, first)) = self.0.insert(path.as_str().to_lowercase(), claim) else {
             return Ok(());
         };
+        let case = if first_path == *path { "" } else { ", letter case aside" };
+        Err(place.error(format!("{first} and {owner} would both be written to {path}{case}"), help))
+    }
+
+    fn claim_for(&mut self, kernel: &Kernel, path: &RelPath, owner: String) -> Result<()> {
         let help = match kernel.source {
             Some(_) => {
                 "put {dir} in `output`; or give one another `name` or `output` in a [[kernel]], and `exclude` its source from `sources`"
@@ -73,93 +220,6 @@ impl Owners {
                 "to freeze a kernel that is planned already, set `frozen = true` in an [[override]]"
             }
         };
-        let case = if first_path == *path { "" } else { ", letter case aside" };
-        Err(kernel
-            .place
-            .error(format!("{first} and {owner} would both be written to {path}{case}"), help))
-    }
-}
-
-fn find_sources(root: &Path, file: &Kernels, lock: &Lock) -> Result<Vec<Kernel>> {
-    let is_excluded =
-        |path: &RelPath| file.exclude.iter().any(|exclude| exclude.value.covers(path));
-    let locked: BTreeSet<&str> =
-        lock.all().filter_map(Locked::source).map(RelPath::as_str).collect();
-    let mut seen = BTreeSet::new();
-    let mut kernels = Vec::new();
-    for pattern in &file.sources {
-        let matches = pattern.value.sources(root, is_excluded)?;
-        // A pattern whose last source was deleted is no typo: the gate reports that removal.
-        let matched_before = || {
-            locked.contains(pattern.value.as_str())
-                || lock.all().filter_map(Locked::source).any(|source| pattern.value.covers(source))
-        };
-        // Nor is one whose matches may all lie in excluded folders, which were not read.
-        let may_be_excluded = || {
-            !file.exclude.is_empty()
-                && !pattern.value.sources(root, |_| false).is_ok_and(|all| all.is_empty())
-        };
-        if matches.is_empty() && !matched_before() && !may_be_excluded() {
-            return Err(no_such_source(
-                root,
-                &RelPath::root().join(pattern.value.as_str()),
-                &pattern.place,
-            ));
-        }
-        for source in matches {
-            if !is_excluded(&source) && seen.insert(source.clone()) {
-                kernels.push(Kernel::found(source, &pattern.place));
-            }
-        }
-    }
-    Ok(kernels)
-}
-
-fn no_such_source(root: &Path, path: &RelPath, place: &Place) -> Error {
-    let mut missing = path.clone();
-    while !missing.parent().under(root).is_dir() && !missing.parent().leaves_root() {
-        missing = missing.parent();
-    }
-    let neighbours = files::list(&missing.parent().under(root));
-    let neighbours: Vec<String> =
-        neighbours.iter().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-    let help = match text::nearest(missing.file_name(), neighbours.iter().map(String::as_str)) {
-        Some(near) => format!("did you mean `{}`?", missing.parent().join(near)),
-        None => {
-            "paths start at the folder of kernels.toml; remove the entry if its sources are gone"
-                .to_owned()
-        }
-    };
-    place.error(format!("no source file matches `{path}`"), help)
-}
-
-fn check_overrides_match(file: &Kernels, kernels: &[&Kernel], lock: &Lock) -> Result<()> {
-    let names: BTreeSet<&str> = kernels.iter().map(|kernel| &*kernel.name).collect();
-    // One whose last kernel was deleted is no typo: the gate reports that removal.
-    let matched_before = |pattern: &Glob| {
-        lock.all().any(|record| {
-            pattern.matches(record.kernel())
-                || record.source().is_some_and(|source| pattern.is_path() && pattern.covers(source))
-        })
-    };
-    let is_idle = |Placed { value, .. }: &&Placed<Glob>| {
-        !kernels.iter().any(|kernel| layers::applies_to(value, kernel)) && !matched_before(value)
-    };
-    match file.overrides.iter().flat_map(|table| &table.kernels).find(is_idle) {
-        None => Ok(()),
-        Some(pattern) => {
-            let typed = pattern.value.as_str();
-            let help = if pattern.value.is_path() {
-                let sources =
-                    kernels.iter().filter_map(|kernel| Some(kernel.source.as_ref()?.as_str()));
-                format!(
-                    "with a slash it is a pattern for sources' paths: {}",
-                    text::suggest(typed, "sources", sources)
-                )
-            } else {
-                text::suggest(RelPath::root().join(typed).stem(), "kernels", names)
-            };
-            Err(pattern.place.error(format!("`{typed}` matches no kernel"), help))
-        }
+        self.claim(path, owner, &kernel.place, help)
     }
 }

@@ -1,12 +1,14 @@
 //! What is known of one compile: what went in, and what came out. The lock and the cache hold these.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Inputs, Recipe, RelPath};
-use crate::cuda::Build;
+use super::{Inputs, Output, Recipe, RelPath, Resources, TypesWanted};
+use crate::cuda::{Arch, Build};
 use crate::ptx::Interface;
+use crate::types::Types;
 use crate::util::hash::Hash;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +25,50 @@ pub struct Record {
     /// Its entries are sorted by name.
     pub interface: Interface,
     pub hash: Hash,
+    /// These two come from steps of their own, which the cache keeps apart.
+    #[serde(skip)]
+    pub types: RecordedTypes,
+    #[serde(skip)]
+    pub resources: Resources,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum RecordedTypes {
+    #[default]
+    None,
+    /// They were asked for, and the compile for them failed.
+    Failed,
+    Known(Arc<Types>),
+}
+
+impl RecordedTypes {
+    pub fn known(&self) -> Option<&Types> {
+        match self {
+            Self::Known(types) => Some(types),
+            Self::None | Self::Failed => None,
+        }
+    }
+}
+
+/// What went into a fat binary or a cubin, and what came out.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BinaryRecord {
+    pub path: RelPath,
+    pub kernel: String,
+    /// The architectures of its machine code.
+    pub images: Vec<Arch>,
+    /// The targets of the PTX in it.
+    #[serde(default)]
+    pub ptx: Vec<Arch>,
+    /// One hash over the PTX and the flags that it was made from.
+    pub seal: Hash,
+    #[serde(rename = "sha256")]
+    pub hash: Hash,
+    #[serde(rename = "bytes")]
+    pub size: u64,
+    #[serde(rename = "nvcc")]
+    pub build: Build,
 }
 
 /// A file as it stood when it was frozen.
@@ -39,6 +85,7 @@ pub struct FrozenRecord {
 
 /// What the lock holds for one output.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[expect(clippy::large_enum_variant, reason = "nearly every record is of the large kind")]
 pub enum Locked {
     Compiled(Record),
     Frozen(FrozenRecord),
@@ -85,6 +132,10 @@ impl Locked {
         }
     }
 
+    pub fn types(&self) -> Option<&Types> {
+        self.compiled()?.types.known()
+    }
+
     pub fn compiled(&self) -> Option<&Record> {
         match self {
             Self::Compiled(record) => Some(record),
@@ -112,5 +163,24 @@ impl fmt::Display for System {
             Self::Linux => "Linux",
             Self::Windows => "Windows",
         })
+    }
+}
+
+impl Output {
+    /// Whether types are asked for, and no compile for them has been tried, or one has to succeed.
+    pub fn lacks_types(&self, record: &Record) -> bool {
+        match self.types {
+            TypesWanted::No => false,
+            TypesWanted::Yes => record.types == RecordedTypes::None,
+            TypesWanted::Needed => record.types.known().is_none(),
+        }
+    }
+
+    /// Takes out the types and resources that are no longer asked for.
+    pub fn drop_unwanted(&self, record: &mut Record) {
+        record.resources.retain(|gpu, _| self.resources.contains(gpu));
+        if self.types == TypesWanted::No {
+            record.types = RecordedTypes::None;
+        }
     }
 }

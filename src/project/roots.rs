@@ -3,19 +3,21 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::InputPath;
+use super::{InputPath, RelPath};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Roots {
     /// Canonical.
     pub project: PathBuf,
+    /// What `{out}` stands for, during a build. Canonical.
+    pub out: Option<PathBuf>,
     /// By variable, for those that are set.
     sdks: BTreeMap<String, PathBuf>,
 }
 
 impl Roots {
     pub fn new(project: &Path) -> Self {
-        Self { project: project.to_owned(), sdks: BTreeMap::new() }
+        Self { project: project.to_owned(), out: None, sdks: BTreeMap::new() }
     }
 
     pub fn set(&mut self, variable: &str, folder: PathBuf) {
@@ -24,6 +26,25 @@ impl Roots {
 
     pub fn sdk(&self, variable: &str) -> Option<&Path> {
         self.sdks.get(variable).map(PathBuf::as_path)
+    }
+
+    /// The folder that an output's path starts at, and the way from there.
+    pub fn split(&self, path: &RelPath) -> (&Path, RelPath) {
+        match self.out.as_deref().zip(path.in_out()) {
+            Some((out, rest)) => (out, RelPath::root().join(rest)),
+            None => (&self.project, path.clone()),
+        }
+    }
+
+    /// Where an output is.
+    pub fn place(&self, path: &RelPath) -> PathBuf {
+        let (base, rest) = self.split(path);
+        rest.under(base)
+    }
+
+    /// The one folder that this run may write to.
+    pub fn writable(&self) -> &Path {
+        self.out.as_ref().unwrap_or(&self.project)
     }
 
     /// False for a path in an SDK whose variable is unset.

@@ -10,7 +10,10 @@ use crate::util::text::Invalid;
 /// What one table sets. A key that the table may not have is simply never set.
 #[derive(Debug, Default)]
 pub struct Settings {
-    pub arch: Option<Placed<Vec<Arch>>>,
+    pub arch: Option<Placed<ArchChoice>>,
+    pub types: Option<Placed<bool>>,
+    pub resources: Option<Placed<Vec<Arch>>>,
+    pub max_spill_bytes: Option<Placed<u64>>,
     pub std: Option<Placed<Standard>>,
     pub toolchain: Option<Placed<String>>,
     pub ceiling: Option<Placed<Isa>>,
@@ -22,24 +25,54 @@ pub struct Settings {
     pub flags: Vec<Flag>,
 }
 
+/// The value of an `arch` key.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ArchChoice {
+    /// Those of the machine that builds.
+    Native,
+    /// Sorted, and never empty.
+    Named(Vec<Arch>),
+}
+
+impl ArchChoice {
+    pub fn is_native(text: &str) -> bool {
+        text.trim().eq_ignore_ascii_case("native")
+    }
+
+    pub(super) fn read(table: &Table) -> Result<Option<Placed<Self>>> {
+        if let [only] = &table.texts("arch")?[..]
+            && Self::is_native(&only.value)
+        {
+            return only.then(|_| Ok(Self::Native)).map(Some);
+        }
+        let named = |archs: &Vec<Arch>| match archs[..] {
+            [] => Err(Invalid::new("`arch` is empty", "name an architecture, such as \"sm_75\"")),
+            _ => Ok(Self::Named(archs.clone())),
+        };
+        table.list("arch", Arch::parse_list)?.map(|archs| archs.then(named)).transpose()
+    }
+}
+
 impl Settings {
     pub fn read(table: &Table) -> Result<Self> {
         let mut settings = Self {
-            arch: list(table, "arch", Arch::parse_list)?,
+            arch: ArchChoice::read(table)?,
+            types: table.switch("types")?,
+            resources: table.list("resources", Arch::parse_list)?,
+            max_spill_bytes: table
+                .text("max-spill-bytes")?
+                .map(|text| text.then(|text| bytes(text)))
+                .transpose()?,
             std: table.parsed("std")?,
             toolchain: table.text("toolchain")?,
             ceiling: ceiling(table)?,
-            gpus: list(table, "gpus", |text| text.split([';', ',']).map(str::parse).collect())?,
+            gpus: table.list("gpus", |text| text.split([';', ',']).map(str::parse).collect())?,
             assemble: table.switch("assemble")?,
             frozen: table.switch("frozen")?,
             include: table.texts("include")?,
             ..Self::default()
         };
-        if let Some(arch) = settings.arch.as_ref().filter(|arch| arch.value.is_empty()) {
-            return Err(arch
-                .place
-                .error("`arch` is empty", "name an architecture, such as \"sm_75\""));
-        }
+
         if let (Some(Placed { value: false, place }), None) =
             (&settings.assemble, table.prose("reason")?)
         {
@@ -73,19 +106,14 @@ impl Settings {
     }
 }
 
-/// A list whose items may each hold several values. It is sorted, without repeats.
-fn list<T: Ord>(
-    table: &Table,
-    key: &str,
-    parse: impl Fn(&str) -> Result<Vec<T>, Invalid>,
-) -> Result<Option<Placed<Vec<T>>>> {
-    let mut value = Vec::new();
-    for item in table.texts(key)? {
-        value.extend(item.then(|text| parse(text))?.value);
-    }
-    value.sort();
-    value.dedup();
-    Ok(table.place_of(key).map(|place| Placed { value, place: place.clone() }))
+fn bytes(text: &str) -> Result<u64, Invalid> {
+    let invalid = |_| {
+        Invalid::new(
+            format!("`{text}` is not a number of bytes"),
+            "write a whole number, such as 0 or 64",
+        )
+    };
+    text.replace('_', "").parse().map_err(invalid)
 }
 
 /// `max-ptx-version` or `min-driver`; of both, the stricter.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::TOOLCHAINS_FILE;
 use super::document::{Placed, Table};
-use crate::cuda::{Library, Pin};
+use crate::cuda::{Library, Pin, Range};
 use crate::diagnostic::Result;
 use crate::util::text;
 
@@ -45,7 +45,10 @@ pub struct HostChoice {
 
 impl Toolchains {
     pub fn load(root: &Path) -> Result<Self> {
-        let file = Table::load(root, TOOLCHAINS_FILE)?;
+        Self::read(&Table::load(root, TOOLCHAINS_FILE)?)
+    }
+
+    pub(super) fn read(file: &Table) -> Result<Self> {
         file.allow(&TOP_KEYS, |key| {
             TOOLCHAIN_KEYS
                 .contains(&key)
@@ -100,7 +103,10 @@ impl Toolchain {
         table.allow(&TOOLCHAIN_KEYS, |key| {
             TOP_KEYS.contains(&key).then(|| format!("move `{key}` above the first table"))
         })?;
-        let pin = table.parsed("cuda")?.ok_or_else(|| table.missing("cuda", "cuda = \"12.8\""))?;
+        let pin = table.text("cuda")?.ok_or_else(|| table.missing("cuda", "cuda = \"12.8\""))?;
+        let pin = pin.then(|text| {
+            if Range::is_meant_by(text) { text.parse().map(Pin::Range) } else { text.parse() }
+        })?;
         let mut libraries: Vec<Library> =
             table.all_parsed("libraries")?.into_iter().map(|library| library.value).collect();
         libraries.sort();

@@ -12,9 +12,9 @@ mod signature;
 mod variables;
 
 // Only the commands compare modules, and that takes crates which the guard does without.
-#[cfg(feature = "cli")]
+#[cfg(feature = "build")]
 pub mod diff;
-#[cfg(feature = "cli")]
+#[cfg(feature = "build")]
 pub mod names;
 
 pub use bytes::Unloadable;

@@ -48,7 +48,7 @@ impl Module {
         if text.iter().all(|&byte| byte.is_ascii_whitespace() || byte == 0) {
             return Err(ScanError::Empty);
         }
-        if text.starts_with(b"version https://git-lfs") {
+        if text.starts_with(crate::util::text::LFS_POINTER) {
             return Err(ScanError::LfsPointer);
         }
         if let Some(at) = text::find_conflict_marker(text) {

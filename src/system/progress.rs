@@ -7,7 +7,7 @@ pub trait Progress: Sync {
     fn detail(&self, message: &str);
     /// Starts a bar of `steps`, or a spinner if that is 0. It replaces any earlier one.
     fn begin(&self, activity: &str, steps: u64);
-    /// Reports `steps` as done, the last of them called `name`.
+    /// Reports `steps` as done, and names what is running now.
     fn advance(&self, steps: u64, name: &str);
     fn end(&self);
 }

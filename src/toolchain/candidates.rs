@@ -20,6 +20,15 @@ const TOOLKIT_VARIABLES: [&str; 8] = [
 ];
 const ENVIRONMENT_VARIABLES: [&str; 2] = ["CONDA_PREFIX", "VIRTUAL_ENV"];
 
+/// The variables that decide which toolkits are found. `PATH` does too, but it differs from one
+/// terminal to the next, and no toolkit is preferred for being on it.
+pub fn variables() -> impl Iterator<Item = &'static str> {
+    ["PTXBUILD_CUDA_PATHS", "PTXBUILD_NO_SYSTEM_SEARCH", "PTXBUILD_HOME"]
+        .into_iter()
+        .chain(TOOLKIT_VARIABLES)
+        .chain(ENVIRONMENT_VARIABLES)
+}
+
 #[derive(Debug, Clone)]
 pub struct Candidate {
     /// As [`layout::resolve_nvcc`] gives it.

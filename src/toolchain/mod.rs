@@ -17,7 +17,7 @@ mod support;
 mod toolkit;
 mod unusable;
 
-pub use candidates::Candidate;
+pub use candidates::{Candidate, variables};
 pub use inventory::{Choice, Inventory, ProjectPins};
 pub use libraries::explain_missing_library;
 pub use select::{Finder, Inspection, locked_build};

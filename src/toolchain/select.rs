@@ -10,7 +10,7 @@ use super::{Candidate, Toolkit, Unusable, install, libraries, probe};
 use crate::cuda::{Arch, Build, Pin};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::project::toolchains::HostChoice;
-use crate::project::{Lock, Output, TOOLCHAINS_FILE, Toolchain};
+use crate::project::{Lock, Project, RelPath, TOOLCHAINS_FILE, Toolchain};
 use crate::system::{Machine, capacity};
 use crate::util::{parallel, text};
 
@@ -37,6 +37,18 @@ impl<'a> Finder<'a> {
         search: &[String],
     ) -> Result<Self> {
         Self::among(machine, Candidates::gather(machine, project, search))
+    }
+
+    /// `nvcc` is what `--nvcc` names.
+    pub fn for_project(
+        machine: &'a Machine<'a>,
+        project: &Project,
+        nvcc: Option<&Path>,
+    ) -> Result<Self> {
+        match nvcc {
+            Some(nvcc) => Self::only(machine, nvcc),
+            None => Self::everywhere(machine, Some(&project.root), &project.toolchains.search),
+        }
     }
 
     /// Considers only what `--nvcc` names.
@@ -124,6 +136,16 @@ impl<'a> Finder<'a> {
         toolchain: &Toolchain,
         locked: Option<Build>,
     ) -> Result<Result<Toolkit, Finding>> {
+        self.select_where(toolchain, locked, |_| None)
+    }
+
+    /// The same, but it passes over each toolkit that there is an `objection` to.
+    pub fn select_where(
+        &self,
+        toolchain: &Toolchain,
+        locked: Option<Build>,
+        objection: impl Fn(&Toolkit) -> Option<String>,
+    ) -> Result<Result<Toolkit, Finding>> {
         let identified = self
             .identified
             .iter()
@@ -141,10 +163,21 @@ impl<'a> Finder<'a> {
             match self.try_toolkit(nvcc, build, &compilers, &toolchain.host)? {
                 Ok(toolkit) if toolchain.pin.accepts(toolkit.facts.build) => {
                     let missing = toolkit.missing_libraries(&toolchain.libraries);
-                    if missing.is_empty() {
-                        return Ok(Ok(toolkit));
-                    }
-                    failures.push((nvcc.as_path(), libraries::lacking(&missing, toolchain.pin)));
+                    let unusable = match objection(&toolkit) {
+                        Some(problem) => {
+                            Unusable::new(problem, "`ptxbuild toolchain install` gets another")
+                        }
+                        None if missing.is_empty() => return Ok(Ok(toolkit)),
+                        None => libraries::lacking(
+                            &missing,
+                            if let Pin::Range(_) = toolchain.pin {
+                                Pin::Release(build.release)
+                            } else {
+                                toolchain.pin
+                            },
+                        ),
+                    };
+                    failures.push((nvcc.as_path(), unusable));
                 }
                 Ok(toolkit) => {
                     let problem = format!(
@@ -232,9 +265,14 @@ impl<'a> Finder<'a> {
         })
     }
 
-    /// What can be said before compiling: `toolkit` cannot build this output's architecture.
-    pub fn unsupported_arch(&self, output: &Output, toolkit: &Toolkit) -> Option<Finding> {
-        let (arch, release) = (output.arch, toolkit.facts.build.release);
+    /// What can be said before compiling: `toolkit` cannot build `arch`, which the file at `path` needs.
+    pub fn unsupported_arch(
+        &self,
+        path: &RelPath,
+        arch: Arch,
+        toolkit: &Toolkit,
+    ) -> Option<Finding> {
+        let release = toolkit.facts.build.release;
         if toolkit.can_build(arch) {
             return None;
         }
@@ -251,7 +289,7 @@ impl<'a> Finder<'a> {
         };
         let finding = Finding::about(
             Code::UnsupportedArch,
-            &output.path,
+            path,
             format!("is for {arch}, which CUDA {release} cannot build"),
         )
         .detail(who_builds(arch, toolkit))

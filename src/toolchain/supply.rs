@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::install::Consent;
 use super::{Finder, Toolkit, locked_build};
-use crate::cuda::{Build, Pin};
+use crate::cuda::{Arch, Build, Pin};
 use crate::diagnostic::Result;
-use crate::project::{Output, Project, Toolchain};
+use crate::project::{Output, Project, RelPath, Toolchain};
 use crate::system::Machine;
 
 #[derive(Debug, Default)]
@@ -33,13 +33,11 @@ impl<'a> ToolkitSupply<'a> {
         project: &'a Project,
         options: &SupplyOptions,
     ) -> Result<Self> {
-        let Project { root, toolchains, .. } = project;
-        let finder = match &options.nvcc {
-            Some(nvcc) => Finder::only(machine, nvcc)?,
-            None => Finder::everywhere(machine, Some(root), &toolchains.search)?,
-        };
-        let consent =
-            Consent::new(toolchains.auto_install && options.nvcc.is_none(), options.offline);
+        let finder = Finder::for_project(machine, project, options.nvcc.as_deref())?;
+        let consent = Consent::new(
+            project.toolchains.auto_install && options.nvcc.is_none(),
+            options.offline,
+        );
         Ok(Self { machine, project, finder, consent, chosen: BTreeMap::new() })
     }
 
@@ -51,10 +49,14 @@ impl<'a> ToolkitSupply<'a> {
             None => Arc::new(self.obtain(&output.toolchain, exact, self.consent)?),
         };
         self.chosen.insert(key, Arc::clone(&toolkit));
-        match self.finder.unsupported_arch(output, &toolkit) {
-            Some(finding) => Err(finding.into()),
-            None => Ok(toolkit),
-        }
+        self.require_arch(&output.path, output.arch, &toolkit)?;
+        Ok(toolkit)
+    }
+
+    pub fn require_arch(&self, path: &RelPath, arch: Arch, toolkit: &Toolkit) -> Result<()> {
+        self.finder
+            .unsupported_arch(path, arch, toolkit)
+            .map_or(Ok(()), |finding| Err(finding.into()))
     }
 
     /// The toolkit for `toolchain`, if there is one without installing.

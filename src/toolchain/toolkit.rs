@@ -54,6 +54,11 @@ impl Toolkit {
         self.host.command(&self.facts.ptxas, scratch).cwd(scratch)
     }
 
+    pub fn fatbinary_command(&self, scratch: &Path) -> Command {
+        let name = format!("fatbinary{}", std::env::consts::EXE_SUFFIX);
+        self.host.command(&self.facts.ptxas.with_file_name(name), scratch).cwd(scratch)
+    }
+
     /// nvcc's arguments that keep the toolkit's folders out of `__FILE__`, and `root` too wherever
     /// the compiler might see it.
     pub fn file_macro_arguments(&self, root: &Path, has_launcher: bool) -> Vec<String> {

@@ -1,1 +1,280 @@
-//! x
+//! The changes of types that can break a host, in the terms of C++.
+//!
+//! A struct is known by its layout, so a new name for it is no change. Nor is one for a parameter or
+//! a field, unless an old name turns up in another place.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeSet, HashMap};
+
+use super::{Bits, Definition, Field, Parameter, Scalar, Type, Types};
+use crate::ptx::diff::Change;
+use crate::ptx::{Interface, names};
+
+/// An interface, with its types if they are known.
+#[derive(Clone, Copy)]
+pub struct Contract<'a> {
+    pub interface: &'a Interface,
+    pub types: Option<&'a Types>,
+}
+
+impl Contract<'_> {
+    /// Every breaking difference from `self` to `new`.
+    pub fn changes_to(self, new: Contract) -> Vec<Change> {
+        let mut changes = self.interface.changes_to(new.interface);
+        let Some((old_types, new_types)) =
+            self.types.zip(new.types).filter(|(old, new)| old != new)
+        else {
+            return changes;
+        };
+        let comparison = || Comparison {
+            old: old_types,
+            new: new_types,
+            met: BTreeSet::new(),
+            pending: Vec::new(),
+        };
+        let mut explained = Vec::new();
+
+        let new_entries = new.interface.entries_by_stable_name();
+        for (name, old) in self.interface.entries_by_stable_name() {
+            let Some(&new) = new_entries.get(&name) else { continue };
+            if let (Some(was), Some(is)) =
+                (old_types.parameters.get(&old.name), new_types.parameters.get(&new.name))
+                && let reasons @ [_, ..] = &comparison().parameters(was, is)[..]
+            {
+                explained.push(Change::Signature {
+                    old: old.clone(),
+                    new: new.clone(),
+                    reasons: reasons.to_vec(),
+                });
+            }
+        }
+
+        let old_names: HashMap<_, _> =
+            old_types.variables.keys().map(|name| (names::stable(name), name)).collect();
+        for (name, is) in &new_types.variables {
+            let Some(&old_name) = old_names.get(&names::stable(name)) else { continue };
+            let reasons = comparison().variable(&old_types.variables[old_name], is);
+            if !reasons.is_empty() {
+                let old = self.interface.variables.get(old_name).cloned();
+                let new = new.interface.variables.get(name).cloned();
+                explained.push(Change::Variable { name: name.clone(), old, new, reasons });
+            }
+        }
+
+        let topics: BTreeSet<_> = explained.iter().map(Change::topic).collect();
+        changes.retain(|change| !topics.contains(&change.topic()));
+        changes.extend(explained);
+        changes
+    }
+}
+
+/// A parameter or a field.
+struct Member<'a> {
+    name: Option<&'a str>,
+    ty: &'a Type,
+    /// For a field, its offset and bits.
+    place: Option<(u64, Option<Bits>)>,
+}
+
+impl<'a> Member<'a> {
+    fn of_parameter(parameter: &'a Parameter) -> Self {
+        Self { name: parameter.name.as_deref(), ty: &parameter.ty, place: None }
+    }
+
+    fn of_field(field: &'a Field) -> Self {
+        Self { name: field.name.as_deref(), ty: &field.ty, place: Some((field.offset, field.bits)) }
+    }
+
+    fn label(&self, index: usize) -> String {
+        self.name.map_or_else(|| format!("number {}", index + 1), |name| format!("`{name}`"))
+    }
+}
+
+struct Comparison<'a> {
+    old: &'a Types,
+    new: &'a Types,
+    /// Named types that stand in the same place, each with its old name and its new one.
+    met: BTreeSet<(&'a str, &'a str)>,
+    pending: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Comparison<'a> {
+    fn parameters(mut self, old: &'a [Parameter], new: &'a [Parameter]) -> Vec<String> {
+        let [old, new] =
+            [old, new].map(|list| list.iter().map(Member::of_parameter).collect::<Vec<_>>());
+        let reasons = self.members("parameter", &old, &new, true);
+        self.with_definitions(reasons)
+    }
+
+    fn variable(mut self, old: &'a Type, new: &'a Type) -> Vec<String> {
+        let reason =
+            (!self.is_same(old, new)).then(|| format!("it was `{old}`, and is `{new}` now"));
+        self.with_definitions(reason.into_iter().collect())
+    }
+
+    /// Adds what changed within the named types that were met, and within those that they lead to.
+    fn with_definitions(mut self, mut reasons: Vec<String>) -> Vec<String> {
+        while let Some((old, new)) = self.pending.pop() {
+            reasons.extend(self.definition(old, new));
+        }
+        reasons
+    }
+
+    /// Whether they are the same, leaving what is within a named type for later.
+    fn is_same(&mut self, old: &'a Type, new: &'a Type) -> bool {
+        match (old, new) {
+            (Type::Scalar(Scalar::Char | Scalar::I8), Type::Scalar(Scalar::Char | Scalar::I8)) => {
+                true
+            }
+            (Type::Pointer(old), Type::Pointer(new)) => self.is_same(old, new),
+            (Type::Array(old, was), Type::Array(new, is)) => was == is && self.is_same(old, new),
+            (Type::Named(old), Type::Named(new)) => {
+                // CUDA's small floats differ in nothing but their names.
+                let is_cudas = old.starts_with("__nv_") || new.starts_with("__nv_");
+                if is_cudas
+                    || !self.old.definitions.contains_key(old)
+                    || !self.new.definitions.contains_key(new)
+                {
+                    return old == new;
+                }
+                if self.met.insert((old, new)) {
+                    self.pending.push((old, new));
+                }
+                true
+            }
+            _ => old == new,
+        }
+    }
+
+    fn definition(&mut self, old_name: &str, new_name: &str) -> Option<String> {
+        let (old, new) = (self.old.definitions.get(old_name)?, self.new.definitions.get(new_name)?);
+        let fields = |definition: &'a Definition| {
+            definition.fields().iter().map(Member::of_field).collect::<Vec<_>>()
+        };
+        let reasons = match (old, new) {
+            (Definition::Enum { values: old, .. }, Definition::Enum { values: new, .. }) => {
+                enumerators(old, new)
+            }
+            (Definition::Struct { .. }, Definition::Struct { .. }) => {
+                self.members("field", &fields(old), &fields(new), true)
+            }
+            (Definition::Union { .. }, Definition::Union { .. }) => {
+                self.members("field", &fields(old), &fields(new), false)
+            }
+            _ => vec!["it is another kind of type now".to_owned()],
+        };
+        let former = if old_name == new_name {
+            String::new()
+        } else {
+            format!(", in place of `{old_name}`,")
+        };
+        let (was, is) = (old.size(), new.size());
+        let mut sentence = match is.cmp(&was) {
+            Ordering::Equal if reasons.is_empty() => return None,
+            Ordering::Equal => format!("`{new_name}`{former} changed"),
+            Ordering::Greater => format!("`{new_name}`{former} grew from {was} to {is} bytes"),
+            Ordering::Less => format!("`{new_name}`{former} shrank from {was} to {is} bytes"),
+        };
+        if !reasons.is_empty() {
+            sentence += &format!(": {}", reasons.join("; "));
+        }
+        Some(sentence)
+    }
+
+    fn members(
+        &mut self,
+        noun: &str,
+        old: &[Member<'a>],
+        new: &[Member<'a>],
+        has_order: bool,
+    ) -> Vec<String> {
+        let partners = partners(old, new);
+        let kept: BTreeSet<usize> = partners.iter().flatten().copied().collect();
+        let is_only_reordered = kept.len() == old.len() && kept.len() == new.len();
+        let (mut reasons, mut shifts) = (Vec::new(), Vec::new());
+        for (is_at, (member, partner)) in new.iter().zip(&partners).enumerate() {
+            let label = member.label(is_at);
+            let Some(was_at) = *partner else {
+                reasons.push(format!("{noun} {label} is new"));
+                continue;
+            };
+            if has_order && was_at != is_at {
+                if partners.get(was_at) == Some(&Some(is_at)) {
+                    reasons.extend((was_at < is_at).then(|| {
+                        format!("{label} and {} traded places", new[was_at].label(was_at))
+                    }));
+                } else if is_only_reordered {
+                    reasons.push(format!(
+                        "{label} moved from place {} to {}",
+                        was_at + 1,
+                        is_at + 1
+                    ));
+                }
+            }
+            let before = &old[was_at];
+            if !self.is_same(before.ty, member.ty) {
+                reasons.push(format!(
+                    "{noun} {label} was `{}`, and is `{}` now",
+                    before.ty, member.ty
+                ));
+            }
+            match before.place.zip(member.place) {
+                Some(((was, _), (is, _))) if was != is => {
+                    shifts.push(format!("{noun} {label} moved from offset {was} to {is}"))
+                }
+                Some(((_, was), (_, is))) if was != is => {
+                    shifts.push(format!("{noun} {label} has other bits now"))
+                }
+                _ => {}
+            }
+        }
+        let gone = old.iter().enumerate().filter(|(index, _)| !kept.contains(index));
+        reasons
+            .extend(gone.map(|(index, member)| format!("{noun} {} is gone", member.label(index))));
+        // Any other change shifts all that follows it, and the first shift explains the rest.
+        if reasons.is_empty() {
+            reasons.extend(shifts.into_iter().next());
+        }
+        reasons
+    }
+}
+
+/// For each new member, the old one that it is: that of its name, or else a renamed one in its place.
+fn partners(old: &[Member], new: &[Member]) -> Vec<Option<usize>> {
+    let (old_places, new_places) = (places(old), places(new));
+    let by_name = |member: &Member| {
+        new_places.get(member.name?).copied()?.and(*old_places.get(member.name?)?)
+    };
+    let mut partners: Vec<Option<usize>> = new.iter().map(by_name).collect();
+    let taken: BTreeSet<usize> = partners.iter().flatten().copied().collect();
+    for (index, partner) in partners.iter_mut().enumerate().take(old.len()) {
+        if partner.is_none() && !taken.contains(&index) {
+            *partner = Some(index);
+        }
+    }
+    partners
+}
+
+/// Where each name stands. One that repeats, as in a pack, has no place.
+fn places<'a>(members: &[Member<'a>]) -> HashMap<&'a str, Option<usize>> {
+    let mut places = HashMap::new();
+    for (index, member) in members.iter().enumerate() {
+        if let Some(name) = member.name {
+            places.entry(name).and_modify(|place| *place = None).or_insert(Some(index));
+        }
+    }
+    places
+}
+
+/// A new value breaks no caller, and a value that is only renamed keeps its meaning.
+fn enumerators(old: &[(String, i64)], new: &[(String, i64)]) -> Vec<String> {
+    let old_names: BTreeSet<&String> = old.iter().map(|(name, _)| name).collect();
+    let renamed: BTreeSet<i64> =
+        new.iter().filter(|(name, _)| !old_names.contains(name)).map(|(_, value)| *value).collect();
+    let new: HashMap<&String, i64> = new.iter().map(|(name, value)| (name, *value)).collect();
+    let reasons = old.iter().filter_map(|(name, was)| match new.get(name) {
+        Some(is) => (is != was).then(|| format!("`{name}` was {was}, and is {is} now")),
+        None => (!renamed.contains(was)).then(|| format!("`{name}` is gone")),
+    });
+    reasons.collect()
+}

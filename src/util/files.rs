@@ -16,6 +16,7 @@ impl Limit {
     pub const LOCK: Self = Self { mebibytes: 64 };
     pub const SOURCE: Self = Self { mebibytes: 256 };
     pub const PTX: Self = Self { mebibytes: 256 };
+    pub const BINARY: Self = Self { mebibytes: 1024 };
 
     pub const fn bytes(self) -> u64 {
         self.mebibytes << 20

@@ -21,24 +21,15 @@ impl Hash {
         hasher.into()
     }
 
-    /// Hashes text as if no line had white space at its end, and the whole ended in one empty line.
-    /// That is how nvcc ends a file, so for most of its files this is what `sha256sum` prints.
+    /// Hashes [`text::trimmed_runs`]. For most of nvcc's files this is what `sha256sum` prints.
     pub fn of_trimmed_text(bytes: &[u8]) -> Self {
-        let (mut hasher, text) = (Sha256::new(), bytes.trim_ascii_end());
-        let is_blank = |byte: &u8| matches!(byte, b' ' | b'\t' | b'\r');
-        // Few lines have any, and searching for those is quicker than looking at each line.
-        let found = [" \n", "\t\n", "\r\n"].map(|ending| memchr::memmem::find_iter(text, ending));
-        let mut ends: Vec<usize> = found.into_iter().flatten().map(|at| at + 1).collect();
-        ends.sort();
-        let mut start = 0;
-        for end in ends {
-            let blanks = text[start..end].iter().rev().take_while(|byte| is_blank(byte)).count();
-            hasher.update(&text[start..end - blanks]);
-            start = end;
-        }
-        hasher.update(&text[start..]);
-        hasher.update(b"\n\n");
+        let mut hasher = Sha256::new();
+        text::trimmed_runs(bytes).into_iter().for_each(|run| hasher.update(run));
         hasher.into()
+    }
+
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        Sha256::new_with_prefix(bytes).into()
     }
 
     /// Hashes a sequence so that no two different sequences read the same.

@@ -45,6 +45,9 @@ impl Display for Invalid {
 
 impl std::error::Error for Invalid {}
 
+/// How the few lines start that stand for a file which Git LFS has not fetched.
+pub const LFS_POINTER: &[u8] = b"version https://git-lfs";
+
 /// An encoding that a file's first bytes give away.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Encoding {
@@ -92,6 +95,25 @@ pub fn lf_runs(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
         start = end + 1;
         run
     })
+}
+
+/// The runs that make up `bytes` with no white space at the end of any line, and one empty line last,
+/// which is how nvcc ends a file.
+pub fn trimmed_runs(bytes: &[u8]) -> Vec<&[u8]> {
+    let text = bytes.trim_ascii_end();
+    let is_blank = |byte: &u8| matches!(byte, b' ' | b'\t' | b'\r');
+    // Few lines have any, and searching for those is quicker than looking at each line.
+    let found = [" \n", "\t\n", "\r\n"].map(|ending| memchr::memmem::find_iter(text, ending));
+    let mut ends: Vec<usize> = found.into_iter().flatten().map(|at| at + 1).collect();
+    ends.sort();
+    let (mut runs, mut start) = (Vec::new(), 0);
+    for end in ends {
+        let blanks = text[start..end].iter().rev().take_while(|byte| is_blank(byte)).count();
+        runs.push(&text[start..end - blanks]);
+        start = end;
+    }
+    runs.extend([&text[start..], b"\n\n"]);
+    runs
 }
 
 /// `bytes` with LF line ends.

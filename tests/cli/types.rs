@@ -62,15 +62,22 @@ fn what_breaks_no_host_passes() {
 fn accept_takes_only_the_named_kinds_and_lists_each_change() {
     let cases = [SEEN_IN_PTX[0], SEEN_IN_TYPES[0]];
     let project = after(&cases, "types = true");
-    let [variable, signature] = ["variable-changed ptx/variable_added.ptx", "signature-changed ptx/traded.ptx"];
+    let [variable, signature] =
+        ["variable-changed ptx/variable_added.ptx", "signature-changed ptx/traded.ptx"];
     project.without_writing("rebuild --accept variable-changed").exits(1).finds(&[signature]);
-    project.without_writing("rebuild --accept signature-changed --accept entry-added").exits(1).finds(&[variable]);
+    project
+        .without_writing("rebuild --accept signature-changed --accept entry-added")
+        .exits(1)
+        .finds(&[variable]);
     project.without_writing("rebuild --accept signature-change").exits(2).says("signature-changed");
 
     project.run("rebuild --dry-run --accept-changes").ok().says("traded places").says("gain");
     let run = project.json("rebuild --accept variable-changed,signature-changed").ok().finds(&[]);
     assert_eq!(run.rows("accepted", &["code", "path"]), [signature, variable]);
-    assert!(run.rows("accepted", &["message"]).concat().contains("`rows` and `cols` traded places"), "{run}");
+    assert!(
+        run.rows("accepted", &["message"]).concat().contains("`rows` and `cols` traded places"),
+        "{run}"
+    );
     project.json("check").ok().finds(&[]);
 }
 

@@ -7,7 +7,7 @@ use std::fmt::Display;
 use crate::check::policy;
 use crate::cli::render::{self, Report};
 use crate::commands::diff::{BodyDiff, DiffStatus, FileDiff, Side};
-use crate::commands::shared::what_changed;
+use crate::pipeline::what_changed;
 use crate::ptx::diff::{Change, ItemKind, Measures};
 use crate::ptx::{Entry, names};
 use crate::util::text;

@@ -43,7 +43,7 @@ pub fn render(report: &Report, colour: Colour) -> String {
                 format!("{gap}{}\n", colour.paint(BOLD, &printable(text)))
             }
             Block::Line(text) => printable(text) + "\n",
-            Block::Table { header, rows } => table(header, rows, colour),
+            Block::Table { header, rows, .. } => table(header, rows, colour),
             Block::Code { text, .. } => text.lines().map(|line| printable(line) + "\n").collect(),
         };
     }

@@ -31,7 +31,7 @@ fn block(block: &Block) -> String {
         Block::Heading(text) => format!("### {}", escape(text)),
         Block::Line(text) => escape(text),
         Block::Code { language, text } => fenced(language, text.lines()),
-        Block::Table { header, rows } => {
+        Block::Table { header, rows, .. } => {
             let columns = rows.iter().map(Vec::len).fold(header.len(), usize::max);
             let mut header = header.clone();
             header.resize(columns, String::new());

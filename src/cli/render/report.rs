@@ -16,6 +16,8 @@ pub enum Block {
     Table {
         header: Vec<String>,
         rows: Vec<Vec<String>>,
+        /// Whether its last rows may be left out, without `-v`.
+        may_be_cut: bool,
     },
     /// Preformatted lines, such as a diff. `language` is for Markdown's highlighting.
     Code {
@@ -50,9 +52,35 @@ impl Report {
 
     /// Adds a table, unless it has no rows.
     pub fn table(&mut self, header: &[&str], rows: Vec<Vec<String>>) {
+        self.add_table(header, rows, false);
+    }
+
+    /// The same, for one that grows with the project. What matters most should come first.
+    pub fn long_table(&mut self, header: &[&str], rows: Vec<Vec<String>>) {
+        self.add_table(header, rows, true);
+    }
+
+    /// Cuts each long table to what fits a screen.
+    pub fn shorten(&mut self) {
+        const MOST_ROWS: usize = 12;
+        for mut block in std::mem::take(&mut self.blocks) {
+            let mut rest = None;
+            if let Block::Table { rows, may_be_cut: true, .. } = &mut block
+                && rows.len() > MOST_ROWS + 1
+            {
+                rest = Some(Block::Line(format!(
+                    "  and {} more; -v shows all",
+                    rows.split_off(MOST_ROWS).len()
+                )));
+            }
+            self.blocks.extend([block].into_iter().chain(rest));
+        }
+    }
+
+    fn add_table(&mut self, header: &[&str], rows: Vec<Vec<String>>, may_be_cut: bool) {
         if !rows.is_empty() {
             let header = header.iter().map(ToString::to_string).collect();
-            self.blocks.push(Block::Table { header, rows });
+            self.blocks.push(Block::Table { header, rows, may_be_cut });
         }
     }
 

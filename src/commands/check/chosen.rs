@@ -4,13 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::CheckReport;
+use super::{CheckReport, CheckedModule};
 use crate::check::{PtxFile, policy};
-use crate::commands::shared::load_project;
 use crate::commands::shared::planned::PlannedFiles;
 use crate::cuda::Isa;
 use crate::diagnostic::{Code, Error, Finding, IoContext, Result};
-use crate::project::{KERNELS_FILE, RelPath, root};
+use crate::pipeline::load_project;
+use crate::project::{FileKind, KERNELS_FILE, RelPath, root};
 use crate::system::Environment;
 use crate::util::files::{self, Limit};
 use crate::util::parallel;
@@ -41,6 +41,18 @@ impl<'a> Chosen<'a> {
         for path in paths {
             let full = cwd.join(path);
             chosen.places.insert(resolved(&full));
+            // Binaries, bindings and host files are judged by their project alone.
+            if with_projects
+                && full.is_file()
+                && FileKind::of(
+                    &RelPath::root().join(&full.file_name().unwrap_or_default().to_string_lossy()),
+                )
+                .is_some_and(|kind| kind.is_binary() || kind == FileKind::Bindings)
+                && let Some(root) = root::find(&resolved(&full))
+            {
+                chosen.projects.insert(root.to_owned());
+                continue;
+            }
             if !full.is_dir() {
                 chosen.files.push((path.clone(), resolved(&full)));
                 continue;
@@ -109,7 +121,7 @@ impl<'a> Chosen<'a> {
                 }
             }
         }
-        let CheckReport { findings, modules } = self.check_files(&rest)?;
+        let CheckReport { findings, modules, .. } = self.check_files(&rest)?;
         report.findings.extend(findings);
         report.modules.extend(modules);
         Ok(report)
@@ -158,8 +170,10 @@ impl<'a> Chosen<'a> {
                 report.findings.push(relocated(finding));
             }
         }
-        for (path, interface) in own.modules.into_iter().filter(|(path, _)| is_chosen(path)) {
-            report.modules.push((way.join(&path).to_string(), interface));
+        for module in own.modules.into_iter().filter(|module| is_chosen(&module.path)) {
+            report
+                .modules
+                .push(CheckedModule { path: way.join(&module.path).to_string(), ..module });
         }
         Ok(ceiling)
     }
@@ -176,7 +190,11 @@ impl<'a> Chosen<'a> {
             report.findings.extend(policy::file_findings(&shown, &file, *ceiling));
             let undefined = policy::undefined_names(&shown, &file);
             report.findings.extend(undefined.filter(|_| !planned.contains(&cwd.join(path))));
-            report.modules.extend(file.interface.ok().map(|interface| (shown, interface)));
+            report.modules.extend(file.interface.ok().map(|interface| CheckedModule {
+                path: shown,
+                interface,
+                resources: Default::default(),
+            }));
         }
         Ok(report)
     }

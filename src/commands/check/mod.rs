@@ -5,11 +5,11 @@ mod report;
 
 use std::path::PathBuf;
 
-pub use report::CheckReport;
+pub use report::{CheckReport, CheckedModule};
 
-use super::shared::load_project;
 use crate::cuda::Isa;
 use crate::diagnostic::Result;
+use crate::pipeline::load_project;
 use crate::project::root;
 use crate::system::Environment;
 use chosen::Chosen;

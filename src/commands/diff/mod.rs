@@ -5,9 +5,9 @@ pub mod pairs;
 use serde::Serialize;
 
 use crate::check::{PtxFile, policy};
-use crate::commands::shared::refusal;
 use crate::cuda::{Build, Isa};
 use crate::diagnostic::{Finding, Result};
+use crate::pipeline::refusal;
 use crate::ptx::diff::{Change, Comparison, Edit, ItemKind, Measures, Program};
 use crate::ptx::{Entry, Interface};
 use crate::util::parallel;
@@ -74,7 +74,7 @@ struct Loaded {
 fn load(version: &Version) -> Result<Loaded> {
     let bytes = version.read()?;
     let file = PtxFile::of(&bytes);
-    let faults = policy::file_findings(&version.name, &file, Isa::new(u16::MAX, 0));
+    let faults = policy::file_findings(&version.name, &file, Isa::UNLIMITED);
     match faults.last() {
         Some(fault) if file.interface.is_err() && !version.may_be_invalid => {
             Err(fault.clone().into())

@@ -7,9 +7,9 @@ use std::path::Path;
 
 pub use driver::Loadable;
 
-use super::shared::{load_project, require_sdks};
 use crate::cuda::{Arch, Build};
 use crate::diagnostic::{Finding, Result};
+use crate::pipeline::{load_project, require_sdks};
 use crate::project::{Output, root};
 use crate::system::Machine;
 use crate::system::driver::LiveDriver;
@@ -124,7 +124,7 @@ fn obstacles(inventory: &Inventory, choice: &Choice, outputs: &[&Output]) -> Vec
     };
     let mut findings = Vec::new();
     for output in outputs {
-        findings.extend(inventory.finder.unsupported_arch(output, toolkit));
+        findings.extend(inventory.finder.unsupported_arch(&output.path, output.arch, toolkit));
         findings.extend(isa_above_ceiling(output, toolkit));
     }
     findings

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::settings::{BuildSettings, KnownFlag};
-use crate::commands::shared::usage_error;
 use crate::diagnostic::{Code, Error, Result};
+use crate::pipeline::usage_error;
 use crate::project::flags::Flag;
 use crate::project::{Include, RelPath, Roots, Standard, shell};
 use crate::system::{Environment, git};

@@ -36,8 +36,8 @@ mod warnings;
 
 use std::path::{Path, PathBuf};
 
-use super::shared::ignored_by_git;
 use crate::diagnostic::{Code, Error, Finding, Result};
+use crate::pipeline::ignored_by_git;
 use crate::project::{KERNELS_FILE, LOCK_FILE, RelPath, TOOLCHAINS_FILE, Toolchains};
 use crate::system::Machine;
 use crate::toolchain::Finder;

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use super::Adopted;
-use crate::commands::shared::destination;
 use crate::diagnostic::{Code, Error, IoContext, Result};
-use crate::project::{FrozenOutput, Output, Project, RelPath};
+use crate::pipeline::destination;
+use crate::project::{FrozenOutput, Output, Project, RelPath, Roots};
 use crate::system::write::overwrite;
 use crate::util::files::{self, Limit};
 
@@ -17,7 +17,7 @@ pub fn save(root: &Path, written: &[(RelPath, String)], files: &[Adopted]) -> Re
     let before: Vec<Option<Vec<u8>>> =
         written.iter().map(|(path, _)| read(path)).collect::<Result<_>>()?;
     let write = |(path, text): &(RelPath, String)| {
-        let place = destination(root, path)?;
+        let place = destination(&Roots::new(root), path)?;
         // The example's folder is new.
         fs::create_dir_all(place.parent().unwrap_or(root)).cannot("create", path.parent())?;
         overwrite(&place, text.as_bytes()).cannot("write", path)
@@ -28,9 +28,8 @@ pub fn save(root: &Path, written: &[(RelPath, String)], files: &[Adopted]) -> Re
         for ((path, _), bytes) in written.iter().zip(before) {
             // The first error is the one to tell.
             let _ = match bytes {
-                Some(bytes) => {
-                    destination(root, path).map_or(Ok(()), |place| overwrite(&place, &bytes))
-                }
+                Some(bytes) => destination(&Roots::new(root), path)
+                    .map_or(Ok(()), |place| overwrite(&place, &bytes)),
                 None => fs::remove_file(path.under(root)),
             };
         }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::commands::shared::usage_error;
 use crate::diagnostic::{Code, Error, Result};
+use crate::pipeline::usage_error;
 use crate::project::{Glob, RelPath};
 use crate::util::{files, text};
 

@@ -10,7 +10,7 @@ use crate::compile::{Cache, Compiled, Compiler, Wanted};
 use crate::cuda::{Arch, Library, Pin};
 use crate::diagnostic::{Finding, Result};
 use crate::project::toolchains::HostChoice;
-use crate::project::{FileKind, Output, Policy, Roots, Toolchain};
+use crate::project::{Output, Policy, Roots, Toolchain, TypesWanted};
 use crate::toolchain::Toolkit;
 
 pub struct TrialCompiler<'a> {
@@ -49,7 +49,8 @@ pub fn output(
     Output {
         name: subject.source.path.stem().to_owned(),
         path: subject.path.clone(),
-        kind: FileKind::Ptx,
+        types: TypesWanted::No,
+        resources: Vec::new(),
         source: subject.source.path.clone(),
         arch,
         std: settings.std,
@@ -57,7 +58,7 @@ pub fn output(
         flags: settings.nvcc_flags(),
         assemble: !subject.is_optix(),
         toolchain: Arc::new(toolchain_for(pin, &subject.source.libraries, HostChoice::default())),
-        policy: Policy { ceiling: toolkit.facts.isa, gpus: Vec::new() },
+        policy: Policy { ceiling: toolkit.facts.isa, gpus: Vec::new(), max_spill_bytes: None },
     }
 }
 

@@ -1,20 +1,17 @@
 //! Reads what can be read of a lock with merge conflict markers.
 
-use super::parse::Tables;
-use crate::project::Locked;
+use super::parse::{Contents, Tables};
 
 /// Every whole record of either side, ours first. Whether one is true is for its hashes to say.
-pub(super) fn records(text: &str) -> Vec<Locked> {
-    let mut records = Vec::new();
-    for side in sides(text) {
+pub(super) fn contents(text: &str) -> [Contents; 2] {
+    sides(text).map(|side| {
         // One table at a time, so that one which the merge tore costs only itself.
         let mut tables = Tables::default();
         for table in side.split("\n[[").skip(1) {
             tables.append(Tables::parse(&format!("[[{table}\n")).unwrap_or_default());
         }
-        records.extend(tables.into_records());
-    }
-    records
+        tables.into_contents()
+    })
 }
 
 /// The text as it would be if every conflict went our way, and if every one went theirs.

@@ -1,24 +1,29 @@
 //! kernels.lock: what was built.
 
 mod conflict;
+mod notes;
 mod parse;
 mod render;
 mod sets;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use std::path::Path;
 
-use super::{FileKind, LOCK_FILE, Locked, Record, RelPath};
+use super::{BinaryRecord, FileKind, LOCK_FILE, Locked, Record, RelPath, Roots};
 use crate::diagnostic::Result;
 use crate::util::hash::Hash;
 use crate::util::text;
+pub use parse::Contents;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Lock {
     /// One record for each path, except after a merge, which may leave one from each side.
     records: BTreeMap<RelPath, Vec<Locked>>,
+    binaries: BTreeMap<RelPath, Vec<BinaryRecord>>,
+    /// Only so that a file which is no longer planned is known to be ours.
+    pub bindings: BTreeSet<RelPath>,
     pub is_conflicted: bool,
     pub has_older_format: bool,
     /// Of the file as it is on disk; `None` if there is none yet.
@@ -27,7 +32,7 @@ pub struct Lock {
 
 impl Lock {
     pub fn load(root: &Path) -> Result<Self> {
-        let bytes = FileKind::Lock.read(root, &RelPath::root().join(LOCK_FILE))?;
+        let bytes = FileKind::Lock.read(&Roots::new(root), &RelPath::root().join(LOCK_FILE))?;
         bytes.map_or_else(|| Ok(Self::default()), |bytes| Self::parse(&bytes))
     }
 
@@ -42,19 +47,67 @@ impl Lock {
             has_older_format,
             ..Self::default()
         };
-        let records = if has_markers {
-            conflict::records(&text)
+        if has_markers {
+            conflict::contents(&text).into_iter().for_each(|side| lock.add(side));
         } else {
-            parse::Tables::parse(&text)?.into_records()
-        };
-        for record in records {
-            let versions = lock.records.entry(record.path().clone()).or_default();
-            lock.is_conflicted |= !versions.is_empty();
+            lock.add(parse::Tables::parse(&text)?.into_contents());
+        }
+        Ok(lock)
+    }
+
+    fn add(&mut self, contents: Contents) {
+        /// Returns whether there was one already.
+        fn add_version<T: PartialEq>(versions: &mut Vec<T>, record: T) -> bool {
+            let had_one = !versions.is_empty();
             if !versions.contains(&record) {
                 versions.push(record);
             }
+            had_one
         }
-        Ok(lock)
+        for record in contents.outputs {
+            self.is_conflicted |=
+                add_version(self.records.entry(record.path().clone()).or_default(), record);
+        }
+        for record in contents.binaries {
+            self.is_conflicted |=
+                add_version(self.binaries.entry(record.path.clone()).or_default(), record);
+        }
+        self.bindings.extend(contents.bindings);
+    }
+
+    /// Adds the records of the lock in a build's folder, which is then the one that `hash` is of.
+    pub(super) fn add_build(&mut self, out: &Path) -> Result<()> {
+        let bytes = FileKind::Lock.read(&Roots::new(out), &RelPath::root().join(LOCK_FILE))?;
+        self.hash = bytes.as_ref().map(|bytes| FileKind::Lock.hash(bytes));
+        // One that is damaged, or from a later release, only costs the time to build again.
+        let own = bytes.and_then(|bytes| Self::parse(&bytes).ok()).unwrap_or_default();
+        self.add(own.contents_where(|path| path.in_out().is_some()));
+        Ok(())
+    }
+
+    /// One record for each path that passes.
+    pub fn contents_where(&self, keep: impl Fn(&RelPath) -> bool) -> Contents {
+        Contents {
+            outputs: self.all().filter(|record| keep(record.path())).cloned().collect(),
+            binaries: self.binaries().filter(|record| keep(&record.path)).cloned().collect(),
+            bindings: self.bindings.iter().filter(|path| keep(path)).cloned().collect(),
+        }
+    }
+
+    pub fn has_records_of(&self, other: &Self) -> bool {
+        self.all().eq(other.all())
+            && self.binaries().eq(other.binaries())
+            && self.bindings == other.bindings
+    }
+
+    /// Like [`Self::versions`].
+    pub fn binary_versions(&self, path: &RelPath) -> &[BinaryRecord] {
+        self.binaries.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// One record for each path, sorted.
+    pub fn binaries(&self) -> impl Iterator<Item = &BinaryRecord> {
+        self.binaries.values().filter_map(|versions| versions.first())
     }
 
     /// The record for `path`; or after a merge, each side's.
@@ -73,16 +126,19 @@ impl Lock {
     }
 }
 
-impl FromIterator<Locked> for Lock {
-    fn from_iter<T: IntoIterator<Item = Locked>>(records: T) -> Self {
-        let records = records.into_iter().map(|record| (record.path().clone(), vec![record]));
-        Self { records: records.collect(), ..Self::default() }
+impl From<Contents> for Lock {
+    fn from(contents: Contents) -> Self {
+        let mut lock = Self::default();
+        lock.add(contents);
+        lock
     }
 }
 
 /// The file's text, in the latest format.
 impl fmt::Display for Lock {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&render::render(&self.all().collect::<Vec<_>>()))
+        let (records, binaries): (Vec<_>, Vec<_>) =
+            (self.all().collect(), self.binaries().collect());
+        f.write_str(&render::render(&records, &binaries, &self.bindings))
     }
 }

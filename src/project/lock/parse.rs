@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Display;
+use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::notes;
 use crate::cuda::{Arch, Build, Isa};
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::project::{
-    FileKind, FrozenRecord, InputPath, Inputs, LOCK_FILE, Locked, Recipe, Record, RelPath, Seen,
-    Standard, System,
+    BinaryRecord, FileKind, FrozenRecord, InputPath, Inputs, LOCK_FILE, Locked, Recipe, Record,
+    RecordedTypes, RelPath, Resources, Seen, Standard, System,
 };
-use crate::ptx::{Entry, Interface, Signature};
+use crate::ptx::{Entry, Interface, Shape, Signature};
+use crate::types::Types;
 use crate::util::hash::Hash;
 use crate::util::text;
 
@@ -30,6 +33,24 @@ pub struct Tables {
     output: Vec<StoredRecord>,
     #[serde(default)]
     set: Vec<StoredSet>,
+    #[serde(default)]
+    binary: Vec<BinaryRecord>,
+    #[serde(default)]
+    bindings: Vec<StoredBindings>,
+}
+
+/// All that a lock, or one side of a merge, records.
+#[derive(Default)]
+pub struct Contents {
+    pub outputs: Vec<Locked>,
+    pub binaries: Vec<BinaryRecord>,
+    pub bindings: Vec<RelPath>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredBindings {
+    path: RelPath,
 }
 
 #[derive(Deserialize)]
@@ -71,6 +92,18 @@ struct StoredRecord {
     headers: BTreeMap<InputPath, Hash>,
     #[serde(default)]
     entries: BTreeMap<String, Signature>,
+    #[serde(default)]
+    functions: BTreeMap<String, Signature>,
+    #[serde(default)]
+    variables: BTreeMap<String, Shape>,
+    #[serde(default)]
+    types: Types,
+    types_seal: Option<Hash>,
+    #[serde(default)]
+    types_failed: bool,
+    #[serde(default)]
+    resources: Resources,
+    resources_seal: Option<Hash>,
 }
 
 #[derive(Default, Deserialize)]
@@ -104,27 +137,46 @@ impl Tables {
             if let Some(key) = stored.missing_key() {
                 return Err(damaged(format_args!("the record of {path} lacks `{key}`"), None));
             }
-            if !FileKind::of(path).is_some_and(FileKind::is_output) {
+            if FileKind::of(path) != Some(FileKind::Ptx) {
                 return Err(damaged(
                     format_args!("{path} is not a .ptx file inside the project"),
                     None,
                 ));
             }
         }
-        Ok(tables)
+        let mut binaries = tables.binary.iter().map(|record| &record.path);
+        let mut bindings = tables.bindings.iter().map(|stored| &stored.path);
+        let stray = binaries.find(|path| !FileKind::of(path).is_some_and(FileKind::is_binary));
+        match stray.or_else(|| bindings.find(|path| FileKind::of(path) != Some(FileKind::Bindings)))
+        {
+            Some(path) => {
+                Err(damaged(format_args!("{path} is not a file that ptxbuild writes"), None))
+            }
+            None => Ok(tables),
+        }
     }
 
     pub fn append(&mut self, mut other: Self) {
         self.output.append(&mut other.output);
         self.set.append(&mut other.set);
+        self.binary.append(&mut other.binary);
+        self.bindings.append(&mut other.bindings);
     }
 
     /// A merge may lose a set, or leave two of one name. A record that so gets other facts than it
     /// had no longer matches its seal, which makes it stale.
-    pub fn into_records(self) -> Vec<Locked> {
+    pub fn into_contents(self) -> Contents {
         let sets = self.set.into_iter().map(|set| (set.name.clone(), set.into_facts().collect()));
         let sets: HashMap<String, Vec<Seen>> = sets.collect();
-        self.output.into_iter().filter_map(|stored| stored.into_record(&sets)).collect()
+        Contents {
+            outputs: self
+                .output
+                .into_iter()
+                .filter_map(|stored| stored.into_record(&sets))
+                .collect(),
+            binaries: self.binary,
+            bindings: self.bindings.into_iter().map(|stored| stored.path).collect(),
+        }
     }
 }
 
@@ -154,13 +206,15 @@ impl StoredRecord {
 
     /// `None` if it has a [missing key](Self::missing_key).
     fn into_record(self, sets: &HashMap<String, Vec<Seen>>) -> Option<Locked> {
-        let entries = self.entries.into_iter().map(|(name, signature)| Entry { name, signature });
+        let entries = |list: BTreeMap<String, Signature>| {
+            list.into_iter().map(|(name, signature)| Entry { name, signature }).collect()
+        };
         let interface = Interface {
             version: self.ptx_version,
             target: self.target,
-            entries: entries.collect(),
-            functions: Vec::new(),
-            variables: BTreeMap::new(),
+            entries: entries(self.entries),
+            functions: entries(self.functions),
+            variables: self.variables,
         };
         let (path, kernel, hash) = (self.path, self.kernel, self.sha256);
         if self.frozen {
@@ -179,7 +233,7 @@ impl StoredRecord {
         };
         let names: BTreeSet<&String> = self.sets.iter().collect();
         let shared = names.into_iter().filter_map(|name| sets.get(name)).flatten().cloned();
-        Some(Locked::Compiled(Record {
+        let mut record = Record {
             path,
             kernel,
             recipe: Recipe {
@@ -204,7 +258,23 @@ impl StoredRecord {
             },
             interface,
             hash,
-        }))
+            types: if self.types_failed { RecordedTypes::Failed } else { RecordedTypes::None },
+            resources: Resources::new(),
+        };
+        if self
+            .types_seal
+            .is_some_and(|seal| seal == notes::seal(&record, &notes::of_types(&self.types)))
+            && self.types.disagreement(&record.interface).is_none()
+        {
+            record.types = RecordedTypes::Known(Arc::new(self.types));
+        }
+        if self
+            .resources_seal
+            .is_some_and(|seal| seal == notes::seal(&record, &notes::of_resources(&self.resources)))
+        {
+            record.resources = self.resources;
+        }
+        Some(Locked::Compiled(record))
     }
 }
 

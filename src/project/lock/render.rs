@@ -1,18 +1,27 @@
 //! The lock's text: sorted, with one fact a line, so that reviews read it and branches merge it.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
+use super::notes;
 use super::parse::{FORMAT, RECORD_HEADER, SET_HEADER};
 use super::sets::{Division, Sets};
-use crate::project::{Locked, Record, Seen};
+use crate::project::{BinaryRecord, Locked, Record, RecordedTypes, RelPath, Seen};
+use crate::ptx::Interface;
 use crate::util::text;
 
 const PREAMBLE: &str = "# Written by `ptxbuild rebuild`, which also repairs merge conflicts here. Commit it; do not edit it.\n";
-/// It also keeps a new last record and a new first set apart, for git.
+/// These comments also keep a new last table of one kind and a new first of the next apart, for git.
+const BEFORE_BINARIES: &str = "\n# Machine code, made from the PTX above.";
+const BEFORE_BINDINGS: &str = "\n# Generated code, which follows from all the above.";
 const BEFORE_SETS: &str = "\n# Long lists, which the outputs above name in `sets`, and share.";
 
-/// `records` must be sorted by path.
-pub fn render(records: &[&Locked]) -> String {
+/// Each list must be sorted by path.
+pub fn render(
+    records: &[&Locked],
+    binaries: &[&BinaryRecord],
+    bindings: &BTreeSet<RelPath>,
+) -> String {
     let mut lines = Lines(format!("{PREAMBLE}format = {FORMAT}\n"));
     let mut sets = Sets::default();
     for &locked in records {
@@ -39,11 +48,22 @@ pub fn render(records: &[&Locked]) -> String {
         lines.fact("ptx-version", interface.version);
         lines.fact("target", interface.target);
         lines.headers(&own);
-        for entry in &interface.entries {
-            lines.fact(&format!("entries.{}", quoted(&entry.name)), &entry.signature);
+        lines.interface(interface);
+        if let Locked::Compiled(record) = locked {
+            lines.notes(record);
         }
     }
-
+    if !binaries.is_empty() {
+        lines.raw(BEFORE_BINARIES);
+    }
+    binaries.iter().for_each(|record| lines.binary(record));
+    if !bindings.is_empty() {
+        lines.raw(BEFORE_BINDINGS);
+    }
+    for path in bindings {
+        lines.raw("\n[[bindings]]");
+        lines.fact("path", path);
+    }
     if !sets.by_name.is_empty() {
         lines.raw(BEFORE_SETS);
     }
@@ -97,6 +117,49 @@ impl Lines {
         self.fact("sha256", hash);
         self.fact("nvcc", build);
         self.fact("host", host.map_or("any".to_owned(), |host| host.to_string().to_lowercase()));
+    }
+
+    fn interface(&mut self, interface: &Interface) {
+        for (table, list) in [("entries", &interface.entries), ("functions", &interface.functions)]
+        {
+            for entry in list {
+                self.fact(&format!("{table}.{}", quoted(&entry.name)), &entry.signature);
+            }
+        }
+        for (name, shape) in &interface.variables {
+            self.fact(&format!("variables.{}", quoted(name)), shape);
+        }
+    }
+
+    fn notes(&mut self, record: &Record) {
+        match &record.types {
+            RecordedTypes::None => {}
+            RecordedTypes::Failed => self.raw("types-failed = true"),
+            RecordedTypes::Known(types) => {
+                self.sealed("types-seal", record, &notes::of_types(types))
+            }
+        }
+        if !record.resources.is_empty() {
+            self.sealed("resources-seal", record, &notes::of_resources(&record.resources));
+        }
+    }
+
+    fn sealed(&mut self, key: &str, record: &Record, lines: &[String]) {
+        lines.iter().for_each(|line| self.raw(line));
+        self.fact(key, notes::seal(record, lines));
+    }
+
+    fn binary(&mut self, record: &BinaryRecord) {
+        let BinaryRecord { path, kernel, images, ptx, seal, hash, size, build } = record;
+        self.raw("\n[[binary]]");
+        self.fact("path", path);
+        self.fact("kernel", kernel);
+        self.list("images", images);
+        self.list("ptx", ptx);
+        self.fact("seal", seal);
+        self.fact("sha256", hash);
+        self.raw(format_args!("bytes = {size}"));
+        self.fact("nvcc", build);
     }
 
     /// All of `facts` but the headers, which must be sorted.

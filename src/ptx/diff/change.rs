@@ -34,7 +34,7 @@ pub enum Change {
 }
 
 /// What a change is about.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Topic<'a> {
     Version,
     Target,

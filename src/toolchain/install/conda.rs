@@ -36,7 +36,7 @@ fn packages(wanted: &Wanted) -> Vec<(String, String)> {
     let pin = wanted.pin;
     let compiler = match pin {
         Pin::Build(build) => format!("=={build}"),
-        Pin::Release(release) => format!("={release}"),
+        _ => format!("={}", pin.release()),
     };
     let for_platform = |name: &str| format!("{name}_{}", platform());
     let mut packages = vec![

@@ -113,7 +113,7 @@ fn keeping_libraries(machine: &Machine, wanted: &Wanted) -> Result<Wanted> {
     // By the folder's name, since a damaged toolkit cannot say what it is.
     let pattern = match pin {
         Pin::Build(build) => format!("cuda-{build}"),
-        Pin::Release(release) => format!("cuda-{release}.*"),
+        _ => format!("cuda-{}.*", pin.release()),
     };
     let mut all = wanted.libraries.clone();
     for folder in layout::expand(&machine.home.toolkits(), &pattern) {

@@ -20,7 +20,12 @@ impl Case {
     }
 }
 
-const fn case(name: &'static str, source: &'static str, [old, new]: [&'static str; 2], refusal: &'static str) -> Case {
+const fn case(
+    name: &'static str,
+    source: &'static str,
+    [old, new]: [&'static str; 2],
+    refusal: &'static str,
+) -> Case {
     Case { name, source, old, new, refusal }
 }
 
@@ -43,7 +48,8 @@ extern "C" __global__ void crop(int rows, int cols, float* out, size_t step, Par
 }
 "#;
 
-const LIBRARY: &str = r#"extern "C" __device__ float twice(float x, int a, int b) { return 2 * x; }"#;
+const LIBRARY: &str =
+    r#"extern "C" __device__ float twice(float x, int a, int b) { return 2 * x; }"#;
 
 #[rustfmt::skip]
 pub const SEEN_IN_PTX: &[Case] = &[

@@ -30,6 +30,8 @@ fn record(host: Option<System>, name: &str, signature: &str) -> Record {
         build: "12.8.93".parse().unwrap(),
         host,
         interface: Interface { entries, ..Interface::empty("8.7".parse().unwrap(), arch) },
+        types: Default::default(),
+        resources: Default::default(),
 
         hash: Hash::of_text(format!("{host:?}").as_bytes()),
     }

@@ -2,82 +2,83 @@
 //!
 //! 1. Write the journal, which lists every step with the hashes before and after it.
 //! 2. Stage each new file beside its place, and flush it. So far the project is unchanged.
-//! 3. Remove what was accepted, rename the outputs into place, and the lock last.
+//! 3. Rename any new configuration into place, remove what was accepted, rename the outputs, and the lock last.
 //! 4. Delete the journal.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
-use super::journal::{self, Journal, PlacedStep, Step};
+use super::journal::{Journal, PlacedStep, Step};
 use super::spool::Spooled;
 use crate::diagnostic::{Code, Finding, IoContext, Result};
-use crate::project::{FileKind, FrozenRecord, LOCK_FILE, Lock, Project, Record, RelPath};
+use crate::project::{FileKind, LOCK_FILE, Lock, OUT, Project, RelPath};
 use crate::system::process::interrupt;
 use crate::system::write;
 use crate::util::hash::Hash;
 
 pub struct Commit<'a> {
     project: &'a Project,
-    removals: Vec<Step>,
+    /// These go before the writes.
+    first: Vec<(Step, Option<Spooled>)>,
     writes: Vec<(Step, Option<Spooled>)>,
 }
 
 impl<'a> Commit<'a> {
     pub fn new(project: &'a Project) -> Self {
-        Self { project, removals: Vec::new(), writes: Vec::new() }
+        Self { project, first: Vec::new(), writes: Vec::new() }
     }
 
     pub fn changes_an_output(&self) -> bool {
         self.writes.iter().any(|(_, content)| content.is_some())
     }
 
-    /// `before` is the hash of the file on disk, which is left alone if it is the same.
-    pub fn write(
-        &mut self,
-        record: &Record,
-        before: Option<Hash>,
-        content: Spooled,
-        was_accepted: bool,
-    ) {
-        let content = Some(content).filter(|_| before != Some(record.hash));
-        let accepted = was_accepted.then(|| journal::fingerprint(&record.interface));
-        if content.is_some() || accepted.is_some() {
-            let step =
-                Step { path: record.path.clone(), before, after: Some(record.hash), accepted };
+    /// The file is left alone if it is the same. With no `content`, the step only notes what was accepted.
+    pub fn write(&mut self, step: Step, content: Option<Spooled>) {
+        let content = content.filter(|_| step.before != step.after);
+        if content.is_some() || step.accepted.is_some() {
             self.writes.push((step, content));
         }
     }
 
-    /// Notes that a frozen file's new bytes were accepted. Only its record changes.
-    pub fn accept(&mut self, record: &FrozenRecord) {
-        let (hash, accepted) = (Some(record.hash), Some(journal::fingerprint(&record.interface)));
+    /// What is about to be written, by path.
+    pub fn contents(&self) -> HashMap<&RelPath, &Spooled> {
         self.writes
-            .push((Step { path: record.path.clone(), before: hash, after: hash, accepted }, None));
+            .iter()
+            .filter_map(|(step, content)| Some((&step.path, content.as_ref()?)))
+            .collect()
+    }
+
+    pub fn write_configuration(&mut self, name: &str, old: &[u8], new: &[u8]) {
+        let [before, after] = [old, new].map(|bytes| Some(FileKind::Configuration.hash(bytes)));
+        if before != after {
+            let step = Step { path: RelPath::root().join(name), before, after, accepted: None };
+            self.first.insert(0, (step, Some(Spooled::InMemory(new.into()))));
+        }
     }
 
     /// `before` is the hash of the file, or `None` if there is no file left to remove.
     pub fn remove(&mut self, path: &RelPath, before: Option<Hash>) {
-        self.removals.push(Step { path: path.clone(), before, after: None, accepted: None });
+        self.first.push((Step { path: path.clone(), before, after: None, accepted: None }, None));
     }
 
     /// The lock is written last, so call this after every [`Self::write`].
     pub fn write_lock(&mut self, new: &Lock) -> Result<()> {
-        let (path, bytes) = (RelPath::root().join(LOCK_FILE), readable_bytes(new)?);
+        let folder = RelPath::root().join(if self.project.roots.out.is_some() { OUT } else { "." });
+        let (path, bytes) = (folder.join(LOCK_FILE), readable_bytes(new)?);
         let (before, after) = (self.project.lock.hash, Some(FileKind::Lock.hash(&bytes)));
         if before != after {
             let step = Step { path, before, after, accepted: None };
-            self.writes.push((step, Some(Spooled::InMemory(bytes))));
+            self.writes.push((step, Some(Spooled::InMemory(bytes.into()))));
         }
         Ok(())
     }
 
     pub fn apply(self) -> Result<()> {
-        let root = &self.project.root;
+        let (roots, root) = (&self.project.roots, self.project.roots.writable());
         let (mut journal, mut contents) = (Journal { root, steps: Vec::new() }, Vec::new());
-        for (step, content) in self.removals.into_iter().map(|step| (step, None)).chain(self.writes)
-        {
-            if let Some(placed) = PlacedStep::new(root, step)? {
+        for (step, content) in self.first.into_iter().chain(self.writes) {
+            if let Some(placed) = PlacedStep::new(roots, step)? {
                 check_unchanged(&placed)?;
                 journal.steps.push(placed);
                 contents.push(content);
@@ -110,7 +111,7 @@ fn readable_bytes(lock: &Lock) -> Result<Vec<u8>> {
             .into());
     }
     match Lock::parse(&bytes) {
-        Ok(again) if again.all().eq(lock.all()) => Ok(bytes),
+        Ok(again) if again.has_records_of(lock) => Ok(bytes),
         again => Err(refusal("would not read back as it was meant")
             .details(again.err().map(|error| error.finding().message()))
             .help(
@@ -135,8 +136,8 @@ fn check_links(project: &Project, steps: &[PlacedStep]) -> Result<()> {
     let writes = steps.iter().filter(|placed| placed.step.after.is_some());
     let written: HashSet<_> = writes.filter_map(|placed| real(&placed.place)).collect();
     let mut seen = HashSet::new();
-    for path in project.paths() {
-        let place = real(&path.under(&project.root)).filter(|place| written.contains(place));
+    for path in project.files() {
+        let place = real(&project.roots.place(path)).filter(|place| written.contains(place));
         if let Some(place) = place.filter(|place| !seen.insert(place.clone())) {
             let problem = "and another output are one file, through a link";
             let finding = Finding::about(Code::InvalidConfig, path, problem);

@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::destination;
 use crate::check::{Snapshot, freshness};
-use crate::commands::shared::destination;
 use crate::diagnostic::{Error, IoContext, Result};
-use crate::project::{FileKind, Lock, Locked, Project, RelPath};
-use crate::ptx::Interface;
+use crate::project::{FileKind, Lock, Locked, Project, RelPath, Roots};
+
 use crate::system::write;
 use crate::util::files::{self, Limit};
 use crate::util::hash::Hash;
@@ -34,11 +34,9 @@ pub struct Step {
     pub accepted: Option<Hash>,
 }
 
-pub fn fingerprint(interface: &Interface) -> Hash {
-    let header = [interface.version.to_string(), interface.target.to_string()];
-    let entries =
-        interface.entries.iter().map(|entry| format!("{} {}", entry.name, entry.signature));
-    Hash::of_parts(header.into_iter().chain(entries))
+/// One hash over all that the host relies on.
+pub fn fingerprint(record: &Locked) -> Hash {
+    Hash::of_parts(serde_json::to_vec(&(record.interface(), record.types())))
 }
 
 /// A step, and the places that it touches.
@@ -51,11 +49,11 @@ pub struct PlacedStep {
 
 impl PlacedStep {
     /// `None` for a path that ptxbuild would never write.
-    pub fn new(root: &Path, step: Step) -> Result<Option<Self>> {
+    pub fn new(roots: &Roots, step: Step) -> Result<Option<Self>> {
         let Some(kind) = FileKind::of(&step.path) else { return Ok(None) };
-        let target = destination(root, &step.path)?;
+        let target = destination(roots, &step.path)?;
         // Removing an output that is a link leaves the file that it led to.
-        let place = if step.after.is_some() { target } else { step.path.under(root) };
+        let place = if step.after.is_some() { target } else { roots.place(&step.path) };
         let name = place.file_name().unwrap_or_default().to_string_lossy();
         let staged = place.with_file_name(format!(".{name}.ptxbuild-new"));
         Ok(Some(Self { step, kind, place, staged }))
@@ -91,9 +89,9 @@ pub struct Journal<'a> {
 pub struct Acceptances(HashMap<RelPath, Step>);
 
 impl Acceptances {
-    pub fn has_interface(&self, path: &RelPath, interface: &Interface) -> bool {
-        let accepted = self.0.get(path).and_then(|step| step.accepted);
-        accepted.is_some_and(|accepted| accepted == fingerprint(interface))
+    pub fn has_interface(&self, record: &Locked) -> bool {
+        let accepted = self.0.get(record.path()).and_then(|step| step.accepted);
+        accepted.is_some_and(|accepted| accepted == fingerprint(record))
     }
 
     pub fn has_bytes(&self, path: &RelPath, hash: Hash) -> bool {
@@ -109,14 +107,18 @@ impl Acceptances {
 
 impl<'a> Journal<'a> {
     /// The journal of a run that was killed, if there is one.
-    pub fn left_behind(root: &'a Path) -> Result<Option<Self>> {
+    pub fn left_behind(roots: &'a Roots) -> Result<Option<Self>> {
+        let root = roots.writable();
         let _ = fs::remove_file(root.join(NEXT_JOURNAL));
         let bytes =
             files::read_if_present(&root.join(JOURNAL), Limit::LOCK).cannot("read", JOURNAL)?;
         Ok(bytes.map(|bytes| {
             // One that is damaged, or not ours, asks for nothing.
             let steps: Vec<Step> = serde_json::from_slice(&bytes).unwrap_or_default();
-            let placed = steps.into_iter().filter_map(|step| PlacedStep::new(root, step).ok()?);
+            let placed = steps
+                .into_iter()
+                .filter_map(|step| PlacedStep::new(roots, step).ok()?)
+                .filter(|placed| placed.place.starts_with(root));
             Self { root, steps: placed.collect() }
         }))
     }
@@ -145,17 +147,29 @@ impl<'a> Journal<'a> {
         let staged_lock = staged_lock.flatten().map(|bytes| Lock::parse(&bytes)).transpose()?;
         let lock = staged_lock.as_ref().unwrap_or(&project.lock);
         let snapshot = Snapshot::new(&project.roots);
-        for PlacedStep { step, .. } in self.steps.iter().filter(|step| step.kind.is_output()) {
-            let is_wanted =
-                match (project.output(&step.path), lock.versions(&step.path), step.after) {
-                    (None, _, None) => !project.plans(&step.path),
-                    (None, [Locked::Frozen(_)], Some(_)) => project.plans(&step.path),
-                    (Some(output), [Locked::Compiled(record)], Some(_)) => {
-                        record.interface.version <= output.policy.ceiling
-                            && freshness::staleness(output, record, &snapshot)?.is_empty()
+        for placed @ PlacedStep { step, kind, .. } in &self.steps {
+            let is_planned = || project.files().any(|path| *path == step.path);
+            let is_wanted = match kind {
+                FileKind::Lock => true,
+                // These are renamed first. While one is not, the project still asks for the old toolkit.
+                FileKind::Configuration => placed.hash_now()? == step.after,
+                // Whatever else is wrong with one of these, the rest of the run puts right.
+                FileKind::FatBinary | FileKind::Cubin => {
+                    project.binary(&step.path).is_some() == step.after.is_some()
+                }
+                FileKind::Bindings => is_planned() == step.after.is_some(),
+                FileKind::Ptx => {
+                    match (project.output(&step.path), lock.versions(&step.path), step.after) {
+                        (None, _, None) => !project.plans(&step.path),
+                        (None, [Locked::Frozen(_)], Some(_)) => project.plans(&step.path),
+                        (Some(output), [Locked::Compiled(record)], Some(_)) => {
+                            record.interface.version <= output.policy.ceiling
+                                && freshness::staleness(output, record, &snapshot)?.is_empty()
+                        }
+                        _ => false,
                     }
-                    _ => false,
-                };
+                }
+            };
             if !is_wanted {
                 return Ok(false);
             }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::usage_error;
 use crate::diagnostic::{Code, Error, Result};
-use crate::project::{FrozenOutput, Glob, Locked, Output, Project, RelPath};
+use crate::project::{Binary, FrozenOutput, Glob, Locked, Output, Project, RelPath};
 use crate::util::text;
 
 /// Kernels by name, glob, source or output. No names means all.
@@ -12,6 +12,8 @@ use crate::util::text;
 pub struct Selection {
     exact: HashSet<String>,
     patterns: Vec<Glob>,
+    /// In a build: all that goes to `{out}`, and nothing else.
+    is_build: bool,
 }
 
 impl Selection {
@@ -26,6 +28,7 @@ impl Selection {
         known.extend(
             project.lock.all().flat_map(|it| names_of(it.kernel(), it.source(), it.path())),
         );
+        known.extend(project.binaries.iter().map(|binary| binary.path.as_str()));
         let mut selection = Self::default();
         for name in names {
             let pattern: Glob = name.parse().map_err(usage_error)?;
@@ -51,20 +54,46 @@ impl Selection {
         Ok(selection)
     }
 
+    pub fn for_build() -> Self {
+        Self { is_build: true, ..Self::default() }
+    }
+
+    pub fn is_build(&self) -> bool {
+        self.is_build
+    }
+
+    /// A build writes nothing in the project.
+    pub fn may_write(&self, path: &RelPath) -> bool {
+        self.is_build == path.in_out().is_some()
+    }
+
+    pub fn has_binary(&self, binary: &Binary, has_an_input: bool) -> bool {
+        self.may_write(&binary.path)
+            && (has_an_input || self.has(names_of(&binary.name, None, &binary.path)))
+    }
+
+    /// For a file that has left the plan.
+    pub fn has_leftover(&self, kernel: &str, path: &RelPath) -> bool {
+        self.may_write(path) && self.has(names_of(kernel, None, path))
+    }
+
     pub fn is_all(&self) -> bool {
         self.exact.is_empty() && self.patterns.is_empty()
     }
 
     pub fn has_output(&self, output: &Output) -> bool {
-        self.has(names_of(&output.name, Some(&output.source), &output.path))
+        self.may_write(&output.path)
+            && self.has(names_of(&output.name, Some(&output.source), &output.path))
     }
 
     pub fn has_frozen(&self, output: &FrozenOutput) -> bool {
-        self.has(names_of(&output.name, output.source.as_ref(), &output.path))
+        self.may_write(&output.path)
+            && self.has(names_of(&output.name, output.source.as_ref(), &output.path))
     }
 
     pub fn has_record(&self, record: &Locked) -> bool {
-        self.has(names_of(record.kernel(), record.source(), record.path()))
+        self.may_write(record.path())
+            && self.has(names_of(record.kernel(), record.source(), record.path()))
     }
 
     fn has<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> bool {

@@ -1,19 +1,19 @@
 //! Where a write to a path of the project really goes.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::RelPath;
+use crate::project::{RelPath, Roots};
 
 /// `path`, or the file that it links to, so that the link survives the write.
 ///
 /// It never leaves the root, and never is another kind of file than `path` says.
-pub fn destination(root: &Path, path: &RelPath) -> Result<PathBuf> {
+pub fn destination(roots: &Roots, path: &RelPath) -> Result<PathBuf> {
     let refusal = |problem: &str, detail: String| {
         let help = "replace the link with a folder or a file, or change `output`";
         Err(Finding::about(Code::InvalidConfig, path, problem).detail(detail).help(help).into())
     };
-    let full = path.under(root);
+    let (root, full) = (roots.split(path).0, roots.place(path));
     let existing = full.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(root);
     let real = dunce::canonicalize(existing).ok();
     let Some(real) = real.filter(|real| real.starts_with(root) && !path.leaves_root()) else {

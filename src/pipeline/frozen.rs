@@ -1,7 +1,7 @@
 //! A frozen output is recorded as it stands. New bytes need accepting, whatever they change.
 
+use super::refusal;
 use crate::check::FrozenStatus;
-use crate::commands::shared::refusal;
 use crate::diagnostic::Finding;
 use crate::project::{FrozenRecord, Locked};
 

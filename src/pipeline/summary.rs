@@ -1,19 +1,29 @@
 //! What a rebuild did: in all, and to each output in a line.
 
-use super::build::Built;
+use super::make::Built;
+use super::resources::Move;
 use crate::check::PtxFile;
+use crate::check::binary::BinaryStatus;
 use crate::check::status::OutputStatus;
 use crate::compile::Provenance;
 use crate::diagnostic::Finding;
-use crate::project::{FrozenOutput, RelPath};
+use crate::project::{BinaryRecord, Bindings, FrozenOutput, RelPath};
 use crate::ptx::Interface;
 use crate::ptx::diff::Change;
+use crate::system::Size;
 use crate::util::text;
 
 #[derive(Debug, Default)]
 pub struct RebuildReport {
     pub findings: Vec<Finding>,
     pub kernels: Vec<Summary>,
+    pub binaries: Vec<Summary>,
+    pub bindings: Vec<Summary>,
+    /// The refusals that were lifted.
+    pub accepted: Vec<Finding>,
+    pub moves: Vec<Move>,
+    /// How many sources go to `{out}`, and so were passed over.
+    pub left_for_build: usize,
     /// Outputs that left the plan, and whose removal was accepted.
     pub removed: Vec<RelPath>,
     /// False after a refusal, and in a dry run.
@@ -29,7 +39,7 @@ pub struct Summary {
     pub provenance: Provenance,
     /// Whether the new bytes are other than those on disk.
     pub differs: bool,
-    /// `ISA 9.1 -> 8.7, sm_75, 4 entries unchanged`
+    /// `ISA 9.1 -> 8.7, sm_75, 4 entries, same interface, new code`
     pub description: String,
     /// Why it was rebuilt.
     pub reasons: Vec<String>,
@@ -65,12 +75,66 @@ impl Summary {
         }
     }
 
+    /// `new` is the record of what was made, if anything was.
+    pub(super) fn of_binary(
+        status: &BinaryStatus,
+        provenance: Provenance,
+        new: Option<&BinaryRecord>,
+    ) -> Self {
+        let differs =
+            new.is_some_and(|new| status.file.as_ref().is_none_or(|file| file.hash != new.hash));
+        let describe = |new: &BinaryRecord| {
+            let ptx = if new.ptx.is_empty() { "" } else { " and PTX" };
+            format!(
+                "{}{ptx}, {}{}",
+                text::join(&new.images, ", "),
+                Size(new.size),
+                if differs { "" } else { ", same bytes" }
+            )
+        };
+        let (name, path) = (status.binary.name.clone(), status.binary.path.clone());
+        Self {
+            name,
+            path,
+            provenance,
+            differs,
+            description: new.map(describe).unwrap_or_default(),
+            reasons: status.staleness.clone(),
+        }
+    }
+
+    pub(super) fn of_bindings(table: &Bindings, differs: bool) -> Self {
+        let description = if differs {
+            format!("bindings for {}", text::count(table.modules.len(), "module"))
+        } else {
+            String::new()
+        };
+        Self {
+            name: table.path.stem().to_owned(),
+            path: table.path.clone(),
+            provenance: Provenance::Fresh,
+            differs,
+            description,
+            reasons: Vec::new(),
+        }
+    }
+
     pub(super) fn built(status: &OutputStatus, built: &Built, changes: &[Change]) -> Self {
+        if built.provenance == Provenance::Fresh {
+            let reasons = status.lacking();
+            let description =
+                if reasons.is_empty() { "" } else { "same bytes, more in the lock" }.to_owned();
+            return Self { description, reasons, ..Self::unbuilt(status, Provenance::Fresh) };
+        }
         let on_disk = status.file.as_ref().and_then(|file| file.interface.as_ref().ok());
         let old = on_disk.or(status.record.map(|record| &record.interface));
         let differs = status.file.as_ref().is_none_or(|file| file.hash != built.record.hash);
         let description = describe(old, &built.record.interface, changes)
-            + if differs { "" } else { ", same bytes" };
+            + match (old, differs) {
+                (_, false) => ", same bytes",
+                (Some(_), true) => ", new code",
+                (None, true) => "",
+            };
         Self { differs, description, ..Self::unbuilt(status, built.provenance) }
     }
 }
@@ -90,13 +154,16 @@ fn describe(old: Option<&Interface>, new: &Interface, changes: &[Change]) -> Str
         0 => None,
         number => Some(format!("{number} {label}")),
     };
+    let variables =
+        changes.iter().filter(|change| matches!(change, Change::Variable { .. })).count();
     let tallies = [
         tally(|change| matches!(change, Change::Added(_)), "added"),
         tally(|change| matches!(change, Change::Removed(_)), "removed"),
         tally(|change| matches!(change, Change::Signature { .. }), "with a new signature"),
+        (variables > 0).then(|| format!("{} changed", text::count(variables, "variable"))),
     ];
     let entries = match text::join(tallies.into_iter().flatten(), ", ") {
-        tallies if tallies.is_empty() => format!("{entries} unchanged"),
+        tallies if tallies.is_empty() => format!("{entries}, same interface"),
         tallies => format!("{entries} ({tallies})"),
     };
     let version = transition(old.version.to_string(), new.version.to_string());

@@ -1,0 +1,72 @@
+//! `build` for a Cargo build script.
+
+use std::path::Path;
+
+use crate::compile::schedule;
+use crate::diagnostic::{Code, Error, Finding, Result};
+use crate::guard::{report_to_cargo, watch_for_cargo};
+use crate::pipeline::build::{self, BuildOptions, BuildReport};
+use crate::project::root;
+use crate::system::process::interrupt;
+use crate::system::{Environment, Machine, Progress};
+
+/// Compiles the kernels of the project at or above `folder` into Cargo's `OUT_DIR`, as
+/// `ptxbuild build` does, and tells Cargo what to watch.
+///
+/// ```no_run
+/// // in build.rs:
+/// ptxbuild::build(env!("CARGO_MANIFEST_DIR"));
+/// ```
+///
+/// Warnings reach the user as Cargo's own. After an error it does too, and then the build script
+/// ends here, so what follows this call can count on the files. Call it before the script opens any file, or it
+/// may take that for Cargo's jobserver.
+pub fn build(folder: impl AsRef<Path>) {
+    let findings = match run(folder.as_ref()) {
+        Ok(BuildReport { rebuilt, inputs, variables, .. }) => {
+            watch_for_cargo(&inputs, variables.iter());
+            rebuilt.findings
+        }
+        Err(error) => vec![error.finding().clone()],
+    };
+    report_to_cargo(&findings);
+    if findings.iter().any(Finding::is_error) {
+        // Cargo fails the build for the lines above. For any other code it would also print all that we wrote.
+        std::process::exit(0);
+    }
+}
+
+fn run(folder: &Path) -> Result<BuildReport> {
+    schedule::join_jobserver();
+    interrupt::install_handler();
+    let environment = Environment::capture(Some(folder))?;
+    let out = environment.path("OUT_DIR").ok_or_else(|| {
+        Error::new(
+            Code::Usage,
+            "OUT_DIR is not set",
+            "call `ptxbuild::build` from build.rs; elsewhere, run `ptxbuild build --out-dir DIR`",
+        )
+    })?;
+    let mut options = BuildOptions { out, arch: None, rebuild: Default::default() };
+    options.rebuild.toolkits.offline = environment.is_on("CARGO_NET_OFFLINE");
+    build::run(&Machine::new(&environment, &Log), root::require(environment.cwd())?, &options)
+}
+
+/// Cargo shows a build script's standard error with `-vv`.
+struct Log;
+
+impl Progress for Log {
+    fn status(&self, message: &str) {
+        eprintln!("{message}");
+    }
+
+    fn detail(&self, message: &str) {
+        self.status(message);
+    }
+
+    fn begin(&self, _: &str, _: u64) {}
+
+    fn advance(&self, _: u64, _: &str) {}
+
+    fn end(&self) {}
+}

@@ -1,0 +1,49 @@
+//! What a build system must watch, to know when to ask again.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use crate::diagnostic::Result;
+use crate::lookups;
+use crate::project::{
+    InputPath, KERNELS_FILE, LOCK_FILE, Output, Project, RelPath, Seen, TOOLCHAINS_FILE,
+};
+
+/// Every file that the check reads, and the folders in which a new file would change its result.
+pub fn watched(project: &Project) -> Result<Vec<PathBuf>> {
+    let mut files: BTreeSet<RelPath> =
+        [KERNELS_FILE, TOOLCHAINS_FILE].map(|name| RelPath::root().join(name)).into();
+    files.extend(project.files().filter(|path| path.in_out().is_none()).cloned());
+    // A file that is absent counts as changed on every run, and with nothing committed there is no lock.
+    if files.len() > 2 {
+        files.insert(RelPath::root().join(LOCK_FILE));
+    }
+    files.extend(project.outputs.iter().map(|output| output.source.clone()));
+    files.extend(project.frozen.iter().filter_map(|output| output.source.clone()));
+    files.extend(lookups::files(&project.root, &project.hosts)?);
+    let mut files: BTreeSet<InputPath> = files.iter().map(InputPath::from).collect();
+    let mut folders: BTreeSet<InputPath> =
+        project.outputs.iter().flat_map(Output::search_folders).collect();
+    for seen in project.lock.records().flat_map(|record| &record.inputs.seen) {
+        match seen {
+            Seen::Header(path, _) | Seen::Present(path) => drop(files.insert(path.clone())),
+            Seen::Absent(path) => folders.extend(path.parent()),
+            _ => {}
+        }
+    }
+    folders.extend(files.iter().filter_map(InputPath::parent));
+    // Cargo watches a folder with all below it, and the root or a folder above holds `target`.
+    let holds_the_build =
+        |place: &PathBuf| project.roots.out.as_ref().is_some_and(|out| out.starts_with(place));
+    let is_safe = |place: PathBuf| place.is_dir() && !holds_the_build(&place);
+    files.extend(
+        folders
+            .into_iter()
+            .filter(|folder| folder.parent().is_some() && is_safe(project.roots.locate(folder))),
+    );
+    Ok(files
+        .iter()
+        .filter(|path| project.roots.reaches(path))
+        .map(|path| project.roots.locate(path))
+        .collect())
+}

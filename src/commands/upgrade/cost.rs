@@ -1,0 +1,192 @@
+//! How the new PTX differs from what is committed.
+
+use std::cmp::Reverse;
+
+use crate::cuda::{Arch, Isa, compat};
+use crate::diagnostic::{Code, Finding, Result};
+use crate::pipeline::make::{Builder, Reuse};
+use crate::pipeline::resources::{self, Move};
+use crate::pipeline::{Pending, RebuildOptions};
+use crate::project::{FileKind, Locked, Output, Project, RelPath};
+use crate::ptx::diff::{Comparison, ItemKind, Program};
+use crate::system::Machine;
+use crate::toolchain::{SupplyOptions, ToolkitSupply};
+use crate::util::parallel;
+
+#[derive(Default)]
+pub struct Cost {
+    /// The newest before, and the newest after.
+    pub isas: [Option<Isa>; 2],
+    /// How many entries were compared.
+    pub kernels: usize,
+    /// The most changed first.
+    pub changed: Vec<ChangedKernel>,
+    pub moves: Vec<Move>,
+    /// The GPUs on which resources were compared.
+    pub gpus: Vec<Arch>,
+    pub findings: Vec<Finding>,
+}
+
+pub struct ChangedKernel {
+    pub path: RelPath,
+    pub entry: String,
+    /// Before and after.
+    pub instructions: [usize; 2],
+    /// How many of them came or went.
+    pub distance: usize,
+}
+
+/// One output's PTX before and after.
+struct Pair<'a> {
+    output: &'a Output,
+    ptx: [Vec<u8>; 2],
+}
+
+impl Cost {
+    /// `projects` are the old one and the new. With no `gpus`, each output is judged on those of its `resources`, or else on its own target.
+    pub fn of(
+        machine: &Machine,
+        projects: [&Project; 2],
+        toolchain: &str,
+        gpus: &[Arch],
+        options: &RebuildOptions,
+        pending: &Pending,
+    ) -> Result<Self> {
+        let [old, new] = projects;
+        let moving =
+            |path: &RelPath| new.output(path).filter(|output| output.toolchain.name == toolchain);
+        let newest = |records: &mut dyn Iterator<Item = &Locked>| {
+            records.filter(|it| moving(it.path()).is_some()).map(|it| it.interface().version).max()
+        };
+        let isas = [newest(&mut old.lock.all()), newest(&mut pending.records().iter())];
+
+        let mut pairs = Vec::new();
+        for (path, content) in pending.commit.contents() {
+            if let Some(output) = moving(path)
+                && let Some(committed) = FileKind::Ptx.read(&old.roots, path)?
+            {
+                pairs.push(Pair { output, ptx: [committed, content.bytes()?.into_owned()] });
+            }
+        }
+        pairs.sort_by_key(|pair| &pair.output.path);
+
+        let mut cost = Self { isas, ..Self::default() };
+        for (kernels, changed) in
+            parallel::map(&pairs, parallel::threads_for_files(pairs.len()), Pair::changed_kernels)
+        {
+            cost.kernels += kernels;
+            cost.changed.extend(changed);
+        }
+        cost.changed.sort_by_key(|kernel| {
+            Reverse(
+                kernel.distance * 1000 / kernel.instructions[0].max(kernel.instructions[1]).max(1),
+            )
+        });
+        // Only the newer ptxas reads both sides.
+        let judge = if isas[0] > isas[1] { old } else { new };
+        cost.add_moves(machine, judge, &pairs, gpus, options, isas[0] > isas[1])?;
+        Ok(cost)
+    }
+
+    fn add_moves(
+        &mut self,
+        machine: &Machine,
+        judge: &Project,
+        pairs: &[Pair],
+        gpus: &[Arch],
+        options: &RebuildOptions,
+        is_the_old_one: bool,
+    ) -> Result<()> {
+        let mut subjects = Vec::new();
+        for Pair { output, ptx } in pairs.iter().filter(|pair| pair.output.assemble) {
+            let Some(output) = judge.output(&output.path) else { continue };
+            let own = [output.arch];
+            let wanted = [gpus, &output.resources, &own]
+                .into_iter()
+                .find(|list| !list.is_empty())
+                .unwrap_or_default();
+            for &gpu in
+                wanted.iter().filter(|gpu| compat::nearest_ptx(own.into_iter(), **gpu).is_some())
+            {
+                subjects
+                    .extend(ptx.iter().map(|ptx| {
+                        (output, ptx.clone(), compat::machine_target(output.arch, gpu))
+                    }));
+            }
+        }
+        let Some((first, ..)) = subjects.first() else {
+            self.findings.extend((!gpus.is_empty() && !pairs.is_empty()).then(|| {
+                not_compared("no output runs on the GPU that --gpu names", "name another")
+            }));
+            return Ok(());
+        };
+        // `--nvcc` names the new toolkit, and the old one is not worth a download.
+        let toolkits = SupplyOptions {
+            nvcc: options.toolkits.nvcc.clone().filter(|_| !is_the_old_one),
+            offline: true,
+        };
+        let options = &RebuildOptions { jobs: options.jobs, toolkits, ..RebuildOptions::default() };
+        if is_the_old_one
+            && ToolkitSupply::new(machine, judge, &options.toolkits)?
+                .at_hand(&first.toolchain)
+                .is_none()
+        {
+            let pin = first.toolchain.pin;
+            self.findings.push(not_compared(
+                &format!("only the ptxas of CUDA {pin} reads both sides, and it is not here"),
+                &format!("run `ptxbuild toolchain install {pin}` first"),
+            ));
+            return Ok(());
+        }
+        let measured =
+            Builder { machine, project: judge, options, reuse: Reuse::All }.measure(&subjects)?;
+        for (sides, subject) in measured.chunks(2).zip(subjects.chunks(2)) {
+            let (output, _, gpu) = &subject[0];
+            let [Some(old), Some(new)] = sides else {
+                let finding = Finding::about(
+                    Code::Skipped,
+                    &output.path,
+                    format!(
+                        "does not assemble for {gpu} on both sides, so its registers were not compared"
+                    ),
+                );
+                self.findings.push(finding.help("name another GPU with --gpu").warning());
+                continue;
+            };
+            let moves = resources::moves(&output.path, old, new);
+            self.findings.extend(resources::more_spills(&moves));
+            self.moves.extend(moves);
+            self.gpus.push(*gpu);
+        }
+        self.gpus.sort();
+        self.gpus.dedup();
+        Ok(())
+    }
+}
+
+fn not_compared(cause: &str, help: &str) -> Finding {
+    Finding::statement(Code::Skipped, format!("registers and spills were not compared: {cause}"))
+        .help(help)
+        .warning()
+}
+
+impl Pair<'_> {
+    /// How many kernels it has, and those whose code changed.
+    fn changed_kernels(&self) -> (usize, Vec<ChangedKernel>) {
+        let [Ok(old), Ok(new)] = self.ptx.each_ref().map(|ptx| Program::read(ptx)) else {
+            return (0, Vec::new());
+        };
+        let comparison = Comparison::of(&old, &new);
+        let changed =
+            comparison.edits.iter().filter(|edit| edit.kind == ItemKind::Kernel).map(|edit| {
+                ChangedKernel {
+                    path: self.output.path.clone(),
+                    entry: edit.name.to_owned(),
+                    instructions: [&edit.old, &edit.new]
+                        .map(|side| side.as_ref().map_or(0, |side| side.instructions)),
+                    distance: edit.distance,
+                }
+            });
+        (new.interface.entries.len(), changed.collect())
+    }
+}

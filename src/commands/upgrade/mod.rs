@@ -1,0 +1,172 @@
+//! `upgrade`: a rebuild under another pin, which says what that costs, and commits the TOML files with the outputs.
+
+mod cost;
+mod edit;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use cost::{ChangedKernel, Cost};
+pub use edit::Ceiling;
+
+use crate::check::policy;
+use crate::cuda::{Arch, Isa, Pin, Release};
+use crate::diagnostic::{Code, Error, Finding, Result};
+use crate::pipeline::{RebuildOptions, RebuildReport, Selection, load_project, rebuild};
+use crate::project::{Configuration, KERNELS_FILE, Project, TOOLCHAINS_FILE, Toolchain};
+use crate::system::Machine;
+use crate::util::text;
+
+pub struct UpgradeOptions {
+    pub pin: Pin,
+    pub toolchain: Option<String>,
+    /// Where to compare resources.
+    pub gpus: Vec<Arch>,
+    pub ceiling: Option<Ceiling>,
+    pub rebuild: RebuildOptions,
+}
+
+pub struct UpgradeReport {
+    pub toolchain: String,
+    pub pins: [Pin; 2],
+    /// The old toolkit can build these, and the new one cannot.
+    pub lost_archs: Vec<Arch>,
+    pub cost: Cost,
+    pub rebuilt: RebuildReport,
+}
+
+pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Result<UpgradeReport> {
+    require_known(options.pin)?;
+    let _lock = machine.lock_folder(root, "rebuilding this project")?;
+    let (old, accepted_before) =
+        rebuild::recover(machine, &options.rebuild, || load_project(machine.environment, root))?;
+    let toolchain = Arc::clone(chosen_toolchain(&old, options.toolchain.as_deref())?);
+
+    let before = Configuration::read(root)?;
+    let after = Configuration {
+        toolchains: if toolchain.pin == options.pin {
+            before.toolchains.clone()
+        } else {
+            edit::with_pin(&before.toolchains, &toolchain.name, options.pin)?
+        },
+        kernels: options.ceiling.map_or_else(
+            || Ok(before.kernels.clone()),
+            |ceiling| edit::with_ceiling(&before.kernels, ceiling),
+        )?,
+    };
+    let mut new =
+        Project::plan(root, &after, None)?.with_sdks(|variable| machine.environment.path(variable));
+    // The ceiling must not stop the compiles, since it is their result that says whether to raise it.
+    let ceilings = lift_ceilings(&mut new, &toolchain.name);
+    options.rebuild.accept.0.push(Code::IsaTooNew);
+
+    let selection = Selection::default();
+    let mut pending =
+        rebuild::prepare(machine, &new, &options.rebuild, &selection, accepted_before)?;
+    pending.report.accepted.retain(|change| change.code != Code::IsaTooNew);
+    let cost = Cost::of(
+        machine,
+        [&old, &new],
+        &toolchain.name,
+        &options.gpus,
+        &options.rebuild,
+        &pending,
+    )?;
+    let too_new = above_the_ceiling(&new, &ceilings, cost.isas[1], options.ceiling.is_some());
+
+    let report = &mut pending.report;
+    // The cost has the moves of both sides under one ptxas.
+    report.findings.retain(|finding| finding.code != Code::Spills || finding.is_error());
+    report.findings.extend(cost.findings.iter().cloned());
+    report.findings.extend(
+        too_new.map(|finding| if options.rebuild.dry_run { finding.warning() } else { finding }),
+    );
+    pending.commit.write_configuration(TOOLCHAINS_FILE, &before.toolchains, &after.toolchains);
+    pending.commit.write_configuration(KERNELS_FILE, &before.kernels, &after.kernels);
+
+    let pins = [toolchain.pin, options.pin];
+    let [from, to] = pins.map(Pin::release);
+    let lost_archs = (50..200)
+        .map(Arch::plain)
+        .filter(|arch| {
+            arch.lowest_isa().is_some() && arch.is_built_by(from) && !arch.is_built_by(to)
+        })
+        .collect();
+    Ok(UpgradeReport {
+        toolchain: toolchain.name.clone(),
+        pins,
+        lost_archs,
+        cost,
+        rebuilt: pending.commit(machine.environment)?,
+    })
+}
+
+/// One that is newer than the tables may exist. One that they pass over does not.
+fn require_known(pin: Pin) -> Result<()> {
+    let (release, known) = (pin.release(), || Release::known());
+    let is_soon =
+        known().last().is_some_and(|last| release > last && release.major <= last.major + 1);
+    if release.isa().is_some() || is_soon {
+        return Ok(());
+    }
+    let help = format!(
+        "the releases that ptxbuild knows are {}",
+        text::join(known().filter(|release| release.major >= 12), ", ")
+    );
+    Err(Error::new(
+        Code::Usage,
+        format!("CUDA {release} is not a release that ptxbuild knows"),
+        help,
+    ))
+}
+
+fn chosen_toolchain<'a>(project: &'a Project, name: Option<&str>) -> Result<&'a Arc<Toolchain>> {
+    let Some(name) = name else { return Ok(&project.toolchains.default) };
+    let all = &project.toolchains.all;
+    all.iter().find(|toolchain| toolchain.name == name).ok_or_else(|| {
+        let help = text::suggest(name, "toolchains", all.iter().map(|toolchain| &*toolchain.name));
+        Error::new(Code::Usage, format!("{TOOLCHAINS_FILE} has no toolchain `{name}`"), help)
+    })
+}
+
+/// Returns each kernel of `toolchain`, with the ceiling that it had.
+fn lift_ceilings(project: &mut Project, toolchain: &str) -> Vec<(String, Isa)> {
+    let outputs = project.outputs.iter_mut().filter(|output| output.toolchain.name == toolchain);
+    outputs
+        .map(|output| {
+            (output.name.clone(), std::mem::replace(&mut output.policy.ceiling, Isa::UNLIMITED))
+        })
+        .collect()
+}
+
+fn above_the_ceiling(
+    project: &Project,
+    ceilings: &[(String, Isa)],
+    isa: Option<Isa>,
+    was_given: bool,
+) -> Option<Finding> {
+    let isa = isa?;
+    let lowest =
+        ceilings.iter().map(|(_, ceiling)| *ceiling).min().filter(|lowest| *lowest < isa)?;
+    let finding = Finding::statement(
+        Code::IsaTooNew,
+        format!("the new PTX is ISA {isa}, and the policy allows {lowest}"),
+    )
+    .at(KERNELS_FILE)
+    .detail(policy::who_refuses(isa));
+    if project.policy.ceiling >= isa {
+        let own = ceilings.iter().filter(|(_, ceiling)| *ceiling < isa).map(|(name, _)| name);
+        let finding = finding
+            .detail(format!("these kernels have a limit of their own: {}", text::join(own, ", ")));
+        return Some(
+            finding.help("raise it in their [[override]], or give them a `toolchain` that stays"),
+        );
+    }
+    let flag = isa.oldest_driver().map_or(format!("--max-ptx-version {isa}"), |driver| {
+        format!("--min-driver {}", driver.branch)
+    });
+    Some(finding.help(format!(
+        "to drop those drivers, run again with `{flag}`{}",
+        if was_given { " in place of the one given" } else { "" }
+    )))
+}

@@ -1,0 +1,53 @@
+//! What a build read, in the syntax that make and Ninja share.
+
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Code, Finding, IoContext, Result};
+use crate::system::write::write_whole;
+
+pub fn write<'a>(
+    file: &Path,
+    targets: &[PathBuf],
+    inputs: impl Iterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let targets: Vec<String> = targets.iter().map(|path| escape(path)).collect::<Result<_>>()?;
+    let inputs: Vec<String> = inputs.map(|path| escape(path)).collect::<Result<_>>()?;
+    let mut text = String::new();
+    if !targets.is_empty() {
+        text += &format!("{}: \\\n  {}\n", targets.join(" "), inputs.join(" \\\n  "));
+        // A rule for each keeps make from stopping when one is deleted.
+        text.extend(inputs.iter().map(|input| format!("\n{input}:\n")));
+    }
+    write_whole(file, &[text.as_bytes()]).cannot("write", file)
+}
+
+pub fn touch(stamp: &Path) -> Result<()> {
+    write_whole(stamp, &[]).cannot("write", stamp)
+}
+
+fn escape(path: &Path) -> Result<String> {
+    let text = path.to_str().map(|text| text.replace(std::path::MAIN_SEPARATOR, "/"));
+    let Some(text) =
+        text.filter(|text| !text.contains(|c: char| c.is_control() || "\\;|=%*?".contains(c)))
+    else {
+        let finding =
+            Finding::about(Code::Io, path.display(), "has a name that a depfile cannot hold");
+        return Err(finding.help("rename it without any of \\ ; | = % * ?, or run `build` every time and drop --depfile").into());
+    };
+    let (drive, rest) =
+        text.split_at(if cfg!(windows) && text.get(1..2) == Some(":") { 2 } else { 0 });
+    Ok(drive.to_owned()
+        + &rest.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_stays_a_name_or_is_refused() {
+        assert_eq!(escape(Path::new("/my work/#1/$(x).cuh")).unwrap(), r"/my\ work/\#1/$$(x).cuh");
+        assert!(escape(Path::new("/a;rm b")).is_err());
+        assert!(escape(Path::new("/a\nb")).is_err());
+    }
+}

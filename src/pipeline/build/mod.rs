@@ -1,0 +1,94 @@
+//! `build`: brings all that goes to `{out}` up to date, and checks what is committed.
+
+pub mod depfile;
+mod native;
+mod range;
+
+use std::cell::OnceCell;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{RebuildOptions, RebuildReport, Selection, rebuild};
+use crate::check::watched;
+use crate::diagnostic::{Code, Error, IoContext, Result};
+use crate::project::lock::Contents;
+use crate::project::{ArchChoice, BuildTime, Configuration, KERNELS_FILE, Lock, Project};
+use crate::system::Machine;
+use crate::toolchain;
+use native::Native;
+
+pub struct BuildOptions {
+    pub out: PathBuf,
+    pub arch: Option<ArchChoice>,
+    pub rebuild: RebuildOptions,
+}
+
+pub struct BuildReport {
+    pub rebuilt: RebuildReport,
+    /// The build's folder, and each file that it has there, by their full paths.
+    pub out: PathBuf,
+    pub outputs: Vec<PathBuf>,
+    /// The files and folders, and then the variables, whose change may change the result.
+    pub inputs: Vec<PathBuf>,
+    pub variables: Vec<String>,
+}
+
+pub fn run(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<BuildReport> {
+    let out = make_folder(&machine.environment.cwd().join(&options.out))?;
+    let _lock = machine.lock_folder(&out, "building into this folder")?;
+
+    let native = OnceCell::new();
+    let load = || {
+        let archs = |fallback: &[_]| {
+            native
+                .get_or_init(|| Native::find(machine.environment, fallback))
+                .clone()
+                .map(|native| native.archs)
+        };
+        let build = BuildTime { out: &out, arch: options.arch.as_ref(), native: &archs };
+        let project = Project::plan(root, &Configuration::read(root)?, Some(&build))?;
+        let mut project = project.with_sdks(|variable| machine.environment.path(variable));
+        let driver = native.get().and_then(|native| native.as_ref().ok()?.driver);
+        range::settle(machine, &mut project, &options.rebuild.toolkits, driver)?;
+        Ok(project)
+    };
+    let (mut project, accepted) = rebuild::recover(machine, &options.rebuild, load)?;
+    let selection = Selection::for_build();
+    let pending = rebuild::prepare(machine, &project, &options.rebuild, &selection, accepted)?;
+    let records = pending.records().to_vec();
+    let rebuilt = pending.commit(machine.environment)?;
+
+    // The headers to watch are those that these compiles read.
+    project.lock = Lock::from(Contents { outputs: records, ..Default::default() });
+    let own = project
+        .files()
+        .filter(|path| selection.may_write(path))
+        .map(|path| project.roots.place(path));
+    let variables = [native::VARIABLE, "CUDA_VISIBLE_DEVICES"]
+        .into_iter()
+        .chain(toolchain::variables())
+        .map(str::to_owned);
+    Ok(BuildReport {
+        rebuilt,
+        outputs: own.collect(),
+        out: out.clone(),
+        inputs: watched(&project)?,
+        variables: variables.chain(project.sdk_variables.keys().cloned()).collect(),
+    })
+}
+
+fn make_folder(out: &Path) -> Result<PathBuf> {
+    fs::create_dir_all(out).cannot("make", out)?;
+    if out.join(KERNELS_FILE).exists() {
+        let problem = format!(
+            "{} holds a project, and a build keeps a kernels.lock of its own in its folder",
+            out.display()
+        );
+        return Err(Error::new(
+            Code::Usage,
+            problem,
+            "give the build a folder of its own, such as build/ptx",
+        ));
+    }
+    dunce::canonicalize(out).cannot("enter", out)
+}

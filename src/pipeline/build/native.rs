@@ -1,0 +1,51 @@
+//! What `arch = "native"` means on this machine.
+
+use crate::cuda::{Arch, Release};
+use crate::diagnostic::{Code, Error, Finding, Result};
+use crate::project::KERNELS_FILE;
+use crate::system::Environment;
+use crate::system::driver::LiveDriver;
+
+pub const VARIABLE: &str = "CUDA_COMPUTE_CAP";
+
+#[derive(Clone)]
+pub struct Native {
+    /// Sorted, and never empty.
+    pub archs: Vec<Arch>,
+    /// If they are those of a real GPU: the newest CUDA that its driver supports.
+    pub driver: Option<Release>,
+}
+
+impl Native {
+    pub fn find(environment: &Environment, fallback: &[Arch]) -> Result<Self> {
+        let given =
+            Arch::parse_list(&environment.get(VARIABLE).unwrap_or_default().to_string_lossy());
+        let mut archs = given.map_err(|invalid| {
+            Error::new(Code::Usage, format!("{VARIABLE}: {}", invalid.problem), invalid.help)
+        })?;
+        archs.sort();
+        archs.dedup();
+        if !archs.is_empty() {
+            return Ok(Self { archs, driver: None });
+        }
+        match LiveDriver::open() {
+            Ok(live) => Ok(Self {
+                archs: live.devices.iter().map(|device| Arch::plain(device.gpu.number)).collect(),
+                driver: Some(live.release),
+            }),
+            Err(_) if !fallback.is_empty() => Ok(Self { archs: fallback.to_vec(), driver: None }),
+            Err(no_gpu) => Err(Finding::statement(
+                Code::InvalidConfig,
+                "`arch` is `native`, and nothing says which architecture that is",
+            )
+            .at(KERNELS_FILE)
+            .detail(format!("- {VARIABLE} is not set"))
+            .detail(format!("- no GPU answers: {}", no_gpu.finding().headline()))
+            .detail(format!("- {KERNELS_FILE} has no `fallback-arch`"))
+            .help(format!(
+                "set {VARIABLE}=86 for your GPU, or add a line such as: fallback-arch = \"sm_75\""
+            ))
+            .into()),
+        }
+    }
+}

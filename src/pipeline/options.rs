@@ -1,0 +1,42 @@
+//! What `rebuild` is asked to do.
+
+use std::num::NonZero;
+
+use crate::diagnostic::Code;
+use crate::toolchain::SupplyOptions;
+
+#[derive(Debug, Default)]
+pub struct RebuildOptions {
+    pub kernels: Vec<String>,
+    pub force: bool,
+    pub dry_run: bool,
+    pub accept: Accept,
+    pub jobs: Option<NonZero<usize>>,
+    pub toolkits: SupplyOptions,
+}
+
+/// The kinds of change that may go ahead.
+#[derive(Debug, Default)]
+pub struct Accept(pub Vec<Code>);
+
+impl Accept {
+    /// The codes of the refusals that can be lifted.
+    pub const KINDS: [Code; 8] = [
+        Code::EntryAdded,
+        Code::EntryRemoved,
+        Code::SignatureChanged,
+        Code::VariableChanged,
+        Code::TargetMismatch,
+        Code::IsaTooNew,
+        Code::Edited,
+        Code::Unlocked,
+    ];
+
+    pub fn all() -> Self {
+        Self(Self::KINDS.to_vec())
+    }
+
+    pub fn has(&self, code: Code) -> bool {
+        self.0.contains(&code)
+    }
+}
