@@ -8,7 +8,8 @@ use crate::support::{CUDA_12_8, CUDA_13_1, Project, kernel};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let docs = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let docs = walkdir::WalkDir::new(root.join("docs")).into_iter();
+    let docs = docs.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file());
     let read = |path: PathBuf| (path.clone(), fs::read_to_string(path).unwrap());
     docs.chain([root.join("README.md")]).map(read).collect()
 }
