@@ -163,15 +163,19 @@ fn stage(steps: &[PlacedStep], contents: &[Option<Spooled>]) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::project::lock::Contents;
+    use crate::project::{Locked, Record};
 
     #[test]
     fn a_lock_that_could_not_be_read_again_is_never_written() {
         let stored =
-            Lock::parse(include_bytes!("../../../tests/fixtures/format-1/kernels.lock")).unwrap();
+            Lock::parse(include_bytes!("../../tests/fixtures/format-1/kernels.lock")).unwrap();
         let record = stored.records().next().unwrap();
         let written = |record: Record| {
-            readable_bytes(&[crate::project::Locked::Compiled(record)].into_iter().collect())
-                .map_err(|error| error.to_string())
+            readable_bytes(
+                &Contents { outputs: vec![Locked::Compiled(record)], ..Contents::default() }.into(),
+            )
+            .map_err(|error| error.to_string())
         };
         assert!(
             written(Record { kernel: "a\n<<<<<<< \"b\"".to_owned(), ..record.clone() }).is_ok()

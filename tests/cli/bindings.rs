@@ -41,7 +41,12 @@ fn the_examples_compile_and_run_until_a_parameter_is_added_or_changes_its_type()
     let project = example();
     project.json("check").ok().finds(&[]);
     project.write("driver.cpp", include_str!("bindings/cpu_driver.cpp"));
-    Run::of(project.program("g++").args("-std=c++17 -shared -fPIC driver.cpp -o libcuda.so.1".split(' '))).ok();
+    Run::of(
+        project
+            .program("g++")
+            .args("-std=c++17 -shared -fPIC driver.cpp -o libcuda.so.1".split(' ')),
+    )
+    .ok();
     for host in HOSTS {
         host.compile(&project).ok();
         Run::of(host.command(&project).env("LD_LIBRARY_PATH", &project.root)).ok().says(": right");

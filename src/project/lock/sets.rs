@@ -117,7 +117,10 @@ mod tests {
             record.inputs.seen.insert(header(format!("header_{:04}_own", 31 * number)));
             Locked::Compiled(record)
         });
-        let lock: Lock = records.collect();
+        let lock = Lock::from(crate::project::lock::Contents {
+            outputs: records.collect(),
+            ..Default::default()
+        });
         let text = lock.to_string();
         assert!(text.len() < 1_000_000, "{}", text.len());
         assert!(Lock::parse(text.as_bytes()).unwrap().all().eq(lock.all()));
