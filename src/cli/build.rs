@@ -1,5 +1,6 @@
 //! `ptxbuild build`
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::context::Context;
@@ -27,6 +28,9 @@ pub struct BuildArgs {
     /// Touch this file after a build that passes, and make it the depfile's only target
     #[arg(long, value_name = "FILE")]
     stamp: Option<PathBuf>,
+    /// Print the files that the build would make, and make none
+    #[arg(long, conflicts_with_all = ["depfile", "stamp", "force"])]
+    list: bool,
     /// Compile even what is fresh or cached
     #[arg(long)]
     force: bool,
@@ -51,6 +55,15 @@ pub fn run(args: &BuildArgs, context: &Context) -> Result<Report> {
     let rebuild = RebuildOptions { force: args.force, ..args.compiling.options() };
     let options = BuildOptions { out: args.out_dir.clone(), arch: args.arch.clone(), rebuild };
     let cwd = context.environment.cwd();
+    if args.list {
+        let files = build::list(&context.machine(), root::require(cwd)?, &options)?;
+        let files: Vec<String> =
+            files.iter().map(|file| args.out_dir.join(file).display().to_string()).collect();
+        let mut report = Report { is_answer: true, ..Report::default() };
+        files.iter().for_each(|file| report.line(file));
+        report.field("files", files);
+        return Ok(report);
+    }
     let built = build::run(&context.machine(), root::require(cwd)?, &options)?;
     if built.rebuilt.committed {
         // A build tool knows its target by the very spelling that it gave.
@@ -60,8 +73,14 @@ pub fn run(args: &BuildArgs, context: &Context) -> Result<Report> {
             |stamp| vec![stamp],
         );
         if let Some(file) = &args.depfile {
-            let outputs = built.outputs.iter().filter(|_| args.stamp.is_some());
-            depfile::write(&cwd.join(file), &targets, built.inputs.iter().chain(outputs))?;
+            // A folder's time tells of a deleted output. The outputs themselves would make a cycle for Ninja.
+            let folders = built
+                .outputs
+                .iter()
+                .filter(|_| args.stamp.is_some())
+                .filter_map(|path| path.parent());
+            let folders: BTreeSet<PathBuf> = folders.map(Path::to_owned).collect();
+            depfile::write(&cwd.join(file), &targets, built.inputs.iter().chain(&folders))?;
         }
         args.stamp.iter().try_for_each(|stamp| depfile::touch(&cwd.join(stamp)))?;
     }

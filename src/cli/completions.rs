@@ -13,7 +13,7 @@ pub fn run(args: &CompletionsArgs, mut command: clap::Command) -> Report {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "ptxbuild", &mut script);
     let script = String::from_utf8_lossy(&script);
-    let mut report = Report::default();
+    let mut report = Report { is_answer: true, ..Report::default() };
     report.field("script", &script);
     report.code("sh", script);
     report

@@ -16,7 +16,7 @@ pub fn run(args: &ExplainArgs) -> Result<Report> {
         Some(typed) => vec![explain::explain(typed.parse().map_err(usage_error)?)],
         None => explain::all().collect(),
     };
-    let mut report = Report::default();
+    let mut report = Report { is_answer: true, ..Report::default() };
     for Explanation { code, cause, fix } in &explanations {
         report.heading(*code);
         report.line(*cause);

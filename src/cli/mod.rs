@@ -8,6 +8,7 @@ mod completions;
 mod context;
 mod diff;
 mod doctor;
+mod examples;
 mod explain;
 mod init;
 mod moves;
@@ -63,6 +64,7 @@ pub struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(mut_subcommands(examples::add))]
 enum CommandArgs {
     /// Write kernels.toml and toolchains.toml for this folder, by reproducing its PTX
     Init(init::InitArgs),

@@ -68,21 +68,24 @@ impl Printer {
     }
 
     fn print(&self, mut report: Report, code: u8) -> ExitCode {
-        if self.verbosity == Verbosity::Quiet {
+        if self.verbosity == Verbosity::Quiet && !report.is_answer {
             report.blocks.clear();
             report.summary.clear();
         }
-        if self.verbosity < Verbosity::Verbose {
-            report.shorten();
-        }
+
         if let Some(path) = &self.step_summary
             && let Err(cause) = step_summary::append(path, &report)
         {
             report.findings.push(Error::io("write", path, &cause).finding().clone().warning());
         }
+        if self.verbosity < Verbosity::Verbose {
+            report.shorten();
+        }
         let text = match self.format {
             OutputFormat::Human => {
-                human::render(&report, colour(AutoStream::choice(&io::stdout())))
+                let width =
+                    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
+                human::render(&report, colour(AutoStream::choice(&io::stdout())), width)
             }
             OutputFormat::Json => json::render(&report),
             OutputFormat::Github => github::render(&report, &self.annotation_prefix),
@@ -106,7 +109,7 @@ fn colour(choice: ColorChoice) -> Colour {
 }
 
 fn complain(report: &Report) {
-    let text = human::render(report, colour(AutoStream::choice(&io::stderr())));
+    let text = human::render(report, colour(AutoStream::choice(&io::stderr())), None);
     // Nobody is left to tell if standard error is closed.
     let _ = anstream::stderr().write_all(text.as_bytes());
 }

@@ -73,12 +73,15 @@ impl StoredWarning {
     }
 
     fn about(self, output: &Output) -> Option<Finding> {
-        Some(
-            Finding::about(self.code.parse().ok()?, &output.path, self.predicate)
-                .details(self.details)
-                .help(self.help)
-                .warning(),
-        )
+        let finding = Finding::about(self.code.parse().ok()?, &output.path, self.predicate)
+            .details(self.details)
+            .help(self.help)
+            .warning();
+        Some(if finding.code == Code::CompilerWarning {
+            finding.of_compiling(&output.source)
+        } else {
+            finding
+        })
     }
 }
 

@@ -47,6 +47,7 @@ pub fn failure(output: &Output, run: &Finished, cause: &str) -> Finding {
         }
     };
     Finding::about(Code::CompileFailed, &output.path, "could not be compiled")
+        .of_compiling(&output.source)
         .detail(format!("{} for {}: {cause}", output.source, output.arch))
         .details(nvcc_messages(output, run))
         .help(help)
@@ -104,6 +105,7 @@ pub fn warnings(
     if let lines @ [_, ..] = &nvcc_messages(output, run)[..] {
         warnings.push(
             about(Code::CompilerWarning, "drew a message from nvcc")
+                .of_compiling(&output.source)
                 .details(lines)
                 .help("fix it, or silence it with -diag-suppress"),
         );

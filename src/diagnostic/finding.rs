@@ -30,6 +30,8 @@ pub struct Finding {
     pub(crate) severity: Severity,
     pub(crate) path: Option<String>,
     pub(crate) line: Option<usize>,
+    /// The file that was compiled, if the details are what its compiler said.
+    pub(super) source: Option<String>,
     pub(super) wording: Wording,
     pub(crate) details: Vec<String>,
     pub(crate) help: String,
@@ -81,6 +83,7 @@ impl Finding {
             severity: Severity::Error,
             path: None,
             line: None,
+            source: None,
             wording,
             details: Vec::new(),
             help: format!("see `ptxbuild explain {}`", code.name()),
@@ -95,6 +98,11 @@ impl Finding {
 
     pub(crate) fn on_line(mut self, line: impl Into<Option<usize>>) -> Self {
         self.line = line.into();
+        self
+    }
+
+    pub(crate) fn of_compiling(mut self, source: impl Display) -> Self {
+        self.source = Some(source.to_string());
         self
     }
 

@@ -1,9 +1,37 @@
 //! Thirty files with one cause are one message with a list.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
+use super::causes::{self, Cause};
 use super::finding::Wording;
 use super::{Code, Finding, Severity};
+
+/// Whether long lists are cut, with a count of the rest.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Length {
+    #[default]
+    Whole,
+    Short,
+}
+
+/// Of files, or of messages of one kind.
+pub const MOST_ITEMS: usize = 12;
+/// Of what one compiler said.
+const MOST_LINES: usize = 40;
+
+impl Length {
+    /// Cuts `items`, and returns a line about those that went. It never stands for just one.
+    pub fn cut<T>(self, items: &mut Vec<T>, most: usize, of_what: &str) -> Option<String> {
+        (self == Self::Short && items.len() > most + 1)
+            .then(|| format!("and {} more{of_what}; -v shows all", items.split_off(most).len()))
+    }
+
+    fn lines(self, mut lines: Vec<String>, most: usize, of_what: &str) -> Vec<String> {
+        let rest = self.cut(&mut lines, most, of_what);
+        lines.extend(rest);
+        lines
+    }
+}
 
 /// Findings with one cause, as people read them: one message, with a list.
 pub struct Group<'a> {
@@ -15,7 +43,7 @@ pub struct Group<'a> {
 }
 
 /// Groups findings by cause. Warnings come first, which leaves errors nearest the prompt.
-pub fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
+pub fn by_cause(findings: &[Finding], length: Length) -> Vec<Group<'_>> {
     let mut members: Vec<Vec<&Finding>> = Vec::new();
     let mut places = HashMap::new();
     for (index, finding) in findings.iter().enumerate() {
@@ -26,38 +54,55 @@ pub fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
         members.resize_with(members.len().max(place + 1), Vec::new);
         members[place].push(finding);
     }
-    let mut groups: Vec<Group> =
-        members.iter().map(|members| Group::of(members[0], members)).collect();
+    let mut groups: Vec<Option<Group>> =
+        members.iter().map(|members| Some(Group::of(members, length))).collect();
+    let mut kinds: HashMap<_, Vec<usize>> = HashMap::new();
+    for (place, members) in members.iter().enumerate() {
+        kinds.entry((members[0].code, members[0].severity)).or_default().push(place);
+    }
+    for mut places in kinds.into_values() {
+        let all = places.clone();
+        let Some(rest) = length.cut(&mut places, MOST_ITEMS, " of this kind") else { continue };
+        all[MOST_ITEMS..].iter().for_each(|&place| groups[place] = None);
+        groups[all[MOST_ITEMS - 1]].iter_mut().for_each(|last| last.lines.push(rest.clone()));
+    }
+    let mut groups: Vec<Group> = groups.into_iter().flatten().collect();
     groups.sort_by_key(|group| std::cmp::Reverse(group.severity));
     groups
 }
 
 impl<'a> Group<'a> {
-    fn of(first: &'a Finding, members: &[&Finding]) -> Self {
+    fn of(members: &[&'a Finding], length: Length) -> Self {
+        let first = members[0];
         let (code, severity) = (first.code, first.severity);
-        let (Wording::Predicate(predicate), [_, _, ..]) = (&first.wording, members) else {
-            return Self {
-                code,
-                severity,
-                headline: first.headline(),
-                lines: first.details.clone(),
-                help: &first.help,
-            };
+        let files = members.iter().map(|member| member.path()).collect::<BTreeSet<_>>().len();
+        let (Wording::Predicate(predicate), 2..) = (&first.wording, files) else {
+            let details = members.iter().flat_map(|member| member.details.clone()).collect();
+            let lines = length.lines(details, MOST_LINES, " lines");
+            return Self { code, severity, headline: first.headline(), lines, help: &first.help };
         };
-        let details_are_shared = members.iter().all(|member| member.details == first.details);
-        let mut lines = if details_are_shared { first.details.clone() } else { Vec::new() };
-        for member in members {
-            let path = member.path().unwrap_or_default();
-            match &member.details[..] {
-                _ if details_are_shared => lines.push(format!("- {path}")),
-                [only] => lines.push(format!("- {path}: {only}")),
-                details => {
-                    lines.push(format!("- {path}"));
-                    lines.extend(details.iter().map(|line| format!("    {line}")));
-                }
-            }
-        }
-        let headline = format!("each of {} files {predicate}", members.len());
+        let mut causes = causes::of(members);
+        // The files that have a story of their own come first, so that none seems to be part of a list.
+        causes.sort_by_key(|cause| (!cause.lines.is_empty(), cause.paths.len() > 1));
+        let rest = length.cut(&mut causes, MOST_ITEMS, "");
+        let lines = causes.iter().flat_map(|cause| cause.told(length)).chain(rest).collect();
+        let headline = format!("each of {files} files {predicate}");
         Self { code, severity, headline, lines, help: first.shared_help() }
+    }
+}
+
+impl Cause<'_> {
+    fn told(&self, length: Length) -> Vec<String> {
+        let lines = length.lines(
+            self.lines.iter().map(ToString::to_string).collect(),
+            MOST_LINES,
+            " lines",
+        );
+        let items = self.paths.iter().map(|path| format!("- {path}"));
+        match (&self.paths[..], &lines[..]) {
+            ([path], [only]) => vec![format!("- {path}: {only}")],
+            ([_], _) => items.chain(lines.iter().map(|line| format!("    {line}"))).collect(),
+            _ => [lines, length.lines(items.collect(), MOST_ITEMS, "")].concat(),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! What ptxbuild has to say when something is wrong: findings, errors, their codes and plain text.
 
+mod causes;
 mod code;
 mod error;
 mod finding;

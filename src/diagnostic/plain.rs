@@ -2,7 +2,8 @@
 
 use anstyle::Style;
 
-use super::{Finding, Severity, group};
+use super::group::{self, Length};
+use super::{Finding, Severity};
 
 /// Spells out characters that a terminal would obey, so that a name or a message stays text.
 pub fn printable(text: &str) -> String {
@@ -32,12 +33,12 @@ pub fn paint(style: Style, text: &str) -> String {
 }
 
 pub fn findings(findings: &[Finding]) -> String {
-    styled_findings(findings, Styles::default())
+    styled_findings(findings, Styles::default(), Length::Whole)
 }
 
-pub fn styled_findings(findings: &[Finding], styles: Styles) -> String {
+pub fn styled_findings(findings: &[Finding], styles: Styles, length: Length) -> String {
     let mut paragraphs = Vec::new();
-    for group in group::by_cause(findings) {
+    for group in group::by_cause(findings, length) {
         let label_style = match group.severity {
             Severity::Error => styles.error,
             Severity::Warning => styles.warning,

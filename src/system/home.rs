@@ -8,7 +8,7 @@ use super::Environment;
 pub struct Home(PathBuf);
 
 impl Home {
-    pub fn locate(environment: &Environment) -> Self {
+    pub fn locate(environment: &Environment, spare: &Path) -> Self {
         let platform_cache = || match cfg!(windows) {
             true => environment.path("LOCALAPPDATA"),
             false => environment
@@ -17,8 +17,7 @@ impl Home {
         };
         // With no user folder, a shared one would let another user plant a toolkit.
         let default = || {
-            platform_cache()
-                .map_or_else(|| environment.cwd().join(".ptxbuild"), |cache| cache.join("ptxbuild"))
+            platform_cache().map_or_else(|| spare.join(".ptxbuild"), |cache| cache.join("ptxbuild"))
         };
         Self(environment.path("PTXBUILD_HOME").unwrap_or_else(default))
     }

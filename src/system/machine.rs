@@ -1,5 +1,6 @@
 //! What every command that runs programs is handed.
 
+use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -19,7 +20,21 @@ pub struct Machine<'a> {
 impl<'a> Machine<'a> {
     /// Touches no file: a run with nothing to do leaves no trace.
     pub fn new(environment: &'a Environment, progress: &'a dyn Progress) -> Self {
-        Self { environment, progress, home: Home::locate(environment), scratch: OnceLock::new() }
+        Self::with_spare_home(environment, progress, environment.cwd())
+    }
+
+    /// Where there is no user folder, the home is made in `spare`.
+    pub fn with_spare_home(
+        environment: &'a Environment,
+        progress: &'a dyn Progress,
+        spare: &Path,
+    ) -> Self {
+        Self {
+            environment,
+            progress,
+            home: Home::locate(environment, spare),
+            scratch: OnceLock::new(),
+        }
     }
 
     /// How long a toolkit or a host compiler may take to answer a question about itself.

@@ -163,7 +163,7 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 
 /// "did you mean `x`?" where a name is near, or else a list of the first few `what`.
 pub fn suggest<'a>(typed: &str, what: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 16;
+    const SHOWN: usize = 20;
     let known: Vec<&str> = known.into_iter().collect();
     match nearest(typed, known.iter().copied()) {
         Some(name) => format!("did you mean `{name}`?"),

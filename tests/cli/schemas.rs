@@ -5,11 +5,14 @@ use serde_json::{Value, json};
 use crate::support::{Project, Run};
 
 /// One kind of table: its file, its schema, and the way to it in [`smallest`].
-const TABLES: [(&str, &str, &str); 6] = [
+const TABLES: [(&str, &str, &str); 9] = [
     ("kernels", "", ""),
     ("kernels", "/properties/policy", "/policy"),
     ("kernels", "/properties/override/items", "/override/0"),
     ("kernels", "/properties/kernel/items", "/kernel/0"),
+    ("kernels", "/properties/binary/items", "/binary/0"),
+    ("kernels", "/properties/bindings/items", "/bindings/0"),
+    ("kernels", "/properties/host/items", "/host/0"),
     ("toolchains", "", ""),
     ("toolchains", "/properties/toolchain/additionalProperties", "/toolchain/portable"),
 ];
@@ -26,6 +29,10 @@ fn smallest(file: &str) -> Value {
         "kernels" => json!({
             "sources": ["gpu/gemm_mma.cu"], "output": "ptx", "arch": "sm_75",
             "policy": { "max-ptx-version": "8.7" },
+            "resources": "sm_86",
+            "binary": [{ "output": "bin/{name}.fatbin", "arch": "sm_86" }],
+            "bindings": [{ "language": "csharp", "path": "src/Kernels.g.cs" }],
+            "host": [{ "files": ["src/*.cs"], "lookups": ["GetFunction"] }],
             "override": [{ "kernels": ["gemm_mma"] }],
             "kernel": [{ "name": "other", "source": "gpu/reduce.cu" }],
         }),
@@ -37,6 +44,7 @@ fn smallest(file: &str) -> Value {
 fn check(file: &str, table: &str, edit: impl FnOnce(&mut Value)) -> Run {
     let project = Project::empty("project");
     project.write("gpu/gemm_mma.cu", "").write("gpu/reduce.cu", "").write("gpu/include/a.h", "");
+    project.write("src/Program.cs", "").write("src/tests/Test.cs", "");
     let mut edited = smallest(file);
     edit(edited.pointer_mut(table).unwrap());
     for name in ["kernels", "toolchains"] {

@@ -1,13 +1,15 @@
 //! `ptxbuild diff`
 
+mod binaries;
 mod json;
 mod prose;
 
 use std::path::PathBuf;
 
 use super::context::Context;
+use super::moves;
 use super::render::Report;
-use crate::commands::diff::{self, DiffStatus, FileDiff, pairs};
+use crate::commands::diff::{self, DiffStatus, Differences, FileDiff, pairs, records};
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::project::root;
 use crate::system::git::Git;
@@ -17,7 +19,7 @@ use crate::system::git::Git;
     override_usage = "ptxbuild diff [OPTIONS] OLD NEW\n       ptxbuild diff [OPTIONS] --base REV [PATH]..."
 )]
 pub struct DiffArgs {
-    /// Two PTX files or two folders; with --base, the paths to compare [default: the whole project]
+    /// Two files (PTX, .fatbin or .cubin) or two folders; with --base, the paths to compare [default: the whole project]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Compare the working tree with this git revision
@@ -31,15 +33,14 @@ pub struct DiffArgs {
 pub fn run(args: &DiffArgs, context: &Context) -> Result<Report> {
     let cwd = context.environment.cwd();
     let mut report = Report::default();
-    let files = match (&args.base, &args.paths[..], pairs::of_driver(cwd, &args.paths)) {
+    let differences = match (&args.base, &args.paths[..], pairs::of_driver(cwd, &args.paths)) {
         (Some(revision), paths, _) => {
             let folder = root::find(cwd).filter(|_| paths.is_empty()).unwrap_or(cwd);
             let git = Git::open(context.environment, folder)?;
             let tree = git.tree(revision)?;
-            diff::compare(
-                &pairs::of_revision(&git, (revision, &tree), folder, paths)?,
-                context.verbose,
-            )?
+            let mut pairs = pairs::of_revision(&git, (revision, &tree), folder, paths)?;
+            report.findings = records::attach(&git, &tree, folder, &mut pairs);
+            diff::compare(&pairs, context.verbose)?
         }
         (None, [old, new], _) => diff::compare(&pairs::of_paths(cwd, old, new)?, context.verbose)?,
         (None, _, Some(pair)) => {
@@ -50,7 +51,7 @@ pub fn run(args: &DiffArgs, context: &Context) -> Result<Report> {
         // During a merge, git gives its driver a conflicted file's path and nothing else.
         (None, [path], _) if context.environment.get("GIT_DIFF_PATH_TOTAL").is_some() => {
             report.line(format!("{} is unmerged", path.display()));
-            Vec::new()
+            Differences::default()
         }
         _ => {
             return Err(Error::new(
@@ -60,10 +61,28 @@ pub fn run(args: &DiffArgs, context: &Context) -> Result<Report> {
             ));
         }
     };
-    prose::describe(&mut report, &files, context.verbose);
+    let Differences { files, binaries } = differences;
+    if !files.is_empty() || binaries.is_empty() {
+        prose::describe(&mut report, &files, context.verbose);
+    }
+    let moves: Vec<_> = files.iter().flat_map(|file| file.moves.clone()).collect();
+    moves::describe(&mut report, "Registers and memory", &moves);
+    binaries::describe(&mut report, &binaries);
     // `field` would copy it, and it can be large.
     report.fields.insert("files".to_owned(), files.iter().map(json::file).collect());
-    report.findings = files.iter().flat_map(|file| findings(file, args.exit_code)).collect();
+    report.findings.extend(files.iter().flat_map(|file| findings(file, args.exit_code)));
+    for binary in &binaries {
+        report.findings.extend(
+            binary
+                .faults
+                .iter()
+                .cloned()
+                .map(|fault| if args.exit_code { fault } else { fault.warning() }),
+        );
+        if args.exit_code && files.iter().all(|file| file.path != binary.path) {
+            report.findings.extend(binary.refusals());
+        }
+    }
     Ok(report)
 }
 

@@ -12,26 +12,25 @@ use crate::ptx::diff::{Change, ItemKind, Measures};
 use crate::ptx::{Entry, names};
 use crate::util::text;
 
-/// Changed bodies to list without `-v`. Changes of an interface are always listed in full.
+/// Changed bodies to list without `-v`. Changes of entry points are always listed in full.
 const MOST_BODIES: usize = 12;
 const MOST_NAMES: usize = 4;
+const VARIABLE: &str = "variable";
 
 pub fn describe(report: &mut Report, files: &[FileDiff], verbose: bool) {
     // A single file needs no column of its own.
     let place = |file: &FileDiff| (files.len() > 1).then(|| file.path.clone());
     modules(report, files, verbose);
 
-    let rows: Vec<Vec<String>> = files
-        .iter()
-        .flat_map(|file| {
-            entry_rows(file)
-                .into_iter()
-                .map(move |row| place(file).into_iter().chain(row).collect())
-        })
-        .collect();
-    if !rows.is_empty() {
+    let changes =
+        files.iter().flat_map(|file| entry_rows(file).into_iter().map(move |row| (file, row)));
+    let (variables, entries): (Vec<_>, Vec<_>) =
+        changes.partition(|(_, [change, _])| change == VARIABLE);
+    if !entries.is_empty() {
         report.heading("Entry points");
-        report.table(&["file", "change", "entry"][usize::from(files.len() == 1)..], rows);
+        let rows =
+            entries.into_iter().map(|(file, row)| place(file).into_iter().chain(row).collect());
+        report.table(&["file", "change", "entry"][usize::from(files.len() == 1)..], rows.collect());
     }
 
     let (edits, hidden) = bodies(files, if verbose { usize::MAX } else { MOST_BODIES });
@@ -51,6 +50,13 @@ pub fn describe(report: &mut Report, files: &[FileDiff], verbose: bool) {
             text::count(paths.len(), "file")
         ));
     }
+    if !variables.is_empty() {
+        report.heading("Variables that the host fills or reads");
+        let rows = variables
+            .into_iter()
+            .map(|(file, [_, change])| place(file).into_iter().chain([change]).collect());
+        report.long_table(&["file", "variable"][usize::from(files.len() == 1)..], rows.collect());
+    }
     for (file, edit) in edits {
         if let Some(hunks) = edit.hunks.as_ref().filter(|hunks| !hunks.is_empty()) {
             report.heading(format!("{}: {}", file.path, spelled(&edit.name)));
@@ -62,23 +68,23 @@ pub fn describe(report: &mut Report, files: &[FileDiff], verbose: bool) {
 
 type Bodies<'a> = Vec<(&'a FileDiff, &'a BodyDiff)>;
 
-/// The changed bodies to show, and the rest. No file has two shown while another has none.
+/// The changed bodies to show, kernels first, and the rest. No file has two kernels shown while another has none.
 fn bodies(files: &[FileDiff], most: usize) -> (Bodies<'_>, Bodies<'_>) {
     let mut ranked = Vec::new();
     for file in files {
         // A new toolkit explains a small change; with the same toolkit, any change is the author's.
         let [old, new] = [&file.old, &file.new].map(|side| side.as_ref().map(|side| side.build));
         let mut edits: Vec<&BodyDiff> = file.edits.iter().collect();
-        edits.sort_by_key(|edit| Reverse(share_changed(edit)));
+        edits.sort_by_key(|edit| (edit.kind, Reverse(share_changed(edit))));
         let places = edits.into_iter().enumerate();
         ranked.extend(places.map(|(place, edit)| {
-            ((place, old != new, Reverse(share_changed(edit))), (file, edit))
+            ((edit.kind, place, old != new, Reverse(share_changed(edit))), (file, edit))
         }));
     }
     ranked.sort_by_key(|(rank, _)| *rank);
     let mut shown: Bodies = ranked.into_iter().map(|(_, body)| body).collect();
     let hidden = shown.split_off(most.min(shown.len()));
-    shown.sort_by_key(|(file, edit)| (&file.path, edit.kind, &edit.name));
+    shown.sort_by_key(|(file, edit)| (edit.kind, &file.path, &edit.name));
     (shown, hidden)
 }
 
@@ -174,7 +180,7 @@ fn entry_rows(file: &FileDiff) -> Vec<[String; 2]> {
         Change::Removed(entry) if !is_renamed(entry) => Some(row("removed", whole(entry))),
         Change::Added(entry) if !is_renamed(entry) => Some(row("added", whole(entry))),
         Change::Signature { .. } => Some(row("signature", what_changed(change).join("; "))),
-        Change::Variable { .. } => Some(row("variable", what_changed(change).join("; "))),
+        Change::Variable { .. } => Some(row(VARIABLE, what_changed(change).join("; "))),
         _ => None,
     }));
     for (status, side, change) in
@@ -219,7 +225,8 @@ fn body_row(edit: &BodyDiff) -> [String; 4] {
     ]
 }
 
-fn tally(files: &[FileDiff]) -> String {
+/// `2 changed, 1 identical`
+pub fn statuses(all: impl Iterator<Item = DiffStatus> + Clone) -> String {
     let kinds = [
         (DiffStatus::Changed, "changed"),
         (DiffStatus::Added, "added"),
@@ -228,9 +235,14 @@ fn tally(files: &[FileDiff]) -> String {
         (DiffStatus::Equivalent, "with the same code"),
         (DiffStatus::Identical, "identical"),
     ];
-    let counts = kinds
-        .map(|(status, label)| (files.iter().filter(|file| file.status == status).count(), label));
-    let counts = format!("{}: {}", text::count(files.len(), "file"), render::tally(counts));
+    render::tally(
+        kinds.map(|(status, label)| (all.clone().filter(|own| *own == status).count(), label)),
+    )
+}
+
+fn tally(files: &[FileDiff]) -> String {
+    let counts = statuses(files.iter().map(|file| file.status));
+    let counts = format!("{}: {counts}", text::count(files.len(), "file"));
     if files.is_empty() {
         return "no PTX to compare".to_owned();
     }

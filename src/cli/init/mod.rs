@@ -29,6 +29,9 @@ pub struct InitArgs {
     /// An nvcc flag for every kernel
     #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
     flags: Vec<String>,
+    /// Compile in the build, on each user's machine, and commit no PTX
+    #[arg(long)]
+    build_time: bool,
     /// Replace kernels.toml and toolchains.toml
     #[arg(long)]
     force: bool,
@@ -60,6 +63,7 @@ pub fn run(args: &InitArgs, context: &Context) -> Result<Report> {
         force: args.force,
         dry_run: args.dry_run,
         install: args.install,
+        build_time: args.build_time,
         jobs: args.jobs,
         asked: PinOptions {
             pin: args.cuda,
@@ -91,7 +95,7 @@ pub fn run(args: &InitArgs, context: &Context) -> Result<Report> {
         report.code(if path.has_extension("toml") { "toml" } else { "cuda" }, text);
     }
     report.findings.clone_from(&adoption.findings);
-    report.summary = summary::lines(&adoption, args.dry_run);
+    report.summary = summary::lines(&adoption, &options);
     if let Some(command) = command_to_repeat(args) {
         report.summary.insert(
             1,
@@ -100,14 +104,16 @@ pub fn run(args: &InitArgs, context: &Context) -> Result<Report> {
     }
 
     report.field("files", files.iter().map(described).collect::<Value>());
-    report.field("cuda", proposal.main.pin);
-    report.field("max_ptx_version", proposal.ceiling);
-    report.field("min_driver", proposal.ceiling.oldest_driver().map(|driver| driver.branch));
+    let pin = proposal.main.pin.to_string();
+    report.field("cuda", if options.takes_any_toolkit() { init::ANY_TOOLKIT } else { &pin });
+    let ceiling = options.has_ceiling().then_some(proposal.ceiling);
+    report.field("max_ptx_version", ceiling);
+    report.field("min_driver", ceiling.and_then(|isa| Some(isa.oldest_driver()?.branch)));
     report.field("left_out", &adoption.unbuilt);
     let variables = adoption.variables.iter();
     let variables = variables.map(|(name, folder)| (name, folder.to_string_lossy()));
     report.field("variables", variables.collect::<Value>());
-    report.field("next", summary::next_commands(&adoption));
+    report.field("next", summary::next_commands(&adoption, &options));
     report.field("compiles", adoption.compiles);
     report.field(
         "written",
@@ -125,7 +131,8 @@ fn command_to_repeat(args: &InitArgs) -> Option<String> {
         words.extend(values.iter().flat_map(|value| [option, value]));
     }
     let words = shlex::try_join(words).ok().filter(|words| !words.is_empty())?;
-    Some(format!("ptxbuild init --force {words}"))
+    let form = if args.build_time { " --build-time" } else { "" };
+    Some(format!("ptxbuild init --force{form} {words}"))
 }
 
 fn described(file: &Adopted) -> Value {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::commands::init::losses::{self, Move, Raise};
-use crate::commands::init::{Adopted, InitReport, Proof, pins};
+use crate::commands::init::{ANY_TOOLKIT, Adopted, InitOptions, InitReport, Proof, pins};
 use crate::cuda::Isa;
 use crate::util::text;
 
@@ -20,7 +20,7 @@ pub fn label(file: &Adopted) -> &'static str {
     }
 }
 
-pub fn lines(report: &InitReport, is_dry_run: bool) -> Vec<String> {
+pub fn lines(report: &InitReport, options: &InitOptions) -> Vec<String> {
     let InitReport { files, proposal, unbuilt, written, variables, .. } = report;
     let mut lines = vec![tally(files)];
     if !unbuilt.is_empty() {
@@ -31,10 +31,16 @@ pub fn lines(report: &InitReport, is_dry_run: bool) -> Vec<String> {
         lines.push(format!("left out, for want of PTX: {names}"));
     }
     let (pin, ceiling) = (proposal.main.pin, proposal.ceiling);
-    lines.push(format!(
-        "pinned CUDA {pin}; the ceiling is PTX ISA {ceiling}, {}",
-        pins::who_loads(ceiling)
-    ));
+    let toolkit = match options.takes_any_toolkit() {
+        true => format!("each build takes the newest CUDA {ANY_TOOLKIT} that its machine has"),
+        false => format!("pinned CUDA {pin}"),
+    };
+    lines.push(match options.has_ceiling() {
+        true => {
+            format!("{toolkit}; the ceiling is PTX ISA {ceiling}, {}", pins::who_loads(ceiling))
+        }
+        false => toolkit,
+    });
     for (arch, other) in &proposal.others {
         lines.push(format!(
             "CUDA {pin} cannot build {arch}, so that takes CUDA {}: ISA {}, {}",
@@ -50,13 +56,18 @@ pub fn lines(report: &InitReport, is_dry_run: bool) -> Vec<String> {
             folder.display()
         ));
     }
-    if is_dry_run {
+    if options.dry_run {
         lines.push("a dry run: nothing was written".to_owned());
         return lines;
     }
     lines.push(format!("wrote {}", text::join(written.iter().map(|(path, _)| path), ", ")));
-    let commands = next_commands(report);
+    let commands = next_commands(report, options);
     let commands = text::join(commands.iter().map(|command| format!("`{command}`")), ", then ");
+    if options.build_time {
+        lines.push(format!("next: {commands}, and commit both TOML files"));
+        lines.push("in build.rs: `ptxbuild::build(env!(\"CARGO_MANIFEST_DIR\"));`, with the feature `build`".to_owned());
+        return lines;
+    }
     lines.push(format!(
         "next: {commands}, and commit the PTX with both TOML files and kernels.lock"
     ));
@@ -129,13 +140,24 @@ fn lost_drivers(from: Isa, to: Isa) -> String {
 }
 
 /// What takes the project from here to a passing `check`.
-pub fn next_commands(InitReport { files, variables, .. }: &InitReport) -> Vec<String> {
+pub fn next_commands(
+    InitReport { files, variables, .. }: &InitReport,
+    options: &InitOptions,
+) -> Vec<String> {
     let built: Vec<&Adopted> = files.iter().filter(|file| file.frozen.is_none()).collect();
     let mut commands = Vec::new();
     if built.iter().any(|file| !file.is_confirmed) {
-        commands.push("ptxbuild toolchain install".to_owned());
+        let release = built
+            .first()
+            .filter(|_| options.takes_any_toolkit())
+            .map(|file| format!(" {}", file.toolchain.pin));
+        commands.push(format!("ptxbuild toolchain install{}", release.unwrap_or_default()));
     }
     commands.extend(variables.iter().map(|(name, folder)| assignment(name, folder)));
+    if options.build_time {
+        commands.push("ptxbuild build --out-dir build/ptx".to_owned());
+        return commands;
+    }
     let needs_accepting = |file: &&Adopted| {
         let is_raised = file.isa.is_some_and(|isa| isa < file.toolchain.isa);
         is_raised || file.moved_from.is_some() || file.breaks_interface

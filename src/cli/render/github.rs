@@ -12,7 +12,7 @@ pub fn render(report: &Report, prefix: &str) -> String {
         ..Report::default()
     };
     let annotations = report.findings.iter().map(|finding| annotation(finding, prefix));
-    let prose = human::render(&prose, Colour::Off);
+    let prose = human::render(&prose, Colour::Off, None);
     annotations.chain(prose.lines().map(|line| inert(line) + "\n")).collect()
 }
 

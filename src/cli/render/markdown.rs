@@ -6,7 +6,7 @@ use crate::diagnostic::plain::printable;
 
 pub fn render(report: &Report) -> String {
     let mut paragraphs: Vec<String> = report.blocks.iter().map(block).collect();
-    for group in group::by_cause(&report.findings) {
+    for group in group::by_cause(&report.findings, report.length) {
         paragraphs.push(format!(
             "**{}** `{}`: {}",
             group.severity,

@@ -7,6 +7,7 @@ pub mod markdown;
 mod progress;
 mod report;
 pub mod step_summary;
+mod table;
 
 pub use progress::{Terminal, Verbosity};
 pub use report::{Block, Report, tally};

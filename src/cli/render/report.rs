@@ -5,6 +5,7 @@ use std::fmt::Display;
 use serde::Serialize;
 
 use crate::diagnostic::Finding;
+use crate::diagnostic::group::{Length, MOST_ITEMS};
 use crate::util::text;
 
 /// A piece of a report for people. Its text is plain; each renderer escapes it.
@@ -30,7 +31,10 @@ pub enum Block {
 pub struct Report {
     /// Shown first, and dropped by `-q`.
     pub blocks: Vec<Block>,
+    /// Whether the blocks are the very thing that was asked for, which `-q` keeps.
+    pub is_answer: bool,
     pub findings: Vec<Finding>,
+    pub length: Length,
     /// The closing lines, also dropped by `-q`.
     pub summary: Vec<String>,
     /// The command's own JSON fields.
@@ -60,20 +64,18 @@ impl Report {
         self.add_table(header, rows, true);
     }
 
-    /// Cuts each long table to what fits a screen.
+    /// Cuts each long table and list to what fits a screen.
     pub fn shorten(&mut self) {
-        const MOST_ROWS: usize = 12;
+        self.length = Length::Short;
         for mut block in std::mem::take(&mut self.blocks) {
-            let mut rest = None;
-            if let Block::Table { rows, may_be_cut: true, .. } = &mut block
-                && rows.len() > MOST_ROWS + 1
-            {
-                rest = Some(Block::Line(format!(
-                    "  and {} more; -v shows all",
-                    rows.split_off(MOST_ROWS).len()
-                )));
-            }
-            self.blocks.extend([block].into_iter().chain(rest));
+            let rest = match &mut block {
+                Block::Table { rows, may_be_cut: true, .. } => {
+                    self.length.cut(rows, MOST_ITEMS, "")
+                }
+                _ => None,
+            };
+            self.blocks.push(block);
+            self.blocks.extend(rest.map(|rest| Block::Line(format!("  {rest}"))));
         }
     }
 

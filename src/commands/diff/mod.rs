@@ -1,6 +1,8 @@
-//! `diff`: reads pairs of PTX files, and keeps what differs. `ptx::diff` does the comparing.
+//! `diff`: reads pairs of files, and keeps what differs. `ptx::diff` does the comparing of PTX.
 
+mod binaries;
 pub mod pairs;
+pub mod records;
 
 use serde::Serialize;
 
@@ -8,9 +10,13 @@ use crate::check::{PtxFile, policy};
 use crate::cuda::{Build, Isa};
 use crate::diagnostic::{Finding, Result};
 use crate::pipeline::refusal;
+use crate::pipeline::resources::{self, Move};
+use crate::project::Record;
 use crate::ptx::diff::{Change, Comparison, Edit, ItemKind, Measures, Program};
 use crate::ptx::{Entry, Interface};
+use crate::types::compare::Contract;
 use crate::util::parallel;
+pub use binaries::{BinaryDiff, BinarySide};
 use pairs::{Pair, Version};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -35,6 +41,8 @@ pub struct FileDiff {
     pub changes: Vec<Change>,
     pub renames: Vec<(Entry, Entry)>,
     pub edits: Vec<BodyDiff>,
+    /// From the lock, where a revision is compared.
+    pub moves: Vec<Move>,
     /// `Some` if line information came or went: whether it came.
     pub line_information: Option<bool>,
     /// What is wrong with the old version's bytes, and with the new one's.
@@ -59,10 +67,31 @@ pub struct BodyDiff {
     pub hunks: Option<String>,
 }
 
+#[derive(Debug, Default)]
+pub struct Differences {
+    pub files: Vec<FileDiff>,
+    pub binaries: Vec<BinaryDiff>,
+}
+
 /// `with_hunks` adds the normalised diff of each body, which costs more than all the rest.
-pub fn compare(pairs: &[Pair], with_hunks: bool) -> Result<Vec<FileDiff>> {
-    let threads = parallel::threads_for_files(pairs.len());
-    parallel::map(pairs, threads, |pair| FileDiff::of(pair, with_hunks)).into_iter().collect()
+pub fn compare(pairs: &[Pair], with_hunks: bool) -> Result<Differences> {
+    fn each<T: Send>(
+        pairs: &[&Pair],
+        compare: impl Fn(&Pair) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let threads = parallel::threads_for_files(pairs.len());
+        parallel::map(pairs, threads, |pair| compare(pair)).into_iter().collect()
+    }
+    let (binaries, ptx): (Vec<&Pair>, Vec<&Pair>) = pairs.iter().partition(|pair| pair.is_binary());
+    let binaries = each(&binaries, BinaryDiff::of)?;
+    // Beside the files that they were made from, the PTX in binaries would say everything twice.
+    let inner: Vec<Pair> = binaries
+        .iter()
+        .filter(|binary| ptx.is_empty() && binary.status == DiffStatus::Changed)
+        .filter_map(|binary| Some(Pair::in_memory(&binary.path, binary.ptx()?)))
+        .collect();
+    let ptx: Vec<&Pair> = ptx.into_iter().chain(&inner).collect();
+    Ok(Differences { files: each(&ptx, |pair| FileDiff::of(pair, with_hunks))?, binaries })
 }
 
 struct Loaded {
@@ -99,10 +128,16 @@ impl FileDiff {
             changes: Vec::new(),
             renames: Vec::new(),
             edits: Vec::new(),
+            moves: Vec::new(),
             line_information: None,
             faults: [&old, &new]
                 .map(|loaded| loaded.iter().flat_map(|loaded| loaded.faults.clone()).collect()),
         };
+        let describes = |record: &Record, loaded: &Option<Loaded>| {
+            loaded.as_ref().is_some_and(|loaded| loaded.file.has_hash(record.hash))
+        };
+        let records =
+            pair.records.as_ref().filter(|[was, is]| describes(was, &old) && describes(is, &new));
         match (old, new) {
             (None, _) => diff.status = DiffStatus::Added,
             (_, None) => diff.status = DiffStatus::Removed,
@@ -113,7 +148,22 @@ impl FileDiff {
                 }
             }
         }
+        if let Some(records) = records {
+            diff.compare_records(records);
+        }
         Ok(diff)
+    }
+
+    /// Types can change where not one byte of the PTX does.
+    fn compare_records(&mut self, [was, is]: &[Record; 2]) {
+        let Some((old, new)) = self.old.as_ref().zip(self.new.as_ref()) else { return };
+        let old = Contract { interface: &old.interface, types: was.types.known() };
+        self.changes =
+            old.changes_to(Contract { interface: &new.interface, types: is.types.known() });
+        self.moves = resources::moves(&self.path, &was.resources, &is.resources);
+        if !self.changes.is_empty() {
+            self.status = DiffStatus::Changed;
+        }
     }
 
     fn compare(&mut self, old: &Program, new: &Program, with_hunks: bool) {

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Code, Error, IoContext, Result};
-use crate::project::RelPath;
+use crate::project::{FileKind, Record, RelPath};
 use crate::system::git::{Git, Tree};
-use crate::util::files::{self, Limit};
+use crate::util::files;
 use crate::util::walk;
 
 /// A file's two versions, one of which may be absent.
@@ -15,6 +15,8 @@ pub struct Pair<'a> {
     pub path: String,
     pub old: Option<Version<'a>>,
     pub new: Option<Version<'a>>,
+    /// What the lock says of each version.
+    pub records: Option<[Record; 2]>,
 }
 
 pub struct Version<'a> {
@@ -29,6 +31,32 @@ pub struct Version<'a> {
 enum Location<'a> {
     Disk(PathBuf),
     Git(&'a Git, &'a Tree, String),
+    Memory(&'a [u8]),
+}
+
+fn kind_of(path: &str) -> Option<FileKind> {
+    FileKind::of_code(&RelPath::root().join(path))
+}
+
+impl<'a> Pair<'a> {
+    fn new(path: String, old: Option<Version<'a>>, new: Option<Version<'a>>) -> Self {
+        Self { path, old, new, records: None }
+    }
+
+    pub fn in_memory(path: &str, versions: [&'a [u8]; 2]) -> Self {
+        let [old, new] = versions.map(|bytes| {
+            Some(Version {
+                name: path.to_owned(),
+                location: Location::Memory(bytes),
+                may_be_invalid: true,
+            })
+        });
+        Self::new(path.to_owned(), old, new)
+    }
+
+    pub fn is_binary(&self) -> bool {
+        self.old.iter().chain(&self.new).any(|version| version.kind().is_binary())
+    }
 }
 
 impl Version<'_> {
@@ -40,10 +68,17 @@ impl Version<'_> {
         }
     }
 
+    fn kind(&self) -> FileKind {
+        kind_of(&self.name).unwrap_or(FileKind::Ptx)
+    }
+
     pub fn read(&self) -> Result<Vec<u8>> {
         match &self.location {
-            Location::Disk(path) => files::read(path, Limit::PTX).cannot("read", &self.name),
+            Location::Disk(path) => {
+                files::read(path, self.kind().limit()).cannot("read", &self.name)
+            }
             Location::Git(git, tree, path) => git.read(tree, path),
+            Location::Memory(bytes) => Ok(bytes.to_vec()),
         }
     }
 }
@@ -60,13 +95,15 @@ pub fn of_paths(cwd: &Path, old: &Path, new: &Path) -> Result<Vec<Pair<'static>>
         (false, false) => (old.to_owned(), new.to_owned()),
     };
     let (old, new) = (Version::on_disk(cwd, &old), Version::on_disk(cwd, &new));
-    Ok(vec![Pair { path: new.name.clone(), old: Some(old), new: Some(new) }])
+    Ok(vec![Pair::new(new.name.clone(), Some(old), Some(new))])
 }
 
 fn of_folders(cwd: &Path, old: &Path, new: &Path) -> Result<Vec<Pair<'static>>> {
     let mut versions: BTreeMap<PathBuf, [Option<Version>; 2]> = BTreeMap::new();
     for (side, folder) in [old, new].into_iter().enumerate() {
-        for inside in walk::ptx_files(&cwd.join(folder), |_| true)? {
+        let all =
+            walk::files(&cwd.join(folder), walk::Repeats::Skip, |below| !walk::is_hidden(below))?;
+        for inside in all.into_iter().filter(|path| kind_of(&path.to_string_lossy()).is_some()) {
             let version = Version::on_disk(cwd, &folder.join(&inside));
             versions.entry(inside).or_default()[side] = Some(version);
         }
@@ -77,15 +114,13 @@ fn of_folders(cwd: &Path, old: &Path, new: &Path) -> Result<Vec<Pair<'static>>> 
     }
     // Two names that are not UTF-8 may look the same, so only the report goes by how they look.
     let shown = |path: &Path| RelPath::root().join(&path.to_string_lossy()).to_string();
-    let mut pairs: Vec<Pair> = versions
-        .into_iter()
-        .map(|(path, [old, new])| Pair { path: shown(&path), old, new })
-        .collect();
+    let mut pairs: Vec<Pair> =
+        versions.into_iter().map(|(path, [old, new])| Pair::new(shown(&path), old, new)).collect();
     pairs.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(pairs)
 }
 
-/// The PTX of `tree` against that of the working tree, at or under `paths`; all of `folder` if none.
+/// The device code of `tree` against that of the working tree, at or under `paths`; all of `folder` if none.
 pub fn of_revision<'a>(
     git: &'a Git,
     (revision, tree): (&str, &'a Tree),
@@ -96,8 +131,7 @@ pub fn of_revision<'a>(
     let everything = [PathBuf::from(".")];
     for path in if paths.is_empty() { &everything } else { paths } {
         let given = [path.to_string_lossy().into_owned()];
-        let is_wanted =
-            |found: &String| *found == given[0] || RelPath::root().join(found).has_extension("ptx");
+        let is_wanted = |found: &String| *found == given[0] || kind_of(found).is_some();
         let old: BTreeSet<String> =
             git.files_in(tree, &given)?.into_iter().filter(is_wanted).collect();
         let sparse: BTreeSet<String> = git.not_checked_out(&given)?.into_iter().collect();
@@ -126,14 +160,14 @@ pub fn of_revision<'a>(
         now.extend(new);
     }
     let all: BTreeSet<String> = then.iter().chain(now.keys()).cloned().collect();
-    let pair = |path: String| Pair {
-        old: then.contains(&path).then(|| Version {
+    let pair = |path: String| {
+        let old = then.contains(&path).then(|| Version {
             name: format!("{revision}:{path}"),
             location: Location::Git(git, tree, path.clone()),
             may_be_invalid: true,
-        }),
-        new: now.remove(&path),
-        path,
+        });
+        let new = now.remove(&path);
+        Pair::new(path, old, new)
     };
     Ok(all.into_iter().map(pair).collect())
 }
@@ -180,9 +214,5 @@ pub fn of_driver(cwd: &Path, arguments: &[PathBuf]) -> Option<Pair<'static>> {
         true => new_path.display().to_string(),
         false => format!("{} -> {}", old_path.display(), new_path.display()),
     };
-    Some(Pair {
-        path,
-        old: version(old_path, old, old_mode)?,
-        new: version(new_path, new, new_mode)?,
-    })
+    Some(Pair::new(path, version(old_path, old, old_mode)?, version(new_path, new, new_mode)?))
 }

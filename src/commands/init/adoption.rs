@@ -47,7 +47,8 @@ impl Adopter<'_> {
         // A compile can show that a pair is wrong. Then its file is paired again, with the cache warm.
         let (mut ruled_out, mut compiles) = (BTreeSet::new(), 0);
         loop {
-            let discovery = Discovery::of(self.inventory, self.given, &ruled_out)?;
+            let discovery =
+                Discovery::of(self.inventory, self.given, &ruled_out, self.options.build_time)?;
             let (subjects, hints) = (discovery.subjects(asked.arch), discovery.hints(self.given));
             let mut makers: Vec<_> =
                 subjects.iter().map(|subject| toolkits.maker_of(subject)).collect::<Result<_>>()?;

@@ -49,6 +49,7 @@ impl Discovery {
         inventory: &ProjectFiles,
         given: &Given,
         ruled_out: &BTreeSet<(RelPath, RelPath)>,
+        build_time: bool,
     ) -> Result<Self> {
         let scripts = scripts::find(inventory);
         let hinted = scripts.iter().flat_map(Script::include_folders).collect();
@@ -73,7 +74,11 @@ impl Discovery {
             let evidence = Evidence::of(&text::without_encoding(&bytes), needs_link);
             Ok(Found { path: path.clone(), file, evidence })
         };
-        let ptx: Vec<Found> = inventory.with_extension("ptx").map(read).collect::<Result<_>>()?;
+        let ptx: Vec<Found> = inventory
+            .with_extension("ptx")
+            .filter(|_| !build_time)
+            .map(read)
+            .collect::<Result<_>>()?;
 
         let stems = sources
             .iter()
@@ -106,7 +111,9 @@ impl Discovery {
         let mut outputs: Vec<_> = paired.collect();
         if outputs.is_empty() {
             outputs = starter_outputs(&sources, &ptx);
-            refuse_to_duplicate(inventory, &outputs)?;
+            if !build_time {
+                refuse_to_duplicate(inventory, &outputs)?;
+            }
         }
         let needs_example = outputs.is_empty();
         if let (true, [first, ..]) = (needs_example, &ptx[..]) {

@@ -46,8 +46,11 @@ fn templates(file: &Adopted, name: &str) -> Vec<String> {
     if home != RelPath::root() {
         folders.extend(below(&folder, &home.parent()).map(|rest| format!("{{dir}}/../{rest}")));
     }
-    let Some((before, after)) =
-        file.path.file_name().split_once(name).filter(|_| is_plain(file.path.as_str()))
+    let Some((before, after)) = file
+        .path
+        .file_name()
+        .split_once(name)
+        .filter(|_| is_plain(file.path.in_out().unwrap_or(file.path.as_str())))
     else {
         return Vec::new();
     };

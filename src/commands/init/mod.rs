@@ -38,7 +38,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::pipeline::ignored_by_git;
-use crate::project::{KERNELS_FILE, LOCK_FILE, RelPath, TOOLCHAINS_FILE, Toolchains};
+use crate::project::{KERNELS_FILE, LOCK_FILE, OUT, RelPath, TOOLCHAINS_FILE, Toolchains};
 use crate::system::Machine;
 use crate::toolchain::Finder;
 pub use adopted::{Adopted, Proof};
@@ -50,6 +50,7 @@ use inventory::ProjectFiles;
 use layout::Layout;
 pub use options::InitOptions;
 use pins::Proposal;
+pub use render::ANY_TOOLKIT;
 use scope::Scope;
 use toolkits::Toolkits;
 
@@ -88,11 +89,14 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
     findings.extend(toolkits.failed_installs());
     let Adoption { discovery, mut proposal, files, compiles, .. } = adoption;
     let mut unbuilt = discovery.unbuilt();
-    let files = without_failed_new_files(files, &proposal, &mut unbuilt)?;
+    let mut files = without_failed_new_files(files, &proposal, &mut unbuilt)?;
+    for file in files.iter_mut().filter(|_| options.build_time) {
+        file.path = RelPath::root().join(&file.path.as_str().replacen("ptx", OUT, 1));
+    }
     proposal.others.retain(|arch, _| files.iter().any(|file| file.arch == *arch));
 
     let layout = Layout::of(root, &files, &scope);
-    let mut kernels = render::kernels(&files, &layout, &proposal);
+    let mut kernels = render::kernels(&files, &layout, &proposal, options);
     if let Some(table) = HostTable::find(&inventory, &files) {
         kernels += &render::host(&table);
         findings.extend(table.missing.into_values());
@@ -101,7 +105,7 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
         (RelPath::root().join(KERNELS_FILE), kernels),
         (
             RelPath::root().join(TOOLCHAINS_FILE),
-            render::toolchains(&files, &proposal, previous.as_ref()),
+            render::toolchains(&files, &proposal, previous.as_ref(), options),
         ),
     ];
     if let Some(file) = files.first().filter(|_| discovery.needs_example) {
@@ -111,9 +115,11 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
         save::save(root, &written, &files)?;
     }
 
-    let mut to_commit = vec![RelPath::root().join(LOCK_FILE)];
-    to_commit.extend(written.iter().map(|(path, _)| path.clone()));
-    to_commit.extend(files.iter().map(|file| file.path.clone()));
+    let mut to_commit: Vec<RelPath> = written.iter().map(|(path, _)| path.clone()).collect();
+    if !options.build_time {
+        to_commit.insert(0, RelPath::root().join(LOCK_FILE));
+        to_commit.extend(files.iter().map(|file| file.path.clone()));
+    }
     findings.extend(ignored_by_git(machine.environment, root, &to_commit));
     Ok(InitReport {
         variables: given.unset.clone(),

@@ -9,6 +9,8 @@ pub struct InitOptions {
     pub force: bool,
     pub dry_run: bool,
     pub install: bool,
+    /// Whether the project is to compile in its build, and commit no PTX.
+    pub build_time: bool,
     pub jobs: Option<NonZero<usize>>,
     pub asked: PinOptions,
     /// Where to look, as typed. None means everywhere.
@@ -16,4 +18,19 @@ pub struct InitOptions {
     pub exclude: Vec<String>,
     pub include: Vec<String>,
     pub flags: Vec<String>,
+}
+
+/// What a build leaves to the machine that it runs on, unless an option says otherwise.
+impl InitOptions {
+    pub fn takes_native_arch(&self) -> bool {
+        self.build_time && self.asked.arch.is_none()
+    }
+
+    pub fn takes_any_toolkit(&self) -> bool {
+        self.build_time && self.asked.pin.is_none()
+    }
+
+    pub fn has_ceiling(&self) -> bool {
+        !self.build_time || self.asked.ceiling.is_some()
+    }
 }

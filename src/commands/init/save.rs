@@ -4,9 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use super::Adopted;
+use crate::cuda::Pin;
 use crate::diagnostic::{Code, Error, IoContext, Result};
 use crate::pipeline::destination;
-use crate::project::{FrozenOutput, Output, Project, RelPath, Roots};
+use crate::project::{
+    BuildTime, Configuration, FrozenOutput, OUT, Output, Project, RelPath, Roots,
+};
 use crate::system::write::overwrite;
 use crate::util::files::{self, Limit};
 
@@ -23,7 +26,7 @@ pub fn save(root: &Path, written: &[(RelPath, String)], files: &[Adopted]) -> Re
         overwrite(&place, text.as_bytes()).cannot("write", path)
     };
     let result =
-        written.iter().try_for_each(write).and_then(|()| confirm(&Project::load(root)?, files));
+        written.iter().try_for_each(write).and_then(|()| confirm(&plan(root, files)?, files));
     if result.is_err() {
         for ((path, _), bytes) in written.iter().zip(before) {
             // The first error is the one to tell.
@@ -35,6 +38,14 @@ pub fn save(root: &Path, written: &[(RelPath, String)], files: &[Adopted]) -> Re
         }
     }
     result
+}
+
+/// As `rebuild` will see it, or a build on a machine with no GPU.
+fn plan(root: &Path, files: &[Adopted]) -> Result<Project> {
+    let build =
+        BuildTime { out: &root.join(OUT), arch: None, native: &|fallback| Ok(fallback.to_vec()) };
+    let is_for_build = files.iter().any(|file| file.path.in_out().is_some());
+    Project::plan(root, &Configuration::read(root)?, is_for_build.then_some(&build))
 }
 
 fn confirm(project: &Project, files: &[Adopted]) -> Result<()> {
@@ -61,7 +72,8 @@ fn is_as_recovered(output: &Output, file: &Adopted) -> bool {
     let flags = file.settings.nvcc_flags();
     (&output.path, &output.source, output.arch, output.std)
         == (&file.path, &file.source, file.arch, file.settings.std)
-        && output.toolchain.pin == file.toolchain.pin
+        && (output.toolchain.pin == file.toolchain.pin
+            || matches!(output.toolchain.pin, Pin::Range(_)))
         && output.include == file.settings.include
         && output.assemble == file.assemble
         && output.flags.len() == flags.len()

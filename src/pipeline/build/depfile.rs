@@ -1,6 +1,8 @@
 //! What a build read, in the syntax that make and Ninja share.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::diagnostic::{Code, Finding, IoContext, Result};
 use crate::system::write::write_whole;
@@ -21,8 +23,13 @@ pub fn write<'a>(
     write_whole(file, &[text.as_bytes()]).cannot("write", file)
 }
 
+/// In place, since a rename would make its folder newer than it.
 pub fn touch(stamp: &Path) -> Result<()> {
-    write_whole(stamp, &[]).cannot("write", stamp)
+    let touch = || {
+        stamp.parent().map(fs::create_dir_all).transpose()?;
+        File::options().append(true).create(true).open(stamp)?.set_modified(SystemTime::now())
+    };
+    touch().cannot("write", stamp)
 }
 
 fn escape(path: &Path) -> Result<String> {

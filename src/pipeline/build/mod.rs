@@ -35,6 +35,8 @@ pub struct BuildReport {
 
 pub fn run(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<BuildReport> {
     let out = make_folder(&machine.environment.cwd().join(&options.out))?;
+    // With no user folder, the home would be made in the project.
+    let machine = &Machine::with_spare_home(machine.environment, machine.progress, &out);
     let _lock = machine.lock_folder(&out, "building into this folder")?;
 
     let native = OnceCell::new();
@@ -75,6 +77,15 @@ pub fn run(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<Bui
         inputs: watched(&project)?,
         variables: variables.chain(project.sdk_variables.keys().cloned()).collect(),
     })
+}
+
+/// The files that [`run`] would make, from the build's folder. It needs no toolkit, and writes nothing.
+pub fn list(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<Vec<String>> {
+    let native = |fallback: &[_]| Ok(Native::find(machine.environment, fallback)?.archs);
+    let out = machine.environment.cwd().join(&options.out);
+    let build = BuildTime { out: &out, arch: options.arch.as_ref(), native: &native };
+    let project = Project::plan(root, &Configuration::read(root)?, Some(&build))?;
+    Ok(project.files().filter_map(|path| Some(path.in_out()?.to_owned())).collect())
 }
 
 fn make_folder(out: &Path) -> Result<PathBuf> {

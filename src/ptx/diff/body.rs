@@ -126,7 +126,14 @@ impl Body {
             statement.label().is_none_or(|label| mentioned.contains(label.as_bytes()))
         });
         let mut uses = BTreeSet::new();
-        let lines = needed.map(|statement| locals.line(statement, globals, &mut uses)).collect();
+        // nvcc declares shared memory in any order, so the code numbers it, and its declarations follow that.
+        let (shared, rest): (Vec<_>, Vec<_>) =
+            needed.partition(|statement| statement.space() == Some(".shared"));
+        let mut line = |statement| locals.line(statement, globals, &mut uses);
+        let rest: Vec<Line> = rest.into_iter().map(&mut line).collect();
+        let mut lines: Vec<Line> = shared.into_iter().map(line).collect();
+        lines.sort_by(|a, b| a.numbers.cmp(&b.numbers));
+        lines.extend(rest);
         (Self { lines }, uses)
     }
 

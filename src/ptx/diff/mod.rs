@@ -1,8 +1,8 @@
 //! What changed between two modules, kernel by kernel.
 //!
 //! Noise is what a compiler may vary with no change of code: comments, spacing, line information,
-//! the numbers of registers and labels, the names of parameters and locals, the order of functions,
-//! and the builder's folder in names and in `__FILE__`.
+//! the numbers of registers and labels, the names of parameters and locals, the order of functions
+//! and of shared memory, and the builder's folder in names and in `__FILE__`.
 
 mod body;
 mod change;

@@ -60,15 +60,20 @@ fn tables(description: &str, table: Value) -> Value {
 }
 
 fn output() -> Value {
-    text("A folder, or a path ending in .ptx with {name}, {arch}, {cc} or {dir} in it.", "gpu/ptx")
+    text(
+        "A folder, or a path ending in .ptx with {name}, {arch}, {cc} or {dir} in it. {out} is the folder of a build.",
+        "gpu/ptx",
+    )
 }
 
 fn compile_keys() -> Value {
     json!({
-        "arch": list(version("The architecture to compile for. Several need {arch} in `output`.", "sm_75")),
+        "arch": list(version("The architecture to compile for. Several need {arch} in `output`. `native` is for {out}.", "sm_75")),
         "std": version("The C++ standard. The default is c++17.", "c++17"),
         "include": list(text("Folders to search for headers. {dir} and a leading ${VARIABLE} work. They add up in file order.", "gpu/include")),
         "flags": list(text("More flags for nvcc. They add up in file order.", "--use_fast_math")),
+    "types": switch("Also lock the C++ names and types of parameters and variables. It costs a second compile.", false),
+    "resources": list(version("Record each entry's registers, spills and memory on these architectures.", "sm_86")),
     })
 }
 
@@ -77,6 +82,7 @@ fn policy_keys() -> Value {
         "max-ptx-version": version("The newest PTX ISA that may be committed.", "8.7"),
         "min-driver": version("The oldest driver branch that must load the PTX.", "570"),
         "gpus": list(version("Each kernel needs an output that runs on each of these.", "sm_86")),
+    "max-spill-bytes": { "description": "The most that one entry may spill. It needs `resources`.", "type": ["integer", "string"], "examples": [0] },
     })
 }
 
@@ -91,11 +97,50 @@ fn setting_keys() -> Value {
     merged([compile_keys(), policy_keys(), own])
 }
 
+fn some_kernels() -> Value {
+    list(text("Kernel names or globs. The default is all.", "*"))
+}
+
+fn binary() -> Value {
+    table(
+        &["output", "arch"],
+        json!({
+            "kernels": some_kernels(),
+            "output": text("A path that ends in .fatbin or .cubin, with the placeholders of `output`.", "bin/{name}.fatbin"),
+            "arch": list(version("The architectures to make machine code for.", "sm_86")),
+            "ptx": switch("Whether a fat binary also holds the PTX, for later GPUs.", true),
+        }),
+    )
+}
+
+fn bindings() -> Value {
+    table(
+        &["language", "path"],
+        json!({
+            "language": text("csharp, rust, c or json.", "csharp"),
+            "path": text("The file to generate.", "src/Kernels.g.cs"),
+            "namespace": text("The namespace in C#, or the prefix in C.", "Example.Cuda"),
+            "kernels": some_kernels(),
+            "embed": switch("Make the modules' bytes part of the program.", false),
+        }),
+    )
+}
+
+fn host() -> Value {
+    table(
+        &["files"],
+        json!({
+            "files": list(text("Globs of the host program's source files.", "src/**/*.cs")),
+            "exclude": list(text("Globs of files to leave out of `files`.", "src/tests/**")),
+            "lookups": list(text("Functions whose first string literal names an entry.", "GetFunction")),
+            "optional": list(text("The same, but a missing entry is a warning.", "TryGetFunction")),
+            "allow": list(text("Names that are known to be absent.", "probe")),
+        }),
+    )
+}
+
 fn kernels() -> Value {
-    let ceiling = json!({
-        "description": "What `check` holds every PTX file to.",
-        "anyOf": [{ "required": ["max-ptx-version"] }, { "required": ["min-driver"] }],
-    });
+    let ceiling = json!({ "description": "What `check` holds every PTX file to. It needs `max-ptx-version` or `min-driver`, unless all goes to {out}.", });
     let overriding = json!({ "kernels": list(text("Kernel names or globs. With a slash, globs of sources' paths.", "*_mma")) });
     let named = json!({
         "name": text("The kernel's name. The default is the source's stem.", "reduce_f16"),
@@ -112,17 +157,21 @@ fn kernels() -> Value {
             "Other settings for some kernels. An exact name beats a glob.",
             table(&["kernels"], merged([overriding, setting_keys()])),
         ),
+        "fallback-arch": list(version("What `native` means where there is no GPU.", "sm_75")),
+        "binary": tables("Machine code, made from the PTX.", binary()),
+        "bindings": tables("Generated code that lets the host's compiler check each launch.", bindings()),
+        "host": tables("Host code whose lookups of entries by name are checked.", host()),
         "kernel": tables(
             "One source built a second way, or an output with its own name.",
             table(&[], merged([named, setting_keys()])),
         ),
     });
-    table(&["policy"], merged([own, compile_keys()]))
+    table(&[], merged([own, compile_keys()]))
 }
 
 fn toolchains() -> Value {
     let toolchain = json!({
-        "cuda": version("The pin: \"12.8\" for any 12.8, or \"12.8.93\" for one nvcc build.", "12.8"),
+        "cuda": version("The pin: \"12.8\" for any 12.8, or \"12.8.93\" for one nvcc build. For {out}, a range such as \">=12.0\".", "12.8"),
         "libraries": list(text("Libraries whose headers the toolkit must have: cublas, cufft, curand or cusparse. Installing fetches them.", "curand")),
         "reason": text("Why this version. It is shown when the pin cannot be met.", "emits PTX ISA 8.7"),
         "host-compiler": text("The host compiler's name or path.", "g++-13"),

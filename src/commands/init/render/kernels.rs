@@ -8,7 +8,7 @@ use super::toolchains::toolchain_name;
 use crate::commands::init::layout::{Layout, PlannedKernel};
 use crate::commands::init::pins::Proposal;
 use crate::commands::init::vote::most_common;
-use crate::commands::init::{Adopted, Proof};
+use crate::commands::init::{Adopted, InitOptions, Proof};
 use crate::cuda::Arch;
 use crate::project::{Include, Standard};
 use crate::util::text;
@@ -137,14 +137,23 @@ fn preamble(files: &[Adopted]) -> String {
     text
 }
 
-pub fn kernels(files: &[Adopted], layout: &Layout, proposal: &Proposal) -> String {
+pub fn kernels(
+    files: &[Adopted],
+    layout: &Layout,
+    proposal: &Proposal,
+    options: &InitOptions,
+) -> String {
     let all: Vec<&PlannedKernel> = layout.found.iter().chain(&layout.named).collect();
     let Some(defaults) = Defaults::of(&all, proposal) else { return String::new() };
     let mut text = preamble(files)
         + "\n"
         + &list("sources", &layout.patterns.sources)
         + &list("exclude", &layout.patterns.exclude);
-    text += &(string("output", &layout.template) + &archs(&defaults.archs));
+    text += &string("output", &layout.template);
+    if options.takes_native_arch() {
+        text += "arch = \"native\" # CUDA_COMPUTE_CAP, else this machine's GPUs, else the next line\nfallback-";
+    }
+    text += &archs(&defaults.archs);
     text += &match defaults.std {
         Standard::CPP14 => {
             "std = \"c++14\" # nvcc's default under MSVC; another standard can change the PTX\n"
@@ -154,9 +163,15 @@ pub fn kernels(files: &[Adopted], layout: &Layout, proposal: &Proposal) -> Strin
     };
     text += &list("include", defaults.include.iter().map(Include::as_str));
     text += &list("flags", &defaults.flags);
-    text += "\n[policy]\n";
-    text += &comment("A driver loads PTX only up to the ISA of its own CUDA release.");
-    text += &string("max-ptx-version", proposal.ceiling);
+    if !options.build_time {
+        text +=
+            "types = true # also refuse a change of a parameter's C++ type, or of their order\n";
+    }
+    if options.has_ceiling() {
+        text += "\n[policy]\n";
+        text += &comment("A driver loads PTX only up to the ISA of its own CUDA release.");
+        text += &string("max-ptx-version", proposal.ceiling);
+    }
 
     // The kernels that each setting is for; then settings for the same kernels share a table.
     let mut settings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();

@@ -7,4 +7,4 @@ mod toolchains;
 
 pub use host::host;
 pub use kernels::kernels;
-pub use toolchains::toolchains;
+pub use toolchains::{ANY_TOOLKIT, toolchains};

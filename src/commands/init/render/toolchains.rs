@@ -3,21 +3,27 @@
 use std::collections::BTreeSet;
 
 use super::toml::{comment, list, string};
-use crate::commands::init::Adopted;
 use crate::commands::init::pins::{Pinned, Proposal};
+use crate::commands::init::{Adopted, InitOptions};
 use crate::cuda::Library;
 use crate::project::Toolchains;
 use crate::project::toolchains::HostChoice;
 use crate::util::text;
 
 const MAIN_TOOLCHAIN: &str = "portable";
+pub const ANY_TOOLKIT: &str = ">=12.0";
 
 pub fn toolchain_name(pinned: Pinned) -> String {
     format!("cuda-{}", pinned.pin.to_string().replace('.', "-"))
 }
 
 /// What `previous` said about this machine is kept: no PTX file could tell it again.
-pub fn toolchains(files: &[Adopted], proposal: &Proposal, previous: Option<&Toolchains>) -> String {
+pub fn toolchains(
+    files: &[Adopted],
+    proposal: &Proposal,
+    previous: Option<&Toolchains>,
+    options: &InitOptions,
+) -> String {
     let mut text =
         comment("Which compiler ptxbuild uses, and why. `ptxbuild doctor` shows what it finds.")
             + "\n";
@@ -46,16 +52,25 @@ pub fn toolchains(files: &[Adopted], proposal: &Proposal, previous: Option<&Tool
             .collect();
         format!(
             "\n[toolchain.{name}]\n{}{}{}{host}",
-            string("cuda", pinned.pin),
+            string(
+                "cuda",
+                if options.takes_any_toolkit() && name == MAIN_TOOLCHAIN {
+                    ANY_TOOLKIT.to_owned()
+                } else {
+                    pinned.pin.to_string()
+                }
+            ),
             list("libraries", libraries),
             string("reason", reason)
         )
     };
-    text += &table(
-        MAIN_TOOLCHAIN,
-        proposal.main,
-        "its PTX must stay within `max-ptx-version` in kernels.toml, or older drivers refuse it",
-    );
+    let reason = match options.build_time {
+        true => "the kernels compile on each user's machine",
+        false => {
+            "its PTX must stay within `max-ptx-version` in kernels.toml, or older drivers refuse it"
+        }
+    };
+    text += &table(MAIN_TOOLCHAIN, proposal.main, reason);
     for other in proposal.others.values().collect::<BTreeSet<_>>() {
         let archs =
             proposal.others.iter().filter(|(_, pinned)| *pinned == other).map(|(arch, _)| arch);

@@ -1,0 +1,68 @@
+//! Differences between binaries, for people and for programs.
+
+use serde_json::{Value, json};
+
+use super::prose;
+use crate::cli::render::Report;
+use crate::commands::diff::{BinaryDiff, BinarySide, DiffStatus};
+use crate::ptx::names;
+use crate::util::text;
+
+pub fn describe(report: &mut Report, binaries: &[BinaryDiff]) {
+    report.field("binaries", binaries.iter().map(described).collect::<Value>());
+    let rows = binaries.iter().map(|binary| vec![binary.path.clone(), news(binary)]);
+    let rows: Vec<Vec<String>> = rows.filter(|row| !row[1].is_empty()).collect();
+    if !rows.is_empty() {
+        report.heading("Machine code");
+        report.long_table(&["file", "change"], rows);
+    }
+    if !binaries.is_empty() {
+        let statuses = prose::statuses(binaries.iter().map(|binary| binary.status));
+        report.summary.push(format!("{}: {statuses}", text::count(binaries.len(), "binary")));
+    }
+}
+
+fn news(binary: &BinaryDiff) -> String {
+    let (old, new) = match (binary.status, &binary.old, &binary.new) {
+        (DiffStatus::Changed, Some(old), Some(new)) => (old, new),
+        (DiffStatus::Added, _, Some(new)) => {
+            return format!("new file: {}", images(new).join(", "));
+        }
+        (DiffStatus::Removed, ..) => return "file removed".to_owned(),
+        _ => return String::new(),
+    };
+    let beyond = |side: &BinarySide, other: &BinarySide| {
+        text::join(side.images.keys().filter(|label| !other.images.contains_key(label)), ", ")
+    };
+    let entries = |entries: Vec<&str>| text::join(entries.into_iter().map(names::readable), ", ");
+    let parts = [
+        ("loses entry", entries(binary.removed_entries())),
+        ("gains entry", entries(binary.added_entries())),
+        ("loses", beyond(old, new)),
+        ("gains", beyond(new, old)),
+        ("new code for", text::join(binary.changed_images(), ", ")),
+    ];
+    let parts = parts
+        .iter()
+        .filter(|(_, list)| !list.is_empty())
+        .map(|(verb, list)| format!("{verb} {list}"));
+    let size = (old.bytes != new.bytes).then(|| format!("{} -> {} bytes", old.bytes, new.bytes));
+    text::join(parts.chain(size), "; ")
+}
+
+fn images(side: &BinarySide) -> Vec<String> {
+    side.images.keys().map(ToString::to_string).collect()
+}
+
+fn described(binary: &BinaryDiff) -> Value {
+    let side = |side: &BinarySide| json!({ "images": images(side), "entries": side.entries, "bytes": side.bytes });
+    json!({
+        "path": binary.path,
+        "status": binary.status,
+        "old": binary.old.as_ref().map(side),
+        "new": binary.new.as_ref().map(side),
+        "changed": binary.changed_images().iter().map(ToString::to_string).collect::<Value>(),
+        "added": binary.added_entries(),
+        "removed": binary.removed_entries(),
+    })
+}

@@ -1,0 +1,137 @@
+//! What differs between two versions of a fat binary or a cubin.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::DiffStatus;
+use super::pairs::{Pair, Version};
+use crate::binary::image::{ImageKind, Label};
+use crate::binary::read;
+use crate::binary::span::Span;
+use crate::binary::unreadable::{Readable, Unreadable};
+use crate::cuda::Arch;
+use crate::diagnostic::{Code, Finding, Result};
+use crate::ptx::names;
+use crate::util::hash::Hash;
+
+#[derive(Debug)]
+pub struct BinaryDiff {
+    pub path: String,
+    pub status: DiffStatus,
+    pub old: Option<BinarySide>,
+    pub new: Option<BinarySide>,
+    /// Why a version could not be read.
+    pub faults: Vec<Finding>,
+}
+
+#[derive(Debug, Default)]
+pub struct BinarySide {
+    pub bytes: usize,
+    /// Several units may each have an image with one label.
+    pub images: BTreeMap<Label, Vec<Hash>>,
+    pub entries: BTreeSet<String>,
+    ptx: BTreeMap<Arch, Vec<u8>>,
+    hash: Option<Hash>,
+}
+
+impl BinarySide {
+    fn read(bytes: &[u8], name: &str) -> Readable<Self> {
+        let units = read::units(&Span::of_bytes(bytes), name.as_ref())?.units;
+        let units =
+            units.ok_or_else(|| Unreadable::damaged("it is neither a fat binary nor a cubin"))?;
+        let mut side =
+            Self { bytes: bytes.len(), hash: Some(Hash::of_bytes(bytes)), ..Self::default() };
+        for unit in &units {
+            side.entries.extend(unit.contents()?.kernels.iter().cloned());
+            for image in &unit.images {
+                let mut code = image.unpack()?.map_or_else(|| image.payload.head(u64::MAX), Ok)?;
+                side.images.entry(image.label).or_default().push(Hash::of_bytes(&code));
+                if matches!(image.label.kind, ImageKind::Ptx(_)) && units.len() == 1 {
+                    code.truncate(memchr::memchr(0, &code).unwrap_or(code.len()));
+                    side.ptx.insert(image.label.arch, code);
+                }
+            }
+        }
+        Ok(side)
+    }
+
+    fn entries_beyond<'a>(&'a self, other: &Self) -> Vec<&'a str> {
+        let known: BTreeSet<_> = other.entries.iter().map(|name| names::stable(name)).collect();
+        let is_own =
+            |name: &&str| !known.contains(&names::stable(name)) && !names::is_library_filler(name);
+        self.entries.iter().map(String::as_str).filter(is_own).collect()
+    }
+}
+
+impl BinaryDiff {
+    pub fn of(pair: &Pair) -> Result<Self> {
+        let mut faults = Vec::new();
+        let mut load = |version: &Option<Version>| -> Result<Option<BinarySide>> {
+            let Some(version) = version else { return Ok(None) };
+            match BinarySide::read(&version.read()?, &version.name) {
+                Ok(side) => return Ok(Some(side)),
+                Err(cause) => faults.push(cause.into_finding(&version.name)?),
+            }
+            Ok(None)
+        };
+        let (old, new) = (load(&pair.old)?, load(&pair.new)?);
+        let status = match (&old, &new) {
+            _ if pair.old.is_none() => DiffStatus::Added,
+            _ if pair.new.is_none() => DiffStatus::Removed,
+            (Some(old), Some(new)) if old.hash == new.hash => DiffStatus::Identical,
+            (Some(old), Some(new)) if old.images == new.images => DiffStatus::Equivalent,
+            (Some(_), Some(_)) => DiffStatus::Changed,
+            _ => DiffStatus::Invalid,
+        };
+        // Nobody can mend history.
+        let is_history = |fault: &Finding| {
+            pair.old.as_ref().is_some_and(|old| {
+                old.may_be_invalid && fault.path() == Some(&old.name) && old.name != pair.path
+            })
+        };
+        let faults = faults
+            .into_iter()
+            .map(|fault| if is_history(&fault) { fault.warning() } else { fault });
+        Ok(Self { path: pair.path.clone(), status, old, new, faults: faults.collect() })
+    }
+
+    fn sides(&self) -> Option<(&BinarySide, &BinarySide)> {
+        self.old.as_ref().zip(self.new.as_ref())
+    }
+
+    /// The images that both versions have, with other code.
+    pub fn changed_images(&self) -> Vec<Label> {
+        let Some((old, new)) = self.sides() else { return Vec::new() };
+        let differs =
+            |(label, code): &(&Label, _)| old.images.get(label).is_some_and(|was| was != *code);
+        new.images.iter().filter(differs).map(|(label, _)| *label).collect()
+    }
+
+    pub fn added_entries(&self) -> Vec<&str> {
+        self.sides().map(|(old, new)| new.entries_beyond(old)).unwrap_or_default()
+    }
+
+    pub fn removed_entries(&self) -> Vec<&str> {
+        self.sides().map(|(old, new)| old.entries_beyond(new)).unwrap_or_default()
+    }
+
+    /// The PTX for the oldest architecture in each version, if both hold some.
+    pub fn ptx(&self) -> Option<[&[u8]; 2]> {
+        let (old, new) = self.sides()?;
+        Some([old.ptx.values().next()?, new.ptx.values().next()?])
+    }
+
+    /// Machine code shows its entries' names, and no more of its interface.
+    pub fn refusals(&self) -> Vec<Finding> {
+        let kinds = [
+            (Code::EntryRemoved, "has lost an entry point", self.removed_entries()),
+            (Code::EntryAdded, "has gained an entry point", self.added_entries()),
+        ];
+        let present = kinds.into_iter().filter(|(.., entries)| !entries.is_empty());
+        let finding = |(code, predicate, entries): (Code, &str, Vec<&str>)| {
+            Finding::about(code, &self.path, predicate)
+                .details(entries.into_iter().map(names::readable))
+                .help("check that the host code agrees")
+        };
+        present.map(finding).collect()
+    }
+}

@@ -1,0 +1,42 @@
+//! What the lock knew of a file in a revision, and knows now. PTX alone shows no types and no registers.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::pairs::Pair;
+use crate::diagnostic::{Code, Finding, Result};
+use crate::project::{LOCK_FILE, Lock, Record, RelPath, root};
+use crate::system::git::{Git, Tree};
+
+/// Gives each pair the records of its project. Returns a warning for each lock that cannot be read.
+pub fn attach(git: &Git, tree: &Tree, folder: &Path, pairs: &mut [Pair]) -> Vec<Finding> {
+    let mut locks: HashMap<PathBuf, Option<[Lock; 2]>> = HashMap::new();
+    let mut warnings = Vec::new();
+    for pair in pairs.iter_mut().filter(|pair| pair.old.is_some()) {
+        let Ok(file) = dunce::canonicalize(folder.join(&pair.path)) else { continue };
+        let Some(root) = root::find(&file) else { continue };
+        let inside = file.strip_prefix(root).unwrap_or(&file);
+        let both = locks.entry(root.to_owned()).or_insert_with(|| {
+            let up = "../".repeat(inside.components().count());
+            let path = RelPath::root().join(&format!("{}/{up}{LOCK_FILE}", pair.path));
+            read_both(git, tree, &path, root).unwrap_or_else(|error| {
+                let predicate = "cannot be read, so types and registers are not compared";
+                let finding = Finding::about(Code::Skipped, &path, predicate);
+                warnings.push(finding.detail(error.finding().headline()).warning());
+                None
+            })
+        });
+        let path = RelPath::root().join(&inside.to_string_lossy());
+        let record =
+            |lock: &Lock| -> Option<Record> { lock.versions(&path).first()?.compiled().cloned() };
+        pair.records = both.as_ref().and_then(|[old, new]| Some([record(old)?, record(new)?]));
+    }
+    warnings
+}
+
+fn read_both(git: &Git, tree: &Tree, path: &RelPath, root: &Path) -> Result<Option<[Lock; 2]>> {
+    if git.files_in(tree, &[path.to_string()])?.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some([Lock::parse(&git.read(tree, path.as_str())?)?, Lock::load(root)?]))
+}
