@@ -32,10 +32,12 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             [CompletionResult]::new('-V', '-V ', [CompletionResultType]::ParameterName, 'Print version')
             [CompletionResult]::new('--version', '--version', [CompletionResultType]::ParameterName, 'Print version')
             [CompletionResult]::new('init', 'init', [CompletionResultType]::ParameterValue, 'Write kernels.toml and toolchains.toml for this folder, by reproducing its PTX')
-            [CompletionResult]::new('rebuild', 'rebuild', [CompletionResultType]::ParameterValue, 'Compile what is stale, gate it, and write it')
+            [CompletionResult]::new('rebuild', 'rebuild', [CompletionResultType]::ParameterValue, 'Compile what is stale, refuse silent changes, and write the rest')
+            [CompletionResult]::new('build', 'build', [CompletionResultType]::ParameterValue, 'Compile into a build folder, for a project that commits no PTX')
             [CompletionResult]::new('check', 'check', [CompletionResultType]::ParameterValue, 'Prove, with no CUDA, that committed PTX is portable and matches its source')
             [CompletionResult]::new('verify', 'verify', [CompletionResultType]::ParameterValue, 'Compile from scratch, past every cache, and compare with what is committed')
             [CompletionResult]::new('diff', 'diff', [CompletionResultType]::ParameterValue, 'Show what changed in PTX, kernel by kernel')
+            [CompletionResult]::new('upgrade', 'upgrade', [CompletionResultType]::ParameterValue, 'Move to another CUDA version, and say first what that costs')
             [CompletionResult]::new('doctor', 'doctor', [CompletionResultType]::ParameterValue, 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong')
             [CompletionResult]::new('audit', 'audit', [CompletionResultType]::ParameterValue, 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA')
             [CompletionResult]::new('toolchain', 'toolchain', [CompletionResultType]::ParameterValue, 'List or install toolkits')
@@ -58,6 +60,7 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Compiles to run at once [default: what the cores and memory allow]')
             [CompletionResult]::new('-C', '-C ', [CompletionResultType]::ParameterName, 'Run as if started in DIR')
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'How to print the result')
+            [CompletionResult]::new('--build-time', '--build-time', [CompletionResultType]::ParameterName, 'Compile in the build, on each user''s machine, and commit no PTX')
             [CompletionResult]::new('--force', '--force', [CompletionResultType]::ParameterName, 'Replace kernels.toml and toolchains.toml')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Print both files, and write nothing')
             [CompletionResult]::new('--install', '--install', [CompletionResultType]::ParameterName, 'Install the toolkits that made the PTX, and the pin, where they are missing')
@@ -70,14 +73,36 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             break
         }
         'ptxbuild;rebuild' {
+            [CompletionResult]::new('--accept', '--accept', [CompletionResultType]::ParameterName, 'Allow one kind of change; repeat it, or use commas')
             [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Compiles to run at once [default: what the cores and memory allow]')
             [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Compiles to run at once [default: what the cores and memory allow]')
-            [CompletionResult]::new('--nvcc', '--nvcc', [CompletionResultType]::ParameterName, 'Use this nvcc and no other; it must still match the pin')
+            [CompletionResult]::new('--nvcc', '--nvcc', [CompletionResultType]::ParameterName, 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for')
             [CompletionResult]::new('-C', '-C ', [CompletionResultType]::ParameterName, 'Run as if started in DIR')
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'How to print the result')
             [CompletionResult]::new('--force', '--force', [CompletionResultType]::ParameterName, 'Compile even what is fresh or cached')
-            [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Compile and gate, but write nothing')
-            [CompletionResult]::new('--accept-changes', '--accept-changes', [CompletionResultType]::ParameterName, 'Allow entry points, signatures and targets to change, the ISA to rise, and outputs to go')
+            [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Compile and compare, but write nothing')
+            [CompletionResult]::new('--accept-changes', '--accept-changes', [CompletionResultType]::ParameterName, 'Allow every kind: entry points, signatures, variables and targets may change, the ISA may rise, and outputs may go')
+            [CompletionResult]::new('--offline', '--offline', [CompletionResultType]::ParameterName, 'Never install a toolkit')
+            [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print findings only')
+            [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Print findings only')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Print more, such as each compiler command')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Print more, such as each compiler command')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'ptxbuild;build' {
+            [CompletionResult]::new('--out-dir', '--out-dir', [CompletionResultType]::ParameterName, 'The folder that {out} stands for')
+            [CompletionResult]::new('--arch', '--arch', [CompletionResultType]::ParameterName, 'Replaces the top-level `arch`: an architecture, several with commas, or native')
+            [CompletionResult]::new('--depfile', '--depfile', [CompletionResultType]::ParameterName, 'Write there what the build read, for make, Ninja or Meson')
+            [CompletionResult]::new('--stamp', '--stamp', [CompletionResultType]::ParameterName, 'Touch this file after a build that passes, and make it the depfile''s only target')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Compiles to run at once [default: what the cores and memory allow]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Compiles to run at once [default: what the cores and memory allow]')
+            [CompletionResult]::new('--nvcc', '--nvcc', [CompletionResultType]::ParameterName, 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for')
+            [CompletionResult]::new('-C', '-C ', [CompletionResultType]::ParameterName, 'Run as if started in DIR')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'How to print the result')
+            [CompletionResult]::new('--list', '--list', [CompletionResultType]::ParameterName, 'Print the files that the build would make, and make none')
+            [CompletionResult]::new('--force', '--force', [CompletionResultType]::ParameterName, 'Compile even what is fresh or cached')
             [CompletionResult]::new('--offline', '--offline', [CompletionResultType]::ParameterName, 'Never install a toolkit')
             [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print findings only')
             [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Print findings only')
@@ -103,7 +128,7 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
         'ptxbuild;verify' {
             [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Compiles to run at once [default: what the cores and memory allow]')
             [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Compiles to run at once [default: what the cores and memory allow]')
-            [CompletionResult]::new('--nvcc', '--nvcc', [CompletionResultType]::ParameterName, 'Use this nvcc and no other; it must still match the pin')
+            [CompletionResult]::new('--nvcc', '--nvcc', [CompletionResultType]::ParameterName, 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for')
             [CompletionResult]::new('-C', '-C ', [CompletionResultType]::ParameterName, 'Run as if started in DIR')
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'How to print the result')
             [CompletionResult]::new('--offline', '--offline', [CompletionResultType]::ParameterName, 'Never install a toolkit')
@@ -120,6 +145,29 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             [CompletionResult]::new('-C', '-C ', [CompletionResultType]::ParameterName, 'Run as if started in DIR')
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'How to print the result')
             [CompletionResult]::new('--exit-code', '--exit-code', [CompletionResultType]::ParameterName, 'Exit with 1 for what `rebuild` would refuse without --accept-changes')
+            [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print findings only')
+            [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Print findings only')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Print more, such as each compiler command')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Print more, such as each compiler command')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'ptxbuild;upgrade' {
+            [CompletionResult]::new('--toolchain', '--toolchain', [CompletionResultType]::ParameterName, 'The toolchain of toolchains.toml to move [default: the default one]')
+            [CompletionResult]::new('--gpu', '--gpu', [CompletionResultType]::ParameterName, 'Compare registers and spills on this GPU [default: those of `resources`, or each kernel''s `arch`]')
+            [CompletionResult]::new('--max-ptx-version', '--max-ptx-version', [CompletionResultType]::ParameterName, 'Set the newest PTX ISA that the policy allows')
+            [CompletionResult]::new('--min-driver', '--min-driver', [CompletionResultType]::ParameterName, 'The same, by the oldest driver to support')
+            [CompletionResult]::new('--accept', '--accept', [CompletionResultType]::ParameterName, 'Allow one kind of change; repeat it, or use commas')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Compiles to run at once [default: what the cores and memory allow]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Compiles to run at once [default: what the cores and memory allow]')
+            [CompletionResult]::new('--nvcc', '--nvcc', [CompletionResultType]::ParameterName, 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for')
+            [CompletionResult]::new('-C', '-C ', [CompletionResultType]::ParameterName, 'Run as if started in DIR')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'How to print the result')
+            [CompletionResult]::new('--force', '--force', [CompletionResultType]::ParameterName, 'Compile even what is fresh or cached')
+            [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Compile and compare, but write nothing')
+            [CompletionResult]::new('--accept-changes', '--accept-changes', [CompletionResultType]::ParameterName, 'Allow every kind: entry points, signatures, variables and targets may change, the ISA may rise, and outputs may go')
+            [CompletionResult]::new('--offline', '--offline', [CompletionResultType]::ParameterName, 'Never install a toolkit')
             [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print findings only')
             [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Print findings only')
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Print more, such as each compiler command')
@@ -147,6 +195,7 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'How to print the result')
             [CompletionResult]::new('--require-native', '--require-native', [CompletionResultType]::ParameterName, 'Fail where the driver would have to compile PTX')
             [CompletionResult]::new('--allow-partial', '--allow-partial', [CompletionResultType]::ParameterName, 'Only warn where some of a file runs, as in a library that picks kernels by GPU')
+            [CompletionResult]::new('--embedded', '--embedded', [CompletionResultType]::ParameterName, 'Search every file for code held as data, even one with kernels in a device section')
             [CompletionResult]::new('--load', '--load', [CompletionResultType]::ParameterName, 'Also load the files with this machine''s driver, and look up each kernel')
             [CompletionResult]::new('--list', '--list', [CompletionResultType]::ParameterName, 'List every image')
             [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print findings only')
@@ -285,10 +334,12 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
         }
         'ptxbuild;help' {
             [CompletionResult]::new('init', 'init', [CompletionResultType]::ParameterValue, 'Write kernels.toml and toolchains.toml for this folder, by reproducing its PTX')
-            [CompletionResult]::new('rebuild', 'rebuild', [CompletionResultType]::ParameterValue, 'Compile what is stale, gate it, and write it')
+            [CompletionResult]::new('rebuild', 'rebuild', [CompletionResultType]::ParameterValue, 'Compile what is stale, refuse silent changes, and write the rest')
+            [CompletionResult]::new('build', 'build', [CompletionResultType]::ParameterValue, 'Compile into a build folder, for a project that commits no PTX')
             [CompletionResult]::new('check', 'check', [CompletionResultType]::ParameterValue, 'Prove, with no CUDA, that committed PTX is portable and matches its source')
             [CompletionResult]::new('verify', 'verify', [CompletionResultType]::ParameterValue, 'Compile from scratch, past every cache, and compare with what is committed')
             [CompletionResult]::new('diff', 'diff', [CompletionResultType]::ParameterValue, 'Show what changed in PTX, kernel by kernel')
+            [CompletionResult]::new('upgrade', 'upgrade', [CompletionResultType]::ParameterValue, 'Move to another CUDA version, and say first what that costs')
             [CompletionResult]::new('doctor', 'doctor', [CompletionResultType]::ParameterValue, 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong')
             [CompletionResult]::new('audit', 'audit', [CompletionResultType]::ParameterValue, 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA')
             [CompletionResult]::new('toolchain', 'toolchain', [CompletionResultType]::ParameterValue, 'List or install toolkits')
@@ -304,6 +355,9 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
         'ptxbuild;help;rebuild' {
             break
         }
+        'ptxbuild;help;build' {
+            break
+        }
         'ptxbuild;help;check' {
             break
         }
@@ -311,6 +365,9 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             break
         }
         'ptxbuild;help;diff' {
+            break
+        }
+        'ptxbuild;help;upgrade' {
             break
         }
         'ptxbuild;help;doctor' {

@@ -19,6 +19,9 @@ _ptxbuild() {
             ptxbuild,audit)
                 cmd="ptxbuild__subcmd__audit"
                 ;;
+            ptxbuild,build)
+                cmd="ptxbuild__subcmd__build"
+                ;;
             ptxbuild,cache)
                 cmd="ptxbuild__subcmd__cache"
                 ;;
@@ -49,6 +52,9 @@ _ptxbuild() {
             ptxbuild,toolchain)
                 cmd="ptxbuild__subcmd__toolchain"
                 ;;
+            ptxbuild,upgrade)
+                cmd="ptxbuild__subcmd__upgrade"
+                ;;
             ptxbuild,verify)
                 cmd="ptxbuild__subcmd__verify"
                 ;;
@@ -72,6 +78,9 @@ _ptxbuild() {
                 ;;
             ptxbuild__subcmd__help,audit)
                 cmd="ptxbuild__subcmd__help__subcmd__audit"
+                ;;
+            ptxbuild__subcmd__help,build)
+                cmd="ptxbuild__subcmd__help__subcmd__build"
                 ;;
             ptxbuild__subcmd__help,cache)
                 cmd="ptxbuild__subcmd__help__subcmd__cache"
@@ -102,6 +111,9 @@ _ptxbuild() {
                 ;;
             ptxbuild__subcmd__help,toolchain)
                 cmd="ptxbuild__subcmd__help__subcmd__toolchain"
+                ;;
+            ptxbuild__subcmd__help,upgrade)
+                cmd="ptxbuild__subcmd__help__subcmd__upgrade"
                 ;;
             ptxbuild__subcmd__help,verify)
                 cmd="ptxbuild__subcmd__help__subcmd__verify"
@@ -143,7 +155,7 @@ _ptxbuild() {
 
     case "${cmd}" in
         ptxbuild)
-            opts="-C -q -v -h -V --format --quiet --verbose --help --version init rebuild check verify diff doctor audit toolchain cache explain completions help"
+            opts="-C -q -v -h -V --format --quiet --verbose --help --version init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -165,7 +177,7 @@ _ptxbuild() {
             return 0
             ;;
         ptxbuild__subcmd__audit)
-            opts="-C -q -v -h --gpu --driver --require-native --allow-partial --load --list --format --quiet --verbose --help"
+            opts="-C -q -v -h --gpu --driver --require-native --allow-partial --embedded --load --list --format --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -176,6 +188,56 @@ _ptxbuild() {
                     return 0
                     ;;
                 --driver)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ptxbuild__subcmd__build)
+            opts="-j -C -q -v -h --out-dir --arch --depfile --stamp --list --force --jobs --nvcc --offline --format --quiet --verbose --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --out-dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --arch)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --depfile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --stamp)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --jobs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -j)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --nvcc)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -447,7 +509,7 @@ _ptxbuild() {
             return 0
             ;;
         ptxbuild__subcmd__help)
-            opts="init rebuild check verify diff doctor audit toolchain cache explain completions help"
+            opts="init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -461,6 +523,20 @@ _ptxbuild() {
             return 0
             ;;
         ptxbuild__subcmd__help__subcmd__audit)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ptxbuild__subcmd__help__subcmd__build)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -670,6 +746,20 @@ _ptxbuild() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        ptxbuild__subcmd__help__subcmd__upgrade)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         ptxbuild__subcmd__help__subcmd__verify)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -685,7 +775,7 @@ _ptxbuild() {
             return 0
             ;;
         ptxbuild__subcmd__init)
-            opts="-I -j -C -q -v -h --exclude --include --flag --force --dry-run --install --cuda --max-ptx-version --min-driver --arch --jobs --format --quiet --verbose --help"
+            opts="-I -j -C -q -v -h --exclude --include --flag --build-time --force --dry-run --install --cuda --max-ptx-version --min-driver --arch --jobs --format --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -747,12 +837,16 @@ _ptxbuild() {
             return 0
             ;;
         ptxbuild__subcmd__rebuild)
-            opts="-j -C -q -v -h --force --dry-run --accept-changes --jobs --nvcc --offline --format --quiet --verbose --help"
+            opts="-j -C -q -v -h --force --dry-run --accept --accept-changes --jobs --nvcc --offline --format --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --accept)
+                    COMPREPLY=($(compgen -W "entry-added entry-removed signature-changed variable-changed target-mismatch isa-too-new edited unlocked" -- "${cur}"))
+                    return 0
+                    ;;
                 --jobs)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -887,6 +981,60 @@ _ptxbuild() {
                 return 0
             fi
             case "${prev}" in
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ptxbuild__subcmd__upgrade)
+            opts="-j -C -q -v -h --toolchain --gpu --max-ptx-version --min-driver --force --dry-run --accept --accept-changes --jobs --nvcc --offline --format --quiet --verbose --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --toolchain)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --gpu)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-ptx-version)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --min-driver)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --accept)
+                    COMPREPLY=($(compgen -W "entry-added entry-removed signature-changed variable-changed target-mismatch isa-too-new edited unlocked" -- "${cur}"))
+                    return 0
+                    ;;
+                --jobs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -j)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --nvcc)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 -C)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0

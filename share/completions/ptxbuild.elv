@@ -29,10 +29,12 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand -V 'Print version'
             cand --version 'Print version'
             cand init 'Write kernels.toml and toolchains.toml for this folder, by reproducing its PTX'
-            cand rebuild 'Compile what is stale, gate it, and write it'
+            cand rebuild 'Compile what is stale, refuse silent changes, and write the rest'
+            cand build 'Compile into a build folder, for a project that commits no PTX'
             cand check 'Prove, with no CUDA, that committed PTX is portable and matches its source'
             cand verify 'Compile from scratch, past every cache, and compare with what is committed'
             cand diff 'Show what changed in PTX, kernel by kernel'
+            cand upgrade 'Move to another CUDA version, and say first what that costs'
             cand doctor 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong'
             cand audit 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA'
             cand toolchain 'List or install toolkits'
@@ -54,6 +56,7 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand --jobs 'Compiles to run at once [default: what the cores and memory allow]'
             cand -C 'Run as if started in DIR'
             cand --format 'How to print the result'
+            cand --build-time 'Compile in the build, on each user''s machine, and commit no PTX'
             cand --force 'Replace kernels.toml and toolchains.toml'
             cand --dry-run 'Print both files, and write nothing'
             cand --install 'Install the toolkits that made the PTX, and the pin, where they are missing'
@@ -65,14 +68,35 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand --help 'Print help'
         }
         &'ptxbuild;rebuild'= {
+            cand --accept 'Allow one kind of change; repeat it, or use commas'
             cand -j 'Compiles to run at once [default: what the cores and memory allow]'
             cand --jobs 'Compiles to run at once [default: what the cores and memory allow]'
-            cand --nvcc 'Use this nvcc and no other; it must still match the pin'
+            cand --nvcc 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for'
             cand -C 'Run as if started in DIR'
             cand --format 'How to print the result'
             cand --force 'Compile even what is fresh or cached'
-            cand --dry-run 'Compile and gate, but write nothing'
-            cand --accept-changes 'Allow entry points, signatures and targets to change, the ISA to rise, and outputs to go'
+            cand --dry-run 'Compile and compare, but write nothing'
+            cand --accept-changes 'Allow every kind: entry points, signatures, variables and targets may change, the ISA may rise, and outputs may go'
+            cand --offline 'Never install a toolkit'
+            cand -q 'Print findings only'
+            cand --quiet 'Print findings only'
+            cand -v 'Print more, such as each compiler command'
+            cand --verbose 'Print more, such as each compiler command'
+            cand -h 'Print help'
+            cand --help 'Print help'
+        }
+        &'ptxbuild;build'= {
+            cand --out-dir 'The folder that {out} stands for'
+            cand --arch 'Replaces the top-level `arch`: an architecture, several with commas, or native'
+            cand --depfile 'Write there what the build read, for make, Ninja or Meson'
+            cand --stamp 'Touch this file after a build that passes, and make it the depfile''s only target'
+            cand -j 'Compiles to run at once [default: what the cores and memory allow]'
+            cand --jobs 'Compiles to run at once [default: what the cores and memory allow]'
+            cand --nvcc 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for'
+            cand -C 'Run as if started in DIR'
+            cand --format 'How to print the result'
+            cand --list 'Print the files that the build would make, and make none'
+            cand --force 'Compile even what is fresh or cached'
             cand --offline 'Never install a toolkit'
             cand -q 'Print findings only'
             cand --quiet 'Print findings only'
@@ -96,7 +120,7 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
         &'ptxbuild;verify'= {
             cand -j 'Compiles to run at once [default: what the cores and memory allow]'
             cand --jobs 'Compiles to run at once [default: what the cores and memory allow]'
-            cand --nvcc 'Use this nvcc and no other; it must still match the pin'
+            cand --nvcc 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for'
             cand -C 'Run as if started in DIR'
             cand --format 'How to print the result'
             cand --offline 'Never install a toolkit'
@@ -112,6 +136,28 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand -C 'Run as if started in DIR'
             cand --format 'How to print the result'
             cand --exit-code 'Exit with 1 for what `rebuild` would refuse without --accept-changes'
+            cand -q 'Print findings only'
+            cand --quiet 'Print findings only'
+            cand -v 'Print more, such as each compiler command'
+            cand --verbose 'Print more, such as each compiler command'
+            cand -h 'Print help'
+            cand --help 'Print help'
+        }
+        &'ptxbuild;upgrade'= {
+            cand --toolchain 'The toolchain of toolchains.toml to move [default: the default one]'
+            cand --gpu 'Compare registers and spills on this GPU [default: those of `resources`, or each kernel''s `arch`]'
+            cand --max-ptx-version 'Set the newest PTX ISA that the policy allows'
+            cand --min-driver 'The same, by the oldest driver to support'
+            cand --accept 'Allow one kind of change; repeat it, or use commas'
+            cand -j 'Compiles to run at once [default: what the cores and memory allow]'
+            cand --jobs 'Compiles to run at once [default: what the cores and memory allow]'
+            cand --nvcc 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for'
+            cand -C 'Run as if started in DIR'
+            cand --format 'How to print the result'
+            cand --force 'Compile even what is fresh or cached'
+            cand --dry-run 'Compile and compare, but write nothing'
+            cand --accept-changes 'Allow every kind: entry points, signatures, variables and targets may change, the ISA may rise, and outputs may go'
+            cand --offline 'Never install a toolkit'
             cand -q 'Print findings only'
             cand --quiet 'Print findings only'
             cand -v 'Print more, such as each compiler command'
@@ -137,6 +183,7 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand --format 'How to print the result'
             cand --require-native 'Fail where the driver would have to compile PTX'
             cand --allow-partial 'Only warn where some of a file runs, as in a library that picks kernels by GPU'
+            cand --embedded 'Search every file for code held as data, even one with kernels in a device section'
             cand --load 'Also load the files with this machine''s driver, and look up each kernel'
             cand --list 'List every image'
             cand -q 'Print findings only'
@@ -258,10 +305,12 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
         }
         &'ptxbuild;help'= {
             cand init 'Write kernels.toml and toolchains.toml for this folder, by reproducing its PTX'
-            cand rebuild 'Compile what is stale, gate it, and write it'
+            cand rebuild 'Compile what is stale, refuse silent changes, and write the rest'
+            cand build 'Compile into a build folder, for a project that commits no PTX'
             cand check 'Prove, with no CUDA, that committed PTX is portable and matches its source'
             cand verify 'Compile from scratch, past every cache, and compare with what is committed'
             cand diff 'Show what changed in PTX, kernel by kernel'
+            cand upgrade 'Move to another CUDA version, and say first what that costs'
             cand doctor 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong'
             cand audit 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA'
             cand toolchain 'List or install toolkits'
@@ -274,11 +323,15 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
         }
         &'ptxbuild;help;rebuild'= {
         }
+        &'ptxbuild;help;build'= {
+        }
         &'ptxbuild;help;check'= {
         }
         &'ptxbuild;help;verify'= {
         }
         &'ptxbuild;help;diff'= {
+        }
+        &'ptxbuild;help;upgrade'= {
         }
         &'ptxbuild;help;doctor'= {
         }

@@ -34,10 +34,12 @@ complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -s v -l verbose -d 'Prin
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -s h -l help -d 'Print help'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -s V -l version -d 'Print version'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "init" -d 'Write kernels.toml and toolchains.toml for this folder, by reproducing its PTX'
-complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "rebuild" -d 'Compile what is stale, gate it, and write it'
+complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "rebuild" -d 'Compile what is stale, refuse silent changes, and write the rest'
+complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "build" -d 'Compile into a build folder, for a project that commits no PTX'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "check" -d 'Prove, with no CUDA, that committed PTX is portable and matches its source'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "verify" -d 'Compile from scratch, past every cache, and compare with what is committed'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "diff" -d 'Show what changed in PTX, kernel by kernel'
+complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "upgrade" -d 'Move to another CUDA version, and say first what that costs'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "doctor" -d 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "audit" -d 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "toolchain" -d 'List or install toolkits'
@@ -58,26 +60,52 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l format -d 'Ho
 json\t''
 github\t''
 markdown\t''"
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l build-time -d 'Compile in the build, on each user\'s machine, and commit no PTX'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l force -d 'Replace kernels.toml and toolchains.toml'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l dry-run -d 'Print both files, and write nothing'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l install -d 'Install the toolkits that made the PTX, and the pin, where they are missing'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -s h -l help -d 'Print help'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l accept -d 'Allow one kind of change; repeat it, or use commas' -r -f -a "entry-added\t''
+entry-removed\t''
+signature-changed\t''
+variable-changed\t''
+target-mismatch\t''
+isa-too-new\t''
+edited\t''
+unlocked\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s j -l jobs -d 'Compiles to run at once [default: what the cores and memory allow]' -r
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l nvcc -d 'Use this nvcc and no other; it must still match the pin' -r -F
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l nvcc -d 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s C -d 'Run as if started in DIR' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
 markdown\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l force -d 'Compile even what is fresh or cached'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l dry-run -d 'Compile and gate, but write nothing'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l accept-changes -d 'Allow entry points, signatures and targets to change, the ISA to rise, and outputs to go'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l dry-run -d 'Compile and compare, but write nothing'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l accept-changes -d 'Allow every kind: entry points, signatures, variables and targets may change, the ISA may rise, and outputs may go'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l offline -d 'Never install a toolkit'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s h -l help -d 'Print help'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l out-dir -d 'The folder that {out} stands for' -r -F
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l arch -d 'Replaces the top-level `arch`: an architecture, several with commas, or native' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l depfile -d 'Write there what the build read, for make, Ninja or Meson' -r -F
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l stamp -d 'Touch this file after a build that passes, and make it the depfile\'s only target' -r -F
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -s j -l jobs -d 'Compiles to run at once [default: what the cores and memory allow]' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l nvcc -d 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for' -r -F
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -s C -d 'Run as if started in DIR' -r -F
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l format -d 'How to print the result' -r -f -a "human\t''
+json\t''
+github\t''
+markdown\t''"
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l list -d 'Print the files that the build would make, and make none'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l force -d 'Compile even what is fresh or cached'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l offline -d 'Never install a toolkit'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -s q -l quiet -d 'Print findings only'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -s v -l verbose -d 'Print more, such as each compiler command'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -s h -l help -d 'Print help'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand check" -l max-ptx-version -d 'The newest ISA to allow, in place of the policy\'s; with paths, no project is needed' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand check" -l min-driver -d 'The same, by the oldest driver to support' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand check" -s C -d 'Run as if started in DIR' -r -F
@@ -89,7 +117,7 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand check" -s q -l quiet -
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand check" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand check" -s h -l help -d 'Print help'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand verify" -s j -l jobs -d 'Compiles to run at once [default: what the cores and memory allow]' -r
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand verify" -l nvcc -d 'Use this nvcc and no other; it must still match the pin' -r -F
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand verify" -l nvcc -d 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand verify" -s C -d 'Run as if started in DIR' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand verify" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
@@ -109,6 +137,32 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -l exit-code -d 
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -s h -l help -d 'Print help'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l toolchain -d 'The toolchain of toolchains.toml to move [default: the default one]' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l gpu -d 'Compare registers and spills on this GPU [default: those of `resources`, or each kernel\'s `arch`]' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l max-ptx-version -d 'Set the newest PTX ISA that the policy allows' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l min-driver -d 'The same, by the oldest driver to support' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l accept -d 'Allow one kind of change; repeat it, or use commas' -r -f -a "entry-added\t''
+entry-removed\t''
+signature-changed\t''
+variable-changed\t''
+target-mismatch\t''
+isa-too-new\t''
+edited\t''
+unlocked\t''"
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -s j -l jobs -d 'Compiles to run at once [default: what the cores and memory allow]' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l nvcc -d 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for' -r -F
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -s C -d 'Run as if started in DIR' -r -F
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l format -d 'How to print the result' -r -f -a "human\t''
+json\t''
+github\t''
+markdown\t''"
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l force -d 'Compile even what is fresh or cached'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l dry-run -d 'Compile and compare, but write nothing'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l accept-changes -d 'Allow every kind: entry points, signatures, variables and targets may change, the ISA may rise, and outputs may go'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l offline -d 'Never install a toolkit'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -s q -l quiet -d 'Print findings only'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -s v -l verbose -d 'Print more, such as each compiler command'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -s h -l help -d 'Print help'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand doctor" -l nvcc -d 'Judge this nvcc and no other' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand doctor" -s C -d 'Run as if started in DIR' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand doctor" -l format -d 'How to print the result' -r -f -a "human\t''
@@ -127,6 +181,7 @@ github\t''
 markdown\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l require-native -d 'Fail where the driver would have to compile PTX'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l allow-partial -d 'Only warn where some of a file runs, as in a library that picks kernels by GPU'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l embedded -d 'Search every file for code held as data, even one with kernels in a device section'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l load -d 'Also load the files with this machine\'s driver, and look up each kernel'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l list -d 'List every image'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -s q -l quiet -d 'Print findings only'
@@ -210,18 +265,20 @@ markdown\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand completions" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand completions" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild check verify diff doctor audit toolchain cache explain completions help" -f -a "init" -d 'Write kernels.toml and toolchains.toml for this folder, by reproducing its PTX'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild check verify diff doctor audit toolchain cache explain completions help" -f -a "rebuild" -d 'Compile what is stale, gate it, and write it'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild check verify diff doctor audit toolchain cache explain completions help" -f -a "check" -d 'Prove, with no CUDA, that committed PTX is portable and matches its source'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild check verify diff doctor audit toolchain cache explain completions help" -f -a "verify" -d 'Compile from scratch, past every cache, and compare with what is committed'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild check verify diff doctor audit toolchain cache explain completions help" -f -a "diff" -d 'Show what changed in PTX, kernel by kernel'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild check verify diff doctor audit toolchain cache explain completions help" -f -a "doctor" -d 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild check verify diff doctor audit toolchain cache explain completions help" -f -a "audit" -d 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild check verify diff doctor audit toolchain cache explain completions help" -f -a "toolchain" -d 'List or install toolkits'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild check verify diff doctor audit toolchain cache explain completions help" -f -a "cache" -d 'Show the cache\'s place and size, or prune it'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild check verify diff doctor audit toolchain cache explain completions help" -f -a "explain" -d 'Say what a finding\'s code means, and how to fix it'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild check verify diff doctor audit toolchain cache explain completions help" -f -a "completions" -d 'Print a completion script for a shell'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild check verify diff doctor audit toolchain cache explain completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "init" -d 'Write kernels.toml and toolchains.toml for this folder, by reproducing its PTX'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "rebuild" -d 'Compile what is stale, refuse silent changes, and write the rest'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "build" -d 'Compile into a build folder, for a project that commits no PTX'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "check" -d 'Prove, with no CUDA, that committed PTX is portable and matches its source'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "verify" -d 'Compile from scratch, past every cache, and compare with what is committed'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "diff" -d 'Show what changed in PTX, kernel by kernel'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "upgrade" -d 'Move to another CUDA version, and say first what that costs'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "doctor" -d 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "audit" -d 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "toolchain" -d 'List or install toolkits'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "cache" -d 'Show the cache\'s place and size, or prune it'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "explain" -d 'Say what a finding\'s code means, and how to fix it'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "completions" -d 'Print a completion script for a shell'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and __fish_seen_subcommand_from toolchain" -f -a "list" -d 'List every toolkit on this machine'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and __fish_seen_subcommand_from toolchain" -f -a "install" -d 'Install a toolkit into PTXBUILD_HOME'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and __fish_seen_subcommand_from cache" -f -a "prune" -d 'Remove the least recently used compiles until the rest fit'

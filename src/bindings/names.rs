@@ -209,6 +209,8 @@ mod tests {
         assert!(two[0] != two[1] && !two.contains(&"AB".to_owned()), "{two:?}");
         assert_eq!(pascal(&["A_B", "a_b", "aB"])[1..], two);
         // Not even a thing that is called so gets another's longer name.
-        assert!(!pascal(&["a_b", "aB", &two[0]]).contains(&two[0]));
+        let namesake = two[0].to_lowercase().replacen("ab", "a_b_", 1);
+        assert_eq!(pascal(&[&namesake]), two[..1]);
+        assert!(!pascal(&["a_b", "aB", &namesake]).contains(&two[0]));
     }
 }

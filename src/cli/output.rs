@@ -78,7 +78,8 @@ impl Printer {
         {
             report.findings.push(Error::io("write", path, &cause).finding().clone().warning());
         }
-        if self.verbosity < Verbosity::Verbose {
+        // Whoever reads the Markdown cannot run the command again.
+        if self.verbosity < Verbosity::Verbose && self.format != OutputFormat::Markdown {
             report.shorten();
         }
         let text = match self.format {

@@ -1,6 +1,7 @@
 //! Reading PTX: its bytes, its modules, and their interfaces. No I/O.
 
 mod bytes;
+pub mod function;
 pub mod imports;
 mod interface;
 pub mod lexer;

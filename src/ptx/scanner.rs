@@ -1,8 +1,8 @@
 //! Finds the structure of a PTX module, from any producer, without reading its instructions.
 
 use std::fmt;
-use std::ops::Range;
 
+use super::function::Function;
 use super::lexer::{Lexer, Token, TokenKind};
 use super::variables::Variables;
 use super::{Entry, Interface, Shape, Signature};
@@ -21,16 +21,6 @@ pub struct Module {
     pub build: Option<Build>,
     /// Every entry and device function that has a body, in the file's order.
     pub functions: Vec<Function>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Function {
-    pub name: String,
-    pub is_entry: bool,
-    /// From `.entry` or `.func` to the closing brace.
-    pub span: Range<usize>,
-    /// Between the braces.
-    pub body: Range<usize>,
 }
 
 /// Why a file is not PTX.

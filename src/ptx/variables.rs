@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use memchr::memmem;
 
 use super::Shape;
+use super::function::Function;
 use super::lexer::{Lexer, Token};
-use super::scanner::Function;
 
 /// Searching for a few names is far quicker than reading every token.
 const MOST_NAMES_TO_SEARCH_FOR: usize = 16;

@@ -4,8 +4,7 @@ mod ownership;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Instant;
 
 use proptest::prelude::*;
@@ -15,23 +14,6 @@ use proptest::test_runner::TestRunner;
 use crate::support::{Project, Run, eventually, kernel, tools};
 
 type Files = BTreeMap<String, Vec<u8>>;
-
-/// ptxbuild, with `support/fault.c` disturbing its changes under `folder`.
-fn disturbed(
-    project: &Project,
-    arguments: &str,
-    folder: &Path,
-    mode: &str,
-    step: usize,
-) -> Command {
-    let mut command = project.command(arguments);
-    command
-        .env("LD_PRELOAD", tools::preload("fault"))
-        .env("FAULT_FOLDER", folder)
-        .env("FAULT_MODE", mode)
-        .env("FAULT_STEP", step.to_string());
-    command
-}
 
 /// A rebuild with one of each step: a plain change, an accepted one, a new file and a removal.
 struct Scene {
@@ -92,7 +74,7 @@ fn a_kill_or_a_failure_at_each_step_of_the_commit_is_recovered() {
         for step in 1.. {
             scene.reset();
             let run =
-                Run::of(&mut disturbed(&scene.project, ACCEPTING, &scene.project.root, mode, step));
+                Run::of(&mut scene.project.disturbed(ACCEPTING, &scene.project.root, mode, step));
             if run.code == Some(0) {
                 break;
             }
@@ -109,11 +91,11 @@ fn a_kill_during_the_recovery_is_recovered_too() {
     scene.reset();
     // Step 14 is the second rename. From there, each run gets one step further.
     assert_eq!(
-        Run::of(&mut disturbed(&scene.project, ACCEPTING, &scene.project.root, "kill", 14)).code,
+        Run::of(&mut scene.project.disturbed(ACCEPTING, &scene.project.root, "kill", 14)).code,
         None
     );
     assert_eq!(
-        Run::of(&mut disturbed(&scene.project, "rebuild", &scene.project.root, "kill", 3)).code,
+        Run::of(&mut scene.project.disturbed("rebuild", &scene.project.root, "kill", 3)).code,
         None
     );
     assert!(scene.assert_recovers("killed twice"));
@@ -128,7 +110,7 @@ fn a_hundred_seeded_kills_are_recovered() {
             fs::remove_dir_all(scene.project.home().join("cache")).unwrap();
         }
         // Slowing each change of a file makes the commit a wide target.
-        let mut command = disturbed(&scene.project, ACCEPTING, &scene.project.sandbox, "slow", 0);
+        let mut command = scene.project.disturbed(ACCEPTING, &scene.project.sandbox, "slow", 0);
         (Instant::now(), command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
     };
     let durations = [false, true].map(|is_cold| {
@@ -152,7 +134,7 @@ fn a_hundred_seeded_kills_are_recovered() {
 fn a_users_edit_after_a_kill_is_not_overwritten_by_the_recovery() {
     let scene = Scene::new();
     scene.reset();
-    Run::of(&mut disturbed(&scene.project, ACCEPTING, &scene.project.root, "kill", 12));
+    Run::of(&mut scene.project.disturbed(ACCEPTING, &scene.project.root, "kill", 12));
     scene.project.append("ptx/removed.ptx", "// mine now\n").run("rebuild").exits(1);
     assert!(scene.project.read("ptx/removed.ptx").contains("mine now"));
     scene.project.run(ACCEPTING).ok();
@@ -172,7 +154,7 @@ fn a_journal_is_not_finished_for_a_project_that_went_back() {
     for (path, text) in undoings {
         scene.reset();
         // Step 12 is the first after the staging.
-        Run::of(&mut disturbed(project, ACCEPTING, &project.root, "kill", 12));
+        Run::of(&mut project.disturbed(ACCEPTING, &project.root, "kill", 12));
         match text {
             Some(text) => project.write(path, text),
             None => project.remove(path),
@@ -187,7 +169,7 @@ fn a_journal_is_not_finished_for_a_project_that_went_back() {
 fn what_a_killed_run_accepted_covers_no_other_change() {
     let scene = Scene::new();
     scene.reset();
-    Run::of(&mut disturbed(&scene.project, ACCEPTING, &scene.project.root, "kill", 5));
+    Run::of(&mut scene.project.disturbed(ACCEPTING, &scene.project.root, "kill", 5));
     scene.project.append("gpu/grown.cu", &kernel("more", "1")).remove("gpu/untouched.cu");
     scene.project.json("rebuild").exits(1).finds(&[
         "entry-added ptx/grown.ptx",
@@ -201,7 +183,7 @@ fn a_full_or_read_only_output_folder_changes_nothing() {
     let project = Project::built(&["a"]);
     let before = project.write("gpu/a.cu", kernel("a", "2")).files();
     for (mode, advice) in [("full", "free some space"), ("read-only", "check its permissions")] {
-        Run::of(&mut disturbed(&project, "rebuild", &project.path("ptx"), mode, 0))
+        Run::of(&mut project.disturbed("rebuild", &project.path("ptx"), mode, 0))
             .exits(2)
             .says("cannot write ptx/a.ptx")
             .says(advice);
@@ -213,7 +195,7 @@ fn a_full_or_read_only_output_folder_changes_nothing() {
 fn a_full_or_read_only_home_only_costs_the_cache() {
     for mode in ["full", "read-only"] {
         let project = Project::with_kernels(&["a"]);
-        Run::of(&mut disturbed(&project, "rebuild", &project.home(), mode, 0)).ok();
+        Run::of(&mut project.disturbed("rebuild", &project.home(), mode, 0)).ok();
         project.run("check").ok();
     }
 }

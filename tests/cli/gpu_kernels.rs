@@ -1,4 +1,6 @@
 //! The committed PTX of native/, run on a real GPU and compared with the CPU's results.
+//!
+//! `GPU_TEST_FILES=bin/NAME.fatbin` runs the same kernels from other files.
 
 #![expect(unsafe_code, reason = "the driver is a C library")]
 
@@ -48,11 +50,13 @@ impl Gpu {
 
     /// Each argument is a word whose low bytes are the value, as GPUs are little-endian.
     fn launch(&self, file: &str, grid: [usize; 2], block: [u32; 2], arguments: &[u64]) {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("native/ptx/{file}.ptx"));
-        let text = CString::new(std::fs::read(path).unwrap()).unwrap();
+        #[expect(clippy::disallowed_methods, reason = "it is the test's own setting")]
+        let files = std::env::var("GPU_TEST_FILES").unwrap_or("native/ptx/NAME.ptx".to_owned());
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(files.replace("NAME", file));
+        let module_bytes = [std::fs::read(path).unwrap(), vec![0]].concat();
         let entry = CString::new(file.trim_end_matches("_f16")).unwrap();
         let (mut module, mut function) = (null_mut(), null_mut());
-        cuda!(self, "cuModuleLoadData", &mut module => *mut Handle, text.as_ptr() => *const c_char);
+        cuda!(self, "cuModuleLoadData", &mut module => *mut Handle, module_bytes.as_ptr() => *const u8);
         cuda!(self, "cuModuleGetFunction",
             &mut function => *mut Handle, module => Handle, entry.as_ptr() => *const c_char);
         let pointers: Vec<&u64> = arguments.iter().collect();

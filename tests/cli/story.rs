@@ -49,8 +49,8 @@ fn drifted_files_are_named_and_rebuilt_with_the_toolkit_that_path_hides() {
     project
         .run("rebuild")
         .ok()
-        .says("ISA 9.1 -> 8.7, sm_75, 2 entries unchanged")
-        .says("ISA 9.1 -> 8.7, sm_86, 1 entry unchanged");
+        .says("ISA 9.1 -> 8.7, sm_75, 2 entries, same interface")
+        .says("ISA 9.1 -> 8.7, sm_86, 1 entry, same interface");
     let after = project.json("check").ok().finds(&[]);
     assert_eq!(after.rows("modules", &["version"]), ["8.7"; 3]);
     let interface = ["path", "target", "entries"];

@@ -8,7 +8,10 @@ use cases::{Case, HARMLESS, SEEN_IN_PTX, SEEN_IN_TYPES};
 /// A built project with one kernel for each case.
 fn before(cases: &[Case], keys: &str) -> Project {
     let project = Project::with_kernels(&[]);
-    project.configure(keys).append("kernels.toml", cases::RELOCATABLE);
+    project.configure(keys);
+    if cases.iter().any(|case| case.name.starts_with("rdc_")) {
+        project.append("kernels.toml", cases::RELOCATABLE);
+    }
     for case in cases {
         project.write(&case.source_path(), case.source);
     }
@@ -29,7 +32,9 @@ fn each_is_refused(project: &Project, cases: &[Case]) {
     let run = project.without_writing("rebuild").exits(1);
     let findings = run.json()["findings"].as_array().unwrap().clone();
     for case in cases {
-        let own: Vec<_> = findings.iter().filter(|it| it["path"] == case.ptx_path()).collect();
+        let is_own =
+            |it: &&serde_json::Value| it["path"] == case.ptx_path() && it["severity"] == "error";
+        let own: Vec<_> = findings.iter().filter(is_own).collect();
         let (code, reason) = case.refusal.split_once(": ").unwrap();
         assert!(own.iter().all(|it| it["code"] == code), "{}{run}", case.name);
         assert!(own.iter().any(|it| it.to_string().contains(reason)), "{}{run}", case.name);
@@ -82,20 +87,6 @@ fn accept_takes_only_the_named_kinds_and_lists_each_change() {
 }
 
 #[test]
-fn diff_names_the_changes_of_types_and_variables() {
-    let cases = [SEEN_IN_PTX[0], SEEN_IN_TYPES[0]];
-    let project = before(&cases, "types = true");
-    for arguments in ["init", "add -A", "commit -m first"] {
-        project.git(arguments).ok();
-    }
-    for case in cases {
-        project.replace(&case.source_path(), case.old, case.new);
-    }
-    project.run("rebuild --accept-changes").ok();
-    project.run("diff --base HEAD").says("`rows` and `cols` traded places").says("gain");
-}
-
-#[test]
 fn asking_for_types_changes_no_ptx_and_needs_no_acceptance() {
     let project = before(&SEEN_IN_TYPES[..1], "");
     let ptx = project.read("ptx/traded.ptx");
@@ -142,7 +133,33 @@ fn an_unchanged_source_has_the_same_types_in_another_folder_and_under_cuda_13() 
     }
 
     project.replace("toolchains.toml", "12.8", "13.1");
-    let run = project.json("rebuild --accept isa-raised").ok().finds(&[]);
-    assert_eq!(run.rows("accepted", &["code"]), ["isa-raised"; 2]);
+    let run = project.json("rebuild --accept isa-too-new").ok().finds(&[]);
+    assert_eq!(run.rows("accepted", &["code"]), ["isa-too-new"; 2]);
     assert_eq!(project.read("kernels.json"), bindings);
+}
+
+#[test]
+fn diff_with_a_base_sees_types_change_where_the_ptx_does_not() {
+    let project = Project::with_kernels(&[]);
+    let source =
+        |parameters: &str| format!("extern \"C\" __global__ void crop({parameters}) {{}}\n");
+    project
+        .write("gpu/a.cu", source("int rows, int cols"))
+        .configure("types = true")
+        .run("rebuild")
+        .ok();
+    project
+        .commit()
+        .write("gpu/a.cu", source("int cols, int rows"))
+        .run("rebuild --accept-changes")
+        .ok();
+    project.git("diff --exit-code ptx").ok();
+    for command in ["diff --base HEAD --exit-code", "-C gpu diff --base HEAD --exit-code ../ptx"] {
+        project.run(command).exits(1).says("traded places");
+    }
+    project
+        .write("kernels.lock", "not a lock")
+        .json("diff --base HEAD")
+        .ok()
+        .finds(&["skipped kernels.lock"]);
 }

@@ -28,7 +28,6 @@ bindings = [
 kernel = [
     { name = "type", source = "other.cu", arch = ["sm_75", "sm_86"] },
     { name = "odd", output = 'ODD_PATH', frozen = true, reason = "written by hand" },
-    { name = "accents", output = "accents.ptx", frozen = true, reason = "written by hand" },
 ]
 "#;
 
@@ -39,7 +38,6 @@ fn hard_project() -> Project {
         .write("hard.cu", include_str!("hard.cu"))
         .write("other.cu", include_str!("other.cu"))
         .write(ODD_PATH, ODD_PTX)
-        .write("accents.ptx", ".version 8.0\n.target sm_75\n// é\u{2028}\n")
         .write("csharp/Program.cs", include_str!("hard.cs"))
         .write("rust/src/main.rs", include_str!("hard.rs.in"))
         .write("c/main.c", include_str!("hard.c"));

@@ -179,6 +179,17 @@ impl Project {
         command
     }
 
+    /// The same, with `fault.c` disturbing its changes under `folder`.
+    pub fn disturbed(&self, arguments: &str, folder: &Path, mode: &str, step: usize) -> Command {
+        let mut command = self.command(arguments);
+        command
+            .env("LD_PRELOAD", tools::preload("fault"))
+            .env("FAULT_FOLDER", folder)
+            .env("FAULT_MODE", mode)
+            .env("FAULT_STEP", step.to_string());
+        command
+    }
+
     pub fn run(&self, arguments: &str) -> Run {
         Run::of(&mut self.command(arguments))
     }
@@ -203,6 +214,14 @@ impl Project {
             "init.defaultBranch=main",
         ];
         Run::of(self.program("git").args(identity).args(shlex::split(arguments).unwrap()))
+    }
+
+    /// Commits all its files, in a repository that is made if need be.
+    pub fn commit(&self) -> &Self {
+        for arguments in ["init -q", "add -A", "commit -qm files"] {
+            self.git(arguments).ok();
+        }
+        self
     }
 
     /// Every file of the project with its content, to show that a command changed none.

@@ -70,7 +70,7 @@ pub const SEEN_IN_TYPES: &[Case] = &[
     case("traded", CROP, ["int rows, int cols", "int cols, int rows"], "signature-changed: `rows` and `cols` traded places"),
     case("pointer_for_integer", CROP, ["size_t step", "int* step"], "signature-changed: `step` was `unsigned long long`, and is `int*` now"),
     case("half_for_float", "#include <cuda_fp16.h>\nextern \"C\" __global__ void k(float* x) {}", ["float*", "half*"], "signature-changed: `x` was `float*`, and is `__half*` now"),
-    case("fields_traded", CROP, ["w, h", "h, w"], "signature-changed: `w` and `h` traded places"),
+    case("fields_traded", CROP, ["int w, h", "int h, w"], "signature-changed: `w` and `h` traded places"),
     case("struct_grew", CROP, ["w, h;", "w, h; double more;"], "signature-changed: `Params` grew from 8 to 16 bytes: field `more` is new"),
     case("pointee_changed", CROP, ["int x, y", "int x; float y"], "signature-changed: `y` was `int`, and is `float` now"),
     case("sign_changed", CROP, ["int rows", "unsigned rows"], "signature-changed: `rows` was `int`, and is `unsigned int` now"),

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
-use super::measure::{Table, interleaved, mebibytes, own_peak_bytes, time, time_watching};
+use super::measure::{Sample, Table, interleaved, mebibytes, own_peak_bytes, time, time_watching};
 use super::peers::Peers;
 use super::tools::Tools;
 use super::workload;
@@ -20,6 +20,8 @@ pub fn build(
     table: &mut Table,
 ) -> Result<()> {
     let ours = |command: &str| time(&mut tools.ptxbuild(root, &[command]));
+    // No peer reads types, so they have a case of their own.
+    workload::configure(root, "types", false.into())?;
     // This installs and probes the toolkit, and fills the page cache for everyone.
     time(&mut tools.ptxbuild(root, &["rebuild", "--force", "--accept-changes"]))?;
     let peers = Peers::new(tools, root)?;
@@ -32,10 +34,7 @@ pub fn build(
     let mut least_cpu = f64::MAX;
     for round in 1..=rounds {
         eprintln!("build: round {round} of {rounds}");
-        remove_outputs()?;
-        fs::remove_file(root.join("kernels.lock"))?;
-        fs::remove_dir_all(tools.home.join("cache"))?;
-        let cold = ours("rebuild")?;
+        let cold = cold(tools, root, &peers)?;
         table.add("cold", cold, "Ninja", peers.ninja(true)?);
         if everything || round == 1 {
             let serial = peers.serial()?;
@@ -62,6 +61,32 @@ pub fn build(
     }
     let (kernels, cores) = (peers.outputs.len(), peers.cores);
     table.note(format!("{kernels} outputs on {cores} cores. The limit from cold, nvcc's CPU time over the cores, is {:.2} s.", least_cpu / cores as f64));
+    Ok(())
+}
+
+/// A rebuild with no PTX, lock or cache.
+pub fn cold(tools: &Tools, root: &Path, peers: &Peers) -> Result<Sample> {
+    peers.outputs.iter().try_for_each(|output| fs::remove_file(root.join(&output.path)))?;
+    fs::remove_file(root.join("kernels.lock"))?;
+    fs::remove_dir_all(tools.home.join("cache"))?;
+    time(&mut tools.ptxbuild(root, &["rebuild"]))
+}
+
+pub fn types(tools: &Tools, root: &Path, rounds: u32, table: &mut Table) -> Result<()> {
+    time(&mut tools.ptxbuild(root, &["rebuild", "--force", "--accept-changes"]))?;
+    let peers = Peers::new(tools, root)?;
+    let with_types = |is_on: bool| {
+        workload::configure(root, "types", is_on.into()).and_then(|()| cold(tools, root, &peers))
+    };
+    for round in 1..=rounds {
+        eprintln!("types: round {round} of {rounds}");
+        table.add(
+            "cold, without `types`",
+            with_types(false)?,
+            "the same with them",
+            with_types(true)?,
+        );
+    }
     Ok(())
 }
 

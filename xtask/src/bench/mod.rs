@@ -3,6 +3,7 @@
 mod cases;
 mod growth;
 mod lookups;
+mod machine;
 mod measure;
 mod peers;
 mod search;
@@ -43,6 +44,10 @@ enum Case {
     Build,
     /// Only the cold build, without sccache
     Cold,
+    /// The cold build with `types = true`, and without
+    Types,
+    /// Fat binaries: cold, one kernel changed, and one architecture added
+    Binaries,
     /// `doctor` with three toolkits
     Doctor,
     /// 600 kernels against 60
@@ -63,14 +68,19 @@ pub fn run(args: &Args) -> Result<()> {
     let mut table = Table::default();
     for case in &args.cases {
         let folder = tempfile::tempdir_in(scratch.path())?;
+        let project = || {
+            match &args.project {
+                Some(project) => workload::copy(project, folder.path())?,
+                None => workload::uneven(folder.path(), &args.cuda)?,
+            }
+            anyhow::Ok(folder.path())
+        };
         match case {
             Case::Build | Case::Cold => {
-                match &args.project {
-                    Some(project) => workload::copy(project, folder.path())?,
-                    None => workload::uneven(folder.path(), &args.cuda)?,
-                }
-                cases::build(&tools, folder.path(), args.rounds, *case == Case::Build, &mut table)?;
+                cases::build(&tools, project()?, args.rounds, *case == Case::Build, &mut table)?
             }
+            Case::Types => cases::types(&tools, project()?, args.rounds, &mut table)?,
+            Case::Binaries => machine::run(&tools, project()?, args.rounds, &mut table)?,
             Case::Doctor => cases::doctor(&tools, folder.path(), &mut table)?,
             Case::Scale => {
                 cases::scale(&tools, folder.path(), &args.cuda, args.rounds, &mut table)?

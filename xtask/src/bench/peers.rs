@@ -32,6 +32,8 @@ pub struct Peers<'a> {
     tools: &'a Tools,
     root: &'a Path,
     pub outputs: Vec<Output>,
+    /// For each output, nvcc with its flags and source.
+    lines: Vec<String>,
     pub cores: usize,
 }
 
@@ -51,13 +53,7 @@ impl<'a> Peers<'a> {
             let nvcc = nvcc
                 .and_then(|toolkit| toolkit["nvcc"].as_str())
                 .context("doctor does not select the locked nvcc")?;
-            let arch = output.target.replace("sm_", "compute_");
-            let mut words = vec![
-                nvcc.to_owned(),
-                "-ptx".to_owned(),
-                format!("-arch={arch}"),
-                format!("-std={}", output.std),
-            ];
+            let mut words = vec![nvcc.to_owned(), format!("-std={}", output.std)];
             words.extend(
                 output
                     .include
@@ -67,21 +63,55 @@ impl<'a> Peers<'a> {
             );
             lines.push(shlex::try_join(words.iter().chain([&output.source]).map(String::as_str))?);
         }
-        let script: String = lines.iter().map(|line| format!("{line} -o serial.ptx\n")).collect();
+        let peers = Self {
+            tools,
+            root,
+            outputs,
+            lines,
+            cores: std::thread::available_parallelism()?.get(),
+        };
+        let ptx = |compute: &str| format!("-ptx -arch={compute}");
+        let script: String =
+            peers.commands(&ptx).map(|line| format!("{line} -o serial.ptx\n")).collect();
         fs::write(root.join("serial.sh"), format!("set -e\n{script}"))?;
-        for (name, launcher) in [("plain", ""), ("sccache", "\"$$SCCACHE\" ")] {
-            let mut file = format!(
-                "builddir = {name}.out\nrule nvcc\n  command = {launcher}$line -MD -MF $out.d -o $out\n  depfile = $out.d\n  deps = gcc\n"
+        peers.write_ninja("plain", "", &ptx)?;
+        peers.write_ninja("sccache", "\"$$SCCACHE\" ", &ptx)?;
+        Ok(peers)
+    }
+
+    /// `what` gives the flags that say what to make from a virtual architecture.
+    fn commands(&self, what: &dyn Fn(&str) -> String) -> impl Iterator<Item = String> {
+        let command = move |(output, line): (&Output, _)| {
+            format!("{line} {}", what(&output.target.replace("sm_", "compute_")))
+        };
+        self.outputs.iter().zip(&self.lines).map(command)
+    }
+
+    fn write_ninja(&self, name: &str, launcher: &str, what: &dyn Fn(&str) -> String) -> Result<()> {
+        let mut file = format!(
+            "builddir = {name}.out\nrule nvcc\n  command = {launcher}$line -MD -MF $out.d -o $out\n  depfile = $out.d\n  deps = gcc\n"
+        );
+        for (index, (output, line)) in self.outputs.iter().zip(self.commands(what)).enumerate() {
+            file += &format!(
+                "build {name}.out/{index:04}.ptx: nvcc {}\n  line = {line}\n",
+                output.source.replace(' ', "$ ")
             );
-            for (index, (output, line)) in outputs.iter().zip(&lines).enumerate() {
-                file += &format!(
-                    "build {name}.out/{index:04}.ptx: nvcc {}\n  line = {line}\n",
-                    output.source.replace(' ', "$ ")
-                );
-            }
-            fs::write(root.join(format!("{name}.ninja")), file)?;
         }
-        Ok(Self { tools, root, outputs, cores: std::thread::available_parallelism()?.get() })
+        Ok(fs::write(self.root.join(format!("{name}.ninja")), file)?)
+    }
+
+    /// Ninja making fat binaries with these images and the PTX. Each `flag` has a build folder of its own.
+    pub fn fat_binaries(&self, archs: &[&str], flag: &str, from_clean: bool) -> Result<Sample> {
+        let what = |compute: &str| {
+            let images = archs
+                .iter()
+                .chain([&compute])
+                .map(|code| format!(" -gencode=arch={compute},code={code}"));
+            format!("-fatbin {flag}{}", images.collect::<String>())
+        };
+        let name = format!("fat{}", flag.replace('=', ""));
+        self.write_ninja(&name, "", &what)?;
+        time(&mut self.ninja_command(&name, from_clean)?)
     }
 
     pub fn serial(&self) -> Result<Sample> {

@@ -67,6 +67,14 @@ pub fn pin(root: &Path, cuda: &str) -> Result<()> {
     Ok(fs::write(root.join("toolchains.toml"), toolchains)?)
 }
 
+/// Sets a top-level key of kernels.toml.
+pub fn configure(root: &Path, key: &str, value: toml::Value) -> Result<()> {
+    let path = root.join("kernels.toml");
+    let mut table: toml::Table = fs::read_to_string(&path)?.parse()?;
+    table.insert(key.to_owned(), value);
+    Ok(fs::write(path, table.to_string())?)
+}
+
 /// Copies a project, without its hidden and build folders.
 pub fn copy(from: &Path, to: &Path) -> Result<()> {
     fs::create_dir_all(to)?;

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use crate::ptx::Module;
+use crate::ptx::function::Function;
 use crate::ptx::lexer::{Lexer, Token, TokenKind};
-use crate::ptx::scanner::Function;
 
 /// People write templates, so they are short. Reading every token of a compiler's output is slow.
 const HEAD: usize = 16 << 10;

@@ -1,0 +1,85 @@
+//! `resources` and `max-spill-bytes`.
+
+use serde_json::json;
+
+use crate::support::{CUDA_12_8, Project, Run, tools};
+
+/// It keeps 96 values alive at once, so `bounds` decides whether they fit in registers.
+pub fn hungry(bounds: &str) -> String {
+    format!(
+        "extern \"C\" __global__ void hungry(volatile float* x) {{
+    __shared__ float tile[32];
+    float kept[96];
+    _Pragma(\"unroll\") for (int i = 0; i < 96; ++i) kept[i] = x[i];
+    tile[threadIdx.x] = kept[0];
+    __syncthreads();
+    _Pragma(\"unroll\") for (int i = 0; i < 96; ++i) x[i] = kept[95 - i] + tile[i % 32];
+}}\n"
+    )
+    .replace("void", &format!("void {bounds}"))
+}
+
+fn project() -> Project {
+    let project = Project::with_kernels(&[]);
+    project.write("gpu/a.cu", hungry("")).configure("resources = \"sm_86\"").run("rebuild").ok();
+    project
+}
+
+#[test]
+fn the_record_is_what_ptxas_prints_and_new_spills_are_shown_by_rebuild_and_diff() {
+    let project = project();
+    project.commit().configure("flags = [\"--maxrregcount=32\"]");
+    project.json("rebuild").ok().finds(&["spills ptx/a.ptx"]);
+
+    let recorded = &project.json("check").ok().json()["modules"][0]["resources"][0];
+    assert_eq!((&recorded["entry"], &recorded["gpu"]), (&json!("hungry"), &json!("sm_86")));
+    assert!(recorded["spill_bytes"].as_u64() > Some(0));
+    let mut ptxas = project.program(tools::toolkit(CUDA_12_8).join("bin/ptxas"));
+    let printed =
+        Run::of(ptxas.args("-v -arch=sm_86 -maxrregcount=32 ptx/a.ptx -o ../a.cubin".split(' ')))
+            .ok();
+    let labels = [
+        ("registers", "registers"),
+        ("spill_bytes", "bytes spill stores"),
+        ("stack_bytes", "bytes stack frame"),
+        ("shared_bytes", "bytes smem"),
+    ];
+    labels
+        .iter()
+        .fold(printed, |run, (field, label)| run.says(&format!(" {} {label}", recorded[field])));
+
+    let spilled = format!("0 -> {} bytes spilled", recorded["spill_bytes"]);
+    project.run("diff --base HEAD").ok().says("-> 32 registers").says(&spilled);
+}
+
+#[test]
+fn past_the_limit_a_spill_is_an_error_in_rebuild_and_in_check() {
+    let project = project();
+    project.append("kernels.toml", "max-spill-bytes = 0\n").json("check").ok().finds(&[]);
+    project.write("gpu/a.cu", hungry("__launch_bounds__(1024)"));
+    project.without_writing("rebuild --accept-changes").exits(1).finds(&["spills ptx/a.ptx"]);
+
+    project.append("kernels.toml", "[[override]]\nkernels = [\"a\"]\nmax-spill-bytes = 4096\n");
+    project.run("rebuild --accept-changes").ok();
+    project.json("check").ok().finds(&[]);
+    project
+        .replace("kernels.toml", "4096", "4")
+        .json("check")
+        .exits(1)
+        .finds(&["spills ptx/a.ptx"]);
+}
+
+#[test]
+fn turning_resources_on_compiles_nothing_and_check_asks_for_them() {
+    let project = Project::built(&["a"]);
+    project
+        .configure("resources = [\"sm_80\", \"sm_90\"]")
+        .json("check")
+        .exits(1)
+        .finds(&["stale ptx/a.ptx"]);
+    project.json("rebuild").ok().kernels(&["a fresh"]);
+    assert_eq!(
+        project.json("check").ok().json()["modules"][0]["resources"].as_array().unwrap().len(),
+        2
+    );
+}
