@@ -24,7 +24,7 @@ impl Range {
     }
 
     pub fn newest_known(self) -> Release {
-        Release::known().rfind(|release| self.holds(*release)).unwrap_or(self.first)
+        Release::published().rfind(|release| self.holds(*release)).unwrap_or(self.first)
     }
 
     fn narrowed_by(self, bound: &str) -> Option<Self> {

@@ -77,6 +77,11 @@ impl Release {
         RELEASES.iter().map(|row| row.0)
     }
 
+    /// Those that have a toolkit. CUDA 12.7 was only a driver.
+    pub fn published() -> impl DoubleEndedIterator<Item = Self> {
+        Self::known().filter(|release| *release != Self::new(12, 7))
+    }
+
     pub fn isa(self) -> Option<Isa> {
         RELEASES.iter().find(|row| row.0 == self).map(|row| row.1)
     }

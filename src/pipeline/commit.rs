@@ -49,6 +49,7 @@ impl<'a> Commit<'a> {
             .collect()
     }
 
+    /// The file that is given last is renamed first.
     pub fn write_configuration(&mut self, name: &str, old: &[u8], new: &[u8]) {
         let [before, after] = [old, new].map(|bytes| Some(FileKind::Configuration.hash(bytes)));
         if before != after {

@@ -135,6 +135,19 @@ impl<'a> Journal<'a> {
             .cannot("write to", self.root)
     }
 
+    /// Puts the rest of the new configuration in place, if some of it is. Returns whether it did.
+    pub fn complete_configuration(&self) -> Result<bool> {
+        let mut steps = self.steps.iter().filter(|placed| placed.kind == FileKind::Configuration);
+        let (Some(first), Some(second)) = (steps.next(), steps.next()) else { return Ok(false) };
+        let is_halfway = first.hash_now()? == first.step.after
+            && second.hash_now()? == second.step.before
+            && second.can_finish()?;
+        if is_halfway {
+            write::replace(&second.staged, &second.place).cannot("replace", &second.step.path)?;
+        }
+        Ok(is_halfway)
+    }
+
     pub fn should_finish(&self, project: &Project) -> bool {
         self.steps.iter().all(|step| step.can_finish().unwrap_or(false))
             && self.is_asked_for(project).unwrap_or(false)

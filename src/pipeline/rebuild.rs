@@ -29,6 +29,9 @@ pub fn recover(
 ) -> Result<(Project, Acceptances)> {
     let project = load()?;
     let journal = if options.dry_run { None } else { Journal::left_behind(&project.roots)? };
+    if journal.as_ref().map_or(Ok(false), Journal::complete_configuration)? {
+        return recover(machine, options, load);
+    }
     let accepted = match journal {
         Some(journal) if journal.should_finish(&project) => {
             machine.progress.status("finishing an interrupted rebuild");

@@ -85,6 +85,11 @@ impl<'a> Member<'a> {
         Self { name: field.name.as_deref(), ty: &field.ty, place: Some((field.offset, field.bits)) }
     }
 
+    /// A large struct parameter that is never used is known only as bytes. The PTX shows if their number changes.
+    fn is_undescribed(&self) -> bool {
+        self.place.is_none() && matches!(self.ty, Type::Array(..))
+    }
+
     fn label(&self, index: usize) -> String {
         self.name.map_or_else(|| format!("number {}", index + 1), |name| format!("`{name}`"))
     }
@@ -212,7 +217,10 @@ impl<'a> Comparison<'a> {
                 }
             }
             let before = &old[was_at];
-            if !self.is_same(before.ty, member.ty) {
+            if !before.is_undescribed()
+                && !member.is_undescribed()
+                && !self.is_same(before.ty, member.ty)
+            {
                 reasons.push(format!(
                     "{noun} {label} was `{}`, and is `{}` now",
                     before.ty, member.ty

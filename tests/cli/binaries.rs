@@ -88,9 +88,9 @@ fn each_image_is_assembled_once_and_also_proves_that_the_ptx_loads() {
 #[test]
 fn a_flag_for_ptxas_counts_without_a_binary_too() {
     let project = Project::with_kernels(&[]);
-    project.write("gpu/a.cu", "extern \"C\" __global__ void a(int* x) { int own[64]; for (int i = 0; i < 64; ++i) own[i] = x[i]; x[0] = own[x[1]]; }\n");
+    project.write("gpu/a.cu", crate::resources::hungry("__launch_bounds__(1024)"));
     project.run("rebuild").ok();
-    project.configure("flags = [\"-Xptxas=--warn-on-local-memory-usage,-Werror\"]");
+    project.configure("flags = [\"-Xptxas=--warn-on-spills,-Werror\"]");
     project.without_writing("rebuild").exits(1).finds(&["assemble-failed ptx/a.ptx"]);
 }
 

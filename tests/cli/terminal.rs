@@ -96,11 +96,9 @@ fn tables_fit_the_terminal_and_the_bar_names_what_is_running() {
     // The bar is drawn a few times a second.
     project.fake_nvcc("sleep 0.3");
     let shown = on_a_terminal(&project, "rebuild -j 1", 80);
-    let name_at =
-        |count: &str| shown.rsplit_once(count).unwrap().1.split_whitespace().next().unwrap();
-    let mut names = [name_at("] 0/2 "), name_at("] 1/2 ")];
-    names.sort_unstable();
-    assert_eq!(names, ["first", "second"], "{shown}");
+    // The larger source goes first.
+    assert!(shown.contains("] 0/2 second") && shown.contains("] 1/2 first"), "{shown}");
+    assert!(!shown.contains("] 1/2 second"), "{shown}");
 
     project.commit().write("gpu/first.cu", kernel("a_kernel_with_quite_a_long_name", "2"));
     project.run("rebuild --accept-changes").ok();
@@ -134,7 +132,7 @@ fn diff_leads_with_kernels_and_takes_the_order_of_shared_memory_for_noise() {
 
     let run =
         project.write("new.ptx", module(2, &[x, y].concat())).run("diff old.ptx new.ptx").ok();
-    let place = |name: &str| run.stdout.find(name).unwrap();
+    let place = |name: &str| run.stdout.find(name).unwrap_or_else(|| panic!("{name}{run}"));
     assert!(place("work") < place("table") && place("work") < place("gain"), "{run}");
     run.says("grew from 4 to 8 bytes");
 }

@@ -8,7 +8,7 @@ use crate::check::policy;
 use crate::cli::render::{self, Report};
 use crate::commands::diff::{BodyDiff, DiffStatus, FileDiff, Side};
 use crate::pipeline::what_changed;
-use crate::ptx::diff::{Change, ItemKind, Measures};
+use crate::ptx::diff::{Change, ItemKind, Measures, Topic};
 use crate::ptx::{Entry, names};
 use crate::util::text;
 
@@ -74,7 +74,11 @@ fn bodies(files: &[FileDiff], most: usize) -> (Bodies<'_>, Bodies<'_>) {
     for file in files {
         // A new toolkit explains a small change; with the same toolkit, any change is the author's.
         let [old, new] = [&file.old, &file.new].map(|side| side.as_ref().map(|side| side.build));
-        let mut edits: Vec<&BodyDiff> = file.edits.iter().collect();
+        // The host's variables have a table of their own.
+        let listed: HashSet<_> = file.changes.iter().map(Change::topic).collect();
+        let is_listed =
+            |edit: &BodyDiff| listed.contains(&Topic::Variable(names::stable(&edit.name)));
+        let mut edits: Vec<&BodyDiff> = file.edits.iter().filter(|edit| !is_listed(edit)).collect();
         edits.sort_by_key(|edit| (edit.kind, Reverse(share_changed(edit))));
         let places = edits.into_iter().enumerate();
         ranked.extend(places.map(|(place, edit)| {

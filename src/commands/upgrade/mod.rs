@@ -81,8 +81,9 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
     report.findings.extend(
         too_new.map(|finding| if options.rebuild.dry_run { finding.warning() } else { finding }),
     );
-    pending.commit.write_configuration(TOOLCHAINS_FILE, &before.toolchains, &after.toolchains);
     pending.commit.write_configuration(KERNELS_FILE, &before.kernels, &after.kernels);
+    // From this file on `check` fails, until all is in place.
+    pending.commit.write_configuration(TOOLCHAINS_FILE, &before.toolchains, &after.toolchains);
 
     let pins = [toolchain.pin, options.pin];
     let [from, to] = pins.map(Pin::release);
@@ -103,10 +104,10 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
 
 /// One that is newer than the tables may exist. One that they pass over does not.
 fn require_known(pin: Pin) -> Result<()> {
-    let (release, known) = (pin.release(), || Release::known());
+    let (release, known) = (pin.release(), || Release::published());
     let is_soon =
         known().last().is_some_and(|last| release > last && release.major <= last.major + 1);
-    if release.isa().is_some() || is_soon {
+    if known().any(|known| known == release) || is_soon {
         return Ok(());
     }
     let help = format!(

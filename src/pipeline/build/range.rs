@@ -120,7 +120,7 @@ fn choose(
         release.driver().is_some()
             && needs.objection(*release, release.isa(), |arch| arch.is_built_by(*release)).is_none()
     };
-    match Release::known().filter(is_in_range).rfind(would_do) {
+    match Release::published().filter(is_in_range).rfind(would_do) {
         Some(release) if project.toolchains.auto_install && options.nvcc.is_none() => Ok(Pin::Release(release)),
         Some(release) if missing.help.contains("toolchain install") => Err(missing
             .help(format!("install CUDA {release} with NVIDIA's installer or `ptxbuild toolchain install {release}`; if you have a toolkit, name its folder in CUDA_PATH"))

@@ -16,7 +16,7 @@ mod tests;
 use std::collections::BTreeSet;
 
 use body::Body;
-pub use change::Change;
+pub use change::{Change, Topic};
 use program::Item;
 pub use program::{ItemKind, Program};
 

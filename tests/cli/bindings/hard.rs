@@ -90,8 +90,12 @@ fn hard_types_and_names_compile_in_each_language_and_a_launch_passes_the_devices
         }
         assert_eq!(lines.next().unwrap(), format!("128 1 {table_size}"), "{host:?}");
         assert_eq!(lines.next().unwrap(), ODD_PATH, "{host:?}");
-        let embedded: Vec<_> = lines.next().unwrap().split('\0').map(str::trim_end).collect();
-        assert!(embedded == [ODD_PTX.trim_end(), ptx.trim_end(), ""], "{host:?}: {embedded:?}");
+        // White space at the ends of lines is no part of PTX.
+        let trimmed = |text: &str| {
+            text.trim_end().lines().map(|line| line.trim_end().to_owned()).collect::<Vec<_>>()
+        };
+        let embedded: Vec<_> = lines.next().unwrap().split('\0').map(trimmed).collect();
+        assert!(embedded == [ODD_PTX, &ptx, ""].map(trimmed), "{host:?}: {embedded:?}");
     }
 
     project.write("rust/src/lib.rs", "//! A library.\n#![no_std]\n#![forbid(unsafe_code, missing_docs)]\n/// Ours.\npub mod kernels;\n");
