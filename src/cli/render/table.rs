@@ -1,6 +1,7 @@
 //! Lays a table out in columns. On a terminal, long cells wrap inside theirs.
 
-use textwrap::core::display_width;
+use textwrap::core::{Word, display_width};
+use textwrap::{WordSeparator, WordSplitter};
 
 use crate::diagnostic::plain::printable;
 
@@ -32,8 +33,8 @@ pub fn lay_out(
         Some(room) => {
             let room = room.saturating_sub(columns * GAP.len());
             // Names and paths stay whole for as long as any prose can give way.
-            let words = widest(|cell| cell.split(' ').map(display_width).max().unwrap_or(0));
-            narrow(&mut widths, room, &words);
+            narrow(&mut widths, room, &widest(|cell| longest_piece(cell, &[' '])));
+narrow(&mut widths, room, &widest(|cell| longest_piece(cell, &[' ', '/'])));
             narrow(&mut widths, room, &vec![NARROWEST_COLUMN; columns]);
         }
         None => widths.iter_mut().for_each(|width| *width = WIDEST_PADDING.min(*width)),
@@ -41,6 +42,8 @@ pub fn lay_out(
     let lines = |row: &Vec<String>| lines(row, &widths, room.is_some());
     (lines(&header), rows.iter().flat_map(lines).collect())
 }
+
+fn longest_piece(cell: &str, separators: &[char]) -> usize { cell.split(separators).map(display_width).max().unwrap_or(0) }
 
 /// Takes from the widest columns until all fit `room`, or each is down to its `least`.
 fn narrow(widths: &mut [usize], room: usize, least: &[usize]) {
@@ -56,8 +59,9 @@ fn narrow(widths: &mut [usize], room: usize, least: &[usize]) {
 
 fn lines(row: &[String], widths: &[usize], wraps: bool) -> Vec<String> {
     let pieces = |(cell, &width): (&String, &usize)| -> Vec<String> {
-        let options = textwrap::Options::new(if wraps { width } else { usize::MAX });
-        let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let mut options = textwrap::Options::new(if wraps { width } else { usize::MAX });
+options.word_splitter = WordSplitter::NoHyphenation;
+if longest_piece(cell, &[' ']) > width { options.word_separator = WordSeparator::Custom(|cell| Box::new(cell.split_inclusive([' ', '/']).map(Word::from))); }
         textwrap::wrap(cell, options).into_iter().map(Into::into).collect()
     };
     let cells: Vec<Vec<String>> = row.iter().zip(widths).map(pieces).collect();
@@ -91,6 +95,7 @@ mod tests {
             "                           five",
         ];
         assert_eq!(lay_out(&[], &rows, Some(38)).1, narrow);
-        assert!(lay_out(&[], &rows, Some(20)).1.iter().all(|line| line.len() <= 20));
+        assert_eq!(lay_out(&[], &rows, Some(26)).1[1], "  a_long_name.ptx  three");
+assert!(lay_out(&[], &rows, Some(20)).1.iter().all(|line| line.len() <= 20));
     }
 }
