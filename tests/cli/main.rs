@@ -25,6 +25,7 @@ mod freshness;
 mod gates;
 mod gpu_kernels;
 mod gpu_table;
+mod guides;
 mod init;
 mod init_layout;
 mod install;
