@@ -18,40 +18,41 @@ pub fn all() -> impl Iterator<Item = Explanation> {
 pub fn explain(code: Code) -> Explanation {
     let (cause, fix) = match code {
         Code::IsaTooNew => (
-            "The PTX's `.version` is above the policy's ceiling, or a rebuild would raise it. A driver refuses any \
+            "The PTX's `.version` is above the limit in `[policy]`, or a rebuild would raise it. A driver refuses any \
              ISA newer than its own, whatever the code does, so the program stops loading for users of older drivers.",
             "Rebuild with a toolkit that emits an allowed ISA. Raise `max-ptx-version` only if you mean to drop \
-             those drivers; a raise below the ceiling needs `--accept-changes`.",
+             those drivers. A rise within the limit needs `--accept isa-too-new`.",
         ),
         Code::Stale => (
-            "The source, a header, the flags or the pin changed after the PTX was built, or a new file would be \
-             read in place of a header. The committed PTX is not what the source says.",
+            "The source, a header, the flags or the CUDA version changed after the PTX was built. Or a new file would \
+             be read in place of a header. The committed PTX is not what the source says.",
             "Run `ptxbuild rebuild`, and commit the PTX with kernels.lock.",
         ),
         Code::Edited => (
-            "The PTX is not the file that kernels.lock describes: it was edited, or built by something else. White \
-             space at the ends of lines and of the file does not count.",
-            "Run `ptxbuild rebuild` to restore it. To keep a change, make it in the source.",
+            "An output is not the file that kernels.lock describes: it was edited, or built by something else. In PTX, \
+             white space at the ends of lines and of the file does not count.",
+            "Run `ptxbuild rebuild` to restore it. To keep a change, make it in the source. For a frozen file, \
+             `--accept edited` records the new bytes.",
         ),
         Code::Unlocked => (
             "kernels.lock has no record of this output, so nothing ties it to its source.",
             "Run `ptxbuild rebuild`, and commit kernels.lock. To replace a file that nvcc did not make, it needs \
-             `--accept-changes`.",
+             `--accept unlocked`.",
         ),
         Code::MissingOutput => (
-            "kernels.toml plans this file, and it does not exist.",
+            "kernels.toml asks for this file, and it does not exist.",
             "Run `ptxbuild rebuild`, and commit the file. Check that .gitignore does not hide it.",
         ),
         Code::Orphan => (
-            "A `.ptx` file lies among the outputs, with no source and no record. ptxbuild cannot rebuild it, never \
-             deletes it, and still holds it to the policy.",
+            "A `.ptx` file lies among the outputs, with no source and no record. ptxbuild cannot rebuild it and \
+             never deletes it. `[policy]` still applies to it.",
             "Delete it if nothing loads it. Or add its source to kernels.toml, or a `[[kernel]]` with `frozen = true`.",
         ),
         Code::TargetMismatch => (
             "The PTX's `.target` is not the architecture that kernels.toml gives it. A higher target does not run \
              on older GPUs; a lower one may lack features.",
             "If the file is right, add an `[[override]]` with its `arch`. If kernels.toml is, run \
-             `ptxbuild rebuild --accept-changes`.",
+             `ptxbuild rebuild --accept target-mismatch`.",
         ),
         Code::EntryAdded => (
             "The new PTX has an entry point that the old one lacks. Beside `entry-removed`, that is often a rename \
@@ -85,7 +86,7 @@ pub fn explain(code: Code) -> Explanation {
         ),
         Code::NoTypes => (
             "The C++ types come from a second compile with `-G`. It failed, or disagreed with the PTX, so only this \
-             output's names and sizes are guarded. It is an error if bindings need those types.",
+             output's names and sizes are compared. It is an error if bindings need those types.",
             "Make the source compile with `-G`, and run `ptxbuild rebuild --force`. Or set `types = false` for that \
              kernel in an `[[override]]`, and leave it out of the bindings.",
         ),
@@ -118,12 +119,12 @@ pub fn explain(code: Code) -> Explanation {
             "Fix the source or its flags. `-v` shows the command.",
         ),
         Code::ToolchainNotFound => (
-            "No usable toolkit matches the pin in toolchains.toml. A pin never falls back to another version.",
-            "`ptxbuild doctor` says why each toolkit was passed over. `ptxbuild toolchain install` fetches the pin; \
+            "No usable toolkit has the CUDA version that toolchains.toml asks for. ptxbuild never uses another.",
+            "`ptxbuild doctor` says why each toolkit was passed over. `ptxbuild toolchain install` fetches that version. \
              `search` or `PTXBUILD_CUDA_PATHS` names one in an unusual place.",
         ),
         Code::UnsupportedArch => (
-            "The pinned toolkit cannot build an architecture in kernels.toml.",
+            "The CUDA version in toolchains.toml cannot build an architecture in kernels.toml.",
             "Choose another architecture, or give those kernels another `toolchain` in an `[[override]]`.",
         ),
         Code::NotReproducible => (
@@ -174,9 +175,9 @@ pub fn explain(code: Code) -> Explanation {
             "Write the path as it is on disk, with `/`.",
         ),
         Code::MixedBuilds => (
-            "Outputs of one pin were built by several patch releases of nvcc. All satisfy the pin, but `verify` \
+            "Outputs of one toolchain were built by several patch releases of nvcc. toolchains.toml allows them all, but `verify` \
              needs each of those builds.",
-            "`ptxbuild rebuild --force` builds them all with one. Pin a full build, such as \"12.8.93\", to keep it so.",
+            "`ptxbuild rebuild --force` builds them all with one. To keep it so, set `cuda` to a full build, such as \"12.8.93\".",
         ),
         Code::CompilerWarning => (
             "nvcc compiled the kernel, and had something to say about it.",

@@ -1,7 +1,10 @@
 //! The README and the manual say what the program does.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+
+use serde_json::Value;
 
 use crate::story::drifted_project;
 use crate::support::{CUDA_12_8, CUDA_13_1, Project, kernel};
@@ -33,6 +36,13 @@ fn the_readmes_sample_is_real_output() {
     for (arguments, output) in sessions {
         assert_eq!(project.run(arguments).stdout, output);
     }
+}
+
+#[test]
+fn the_readmes_configuration_builds() {
+    let project = Project::with_kernels(&["scale"]);
+    project.write("kernels.toml", blocks(include_str!("../../README.md"), "toml").next().unwrap());
+    project.json("rebuild").ok().kernels(&["scale compiled"]);
 }
 
 #[test]
@@ -96,12 +106,109 @@ fn every_option_that_a_page_gives_a_command_exists() {
     assert!(checked > 10);
 }
 
+/// The anchors that GitHub gives a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let prose = page.split("```").step_by(2).flat_map(str::lines);
+    let headings = prose.filter(|line| line.starts_with('#'));
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    headings.map(anchor).collect()
+}
+
 #[test]
-fn every_link_leads_to_a_file() {
+fn every_link_leads_to_a_file_and_its_heading() {
     for (path, page) in pages() {
-        let targets = page.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
-        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
-            assert!(path.with_file_name(target).exists(), "{}: {target}", path.display());
+        let links = page.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let has_anchor =
+                || anchors(&fs::read_to_string(&target).unwrap()).iter().any(|it| it == anchor);
+            assert!(
+                target.exists() && (anchor.is_empty() || has_anchor()),
+                "{}: {link}",
+                path.display()
+            );
         }
     }
+}
+
+#[test]
+fn the_readme_lists_every_page() {
+    let readme = include_str!("../../README.md");
+    for (path, _) in pages() {
+        let relative = path.strip_prefix(env!("CARGO_MANIFEST_DIR")).unwrap().display();
+        assert!(
+            path.ends_with("README.md") || readme.contains(&format!("({relative})")),
+            "{relative}"
+        );
+    }
+}
+
+/// Asserts that each of `names` is a word of `code` in a page whose path `counts`.
+#[track_caller]
+fn assert_documented(names: BTreeSet<String>, counts: impl Fn(&Path) -> bool) {
+    assert!(names.len() > 20, "{names:?}");
+    let pages: Vec<_> = pages().into_iter().filter(|(path, _)| counts(path)).collect();
+    let prose = pages.iter().flat_map(|(_, page)| page.split("```").step_by(2));
+    let code = prose.flat_map(|prose| prose.split('`').skip(1).step_by(2));
+    let words: BTreeSet<&str> = code
+        .flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)))
+        .collect();
+    let missing: Vec<_> = names.iter().filter(|name| !words.contains(name.as_str())).collect();
+    assert!(missing.is_empty(), "the reference lacks {missing:?}");
+}
+
+fn is_reference(path: &Path) -> bool {
+    path.parent().unwrap().ends_with("docs")
+}
+
+#[test]
+fn the_reference_has_every_command_and_option() {
+    let (mut names, mut commands) = (BTreeSet::new(), vec![ptxbuild::internals::command()]);
+    while let Some(command) = commands.pop() {
+        for option in command.get_arguments() {
+            names.extend(option.get_long().map(|name| format!("--{name}")));
+            names.extend(option.get_short().map(|letter| format!("-{letter}")));
+        }
+        names.insert(command.get_name().to_owned());
+        commands.extend(command.get_subcommands().cloned());
+    }
+    assert_documented(names, is_reference);
+}
+
+#[test]
+fn the_reference_has_every_key_of_the_schemas() {
+    let schemas = [
+        include_str!("../../schemas/kernels.schema.json"),
+        include_str!("../../schemas/toolchains.schema.json"),
+    ];
+    let schemas = schemas.map(|schema| serde_json::from_str::<Value>(schema).unwrap());
+    let (mut keys, mut values) = (BTreeSet::new(), Vec::from_iter(&schemas));
+    while let Some(value) = values.pop() {
+        keys.extend(value["properties"].as_object().into_iter().flat_map(|it| it.keys().cloned()));
+        values.extend(value.as_object().into_iter().flat_map(|it| it.values()));
+        values.extend(value.as_array().into_iter().flatten());
+    }
+    assert_documented(keys, is_reference);
+}
+
+/// It reads the source, and so misses the fields of a struct that derives `Serialize`.
+#[test]
+fn the_json_page_has_every_field_that_the_command_line_names() {
+    let mut fields = BTreeSet::new();
+    for entry in walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("src/cli")) {
+        let source = fs::read_to_string(entry.unwrap().path()).unwrap_or_default();
+        let pieces: Vec<&str> = source.split("#[cfg(test)]").next().unwrap().split('"').collect();
+        for window in pieces.windows(3) {
+            let is_name = window[1].chars().all(|c| c.is_ascii_lowercase() || c == '_');
+            let is_field = window[0].trim_end().ends_with(".field(") || window[2].starts_with(": ");
+            if is_name && is_field && !window[1].is_empty() {
+                fields.insert(window[1].to_owned());
+            }
+        }
+    }
+    assert_documented(fields, |path| path.ends_with("docs/json.md"));
 }
