@@ -8,7 +8,7 @@ use crate::check::status::OutputStatus;
 use crate::compile::portability;
 use crate::diagnostic::{Code, Finding, Result};
 use crate::project::{FileKind, Lock, Locked, Output, Record, RelPath, Roots};
-use crate::ptx::diff::Change;
+use crate::ptx::Change;
 use crate::ptx::{Interface, ScanError};
 use crate::types::compare::Contract;
 use crate::util::text;

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use crate::check::policy;
 use crate::diagnostic::{Code, Finding};
-use crate::ptx::diff::Change;
+use crate::ptx::Change;
 use crate::ptx::{Entry, Shape, names};
 
 pub fn refusal(path: &dyn Display, change: &Change) -> Finding {

@@ -8,8 +8,8 @@ use crate::check::status::OutputStatus;
 use crate::compile::Provenance;
 use crate::diagnostic::Finding;
 use crate::project::{BinaryRecord, Bindings, FrozenOutput, RelPath};
+use crate::ptx::Change;
 use crate::ptx::Interface;
-use crate::ptx::diff::Change;
 use crate::system::Size;
 use crate::util::text;
 

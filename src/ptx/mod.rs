@@ -13,11 +13,15 @@ mod variables;
 
 // Only the commands compare modules, and that takes crates which the guard does without.
 #[cfg(feature = "build")]
+mod change;
+#[cfg(feature = "cli")]
 pub mod diff;
 #[cfg(feature = "build")]
 pub mod names;
 
 pub use bytes::Unloadable;
+#[cfg(feature = "build")]
+pub use change::Change;
 pub use interface::{Entry, Interface};
 pub use refusal::Refusal;
 pub use scanner::{Module, ScanError};

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
 
 use super::{Bits, Definition, Field, Parameter, Scalar, Type, Types};
-use crate::ptx::diff::Change;
+use crate::ptx::Change;
 use crate::ptx::{Interface, names};
 
 /// An interface, with its types if they are known.

@@ -6,7 +6,7 @@
 mod declaration;
 mod ty;
 
-// Only the commands compare, as with `ptx::diff`.
+// Only the commands compare, as with `ptx::Change`.
 #[cfg(feature = "build")]
 pub mod compare;
 

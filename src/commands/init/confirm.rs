@@ -13,7 +13,7 @@ use super::trials::{self, TrialCompiler};
 use crate::compile::Compiled;
 
 use crate::diagnostic::{Code, Finding, Result};
-use crate::ptx::diff::Change;
+use crate::ptx::Change;
 use crate::toolchain::Toolkit;
 
 const MOST_TRIALS: usize = 12;

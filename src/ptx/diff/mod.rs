@@ -5,7 +5,6 @@
 //! and of shared memory, and the builder's folder in names and in `__FILE__`.
 
 mod body;
-mod change;
 mod literal;
 mod program;
 mod renames;
@@ -16,10 +15,10 @@ mod tests;
 use std::collections::BTreeSet;
 
 use body::Body;
-pub use change::Change;
 use program::Item;
 pub use program::{ItemKind, Program};
 
+pub use super::Change;
 use super::{Entry, names};
 use crate::util::text;
 

@@ -6,7 +6,7 @@ mod tests;
 use std::collections::HashMap;
 
 use crate::project::{InputPath, Inputs, Record, Seen, Standard, System};
-use crate::ptx::diff::Change;
+use crate::ptx::Change;
 use crate::ptx::{Entry, names};
 use crate::system::THIS_SYSTEM;
 
