@@ -148,7 +148,8 @@ impl Crate {
         for (&name, imports) in &graph {
             let shown = name.join("::");
             // A build script speaks to Cargo by printing.
-            if self.0[name].prints && !["cli", "guard", "build_script"].contains(&name[0].as_str()) {
+            if self.0[name].prints && !["cli", "guard", "build_script"].contains(&name[0].as_str())
+            {
                 faults.push(format!("{shown} prints"));
             }
             for other in imports {

@@ -32,6 +32,7 @@ pub fn watched(project: &Project) -> Result<Vec<PathBuf>> {
         }
     }
     folders.extend(files.iter().filter_map(InputPath::parent));
+    folders.extend(project.source_folders().iter().map(InputPath::from));
     // Cargo watches a folder with all below it, and the root or a folder above holds `target`.
     let holds_the_build =
         |place: &PathBuf| project.roots.out.as_ref().is_some_and(|out| out.starts_with(place));

@@ -10,7 +10,7 @@ use super::render::Report;
 use crate::cuda::Arch;
 use crate::diagnostic::Result;
 use crate::pipeline::RebuildOptions;
-use crate::pipeline::build::{self, BuildOptions, depfile};
+use crate::pipeline::build::{self, BuildOptions, BuildReport, Listing, depfile};
 use crate::project::{ArchChoice, root};
 use crate::util::text::Invalid;
 
@@ -56,33 +56,47 @@ pub fn run(args: &BuildArgs, context: &Context) -> Result<Report> {
     let options = BuildOptions { out: args.out_dir.clone(), arch: args.arch.clone(), rebuild };
     let cwd = context.environment.cwd();
     if args.list {
-        let files = build::list(&context.machine(), root::require(cwd)?, &options)?;
-        let files: Vec<String> =
-            files.iter().map(|file| args.out_dir.join(file).display().to_string()).collect();
-        let mut report = Report { is_answer: true, ..Report::default() };
-        files.iter().for_each(|file| report.line(file));
-        report.field("files", files);
-        return Ok(report);
+        return Ok(listing(args, &build::list(&context.machine(), root::require(cwd)?, &options)?));
     }
     let built = build::run(&context.machine(), root::require(cwd)?, &options)?;
     if built.rebuilt.committed {
-        // A build tool knows its target by the very spelling that it gave.
-        let in_out = |path: &Path| args.out_dir.join(path.strip_prefix(&built.out).unwrap_or(path));
-        let targets = args.stamp.clone().map_or_else(
-            || built.outputs.iter().map(|path| in_out(path)).collect(),
-            |stamp| vec![stamp],
-        );
-        if let Some(file) = &args.depfile {
-            // A folder's time tells of a deleted output. The outputs themselves would make a cycle for Ninja.
-            let folders = built
-                .outputs
-                .iter()
-                .filter(|_| args.stamp.is_some())
-                .filter_map(|path| path.parent());
-            let folders: BTreeSet<PathBuf> = folders.map(Path::to_owned).collect();
-            depfile::write(&cwd.join(file), &targets, built.inputs.iter().chain(&folders))?;
-        }
-        args.stamp.iter().try_for_each(|stamp| depfile::touch(&cwd.join(stamp)))?;
+        tell_build_system(args, cwd, &built)?;
     }
     Ok(rebuilt::report(&built.rebuilt, context.verbose))
+}
+
+fn listing(args: &BuildArgs, listing: &Listing) -> Report {
+    let files = spelled(listing.files.iter().map(|file| args.out_dir.join(file)));
+    let mut report = Report { is_answer: true, ..Report::default() };
+    files.iter().for_each(|file| report.line(file));
+    report.field("files", files);
+    report.field("configuration", spelled(&listing.configuration));
+    report.field("source_folders", spelled(&listing.source_folders));
+    report
+}
+
+fn spelled(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<String> {
+    paths.into_iter().map(|path| path.as_ref().display().to_string()).collect()
+}
+
+fn tell_build_system(args: &BuildArgs, cwd: &Path, built: &BuildReport) -> Result<()> {
+    let inputs: BTreeSet<&Path> =
+        built.inputs.iter().chain(&built.source_folders).map(PathBuf::as_path).collect();
+    let write = |targets: &[PathBuf], inputs: &BTreeSet<&Path>| {
+        args.depfile.iter().try_for_each(|file| depfile::write(&cwd.join(file), targets, inputs))
+    };
+    let Some(stamp) = &args.stamp else {
+        // A build tool knows its target by the very spelling that it gave.
+        let in_out =
+            |path: &PathBuf| args.out_dir.join(path.strip_prefix(&built.out).unwrap_or(path));
+        return write(&built.outputs.iter().map(in_out).collect::<Vec<_>>(), &inputs);
+    };
+    // A folder's time tells of a deleted output. The outputs themselves would make a cycle for Ninja.
+    let folders: BTreeSet<&Path> = built.outputs.iter().filter_map(|path| path.parent()).collect();
+    write(std::slice::from_ref(stamp), &(&inputs | &folders))?;
+    depfile::touch(&cwd.join(stamp))?;
+    if let Some(input) = built.inputs.iter().find(|input| input.is_file()) {
+        folders.iter().for_each(|folder| depfile::backdate(folder, input));
+    }
+    Ok(())
 }

@@ -64,8 +64,12 @@ impl<'a> Commit<'a> {
 
     /// The lock is written last, so call this after every [`Self::write`].
     pub fn write_lock(&mut self, new: &Lock) -> Result<()> {
-        let folder = RelPath::root().join(if self.project.roots.out.is_some() { OUT } else { "." });
-        let (path, bytes) = (folder.join(LOCK_FILE), readable_bytes(new)?);
+        let (folder, text) = match self.project.roots.out {
+            Some(_) => (OUT, new.text_for_build()),
+            None => (".", new.to_string()),
+        };
+        let path = RelPath::root().join(folder).join(LOCK_FILE);
+        let bytes = readable_bytes(new, text)?;
         let (before, after) = (self.project.lock.hash, Some(FileKind::Lock.hash(&bytes)));
         if before != after {
             let step = Step { path, before, after, accepted: None };
@@ -97,9 +101,9 @@ impl<'a> Commit<'a> {
     }
 }
 
-/// The lock's bytes, unless a later run would refuse them.
-fn readable_bytes(lock: &Lock) -> Result<Vec<u8>> {
-    let bytes = lock.to_string().into_bytes();
+/// The bytes of the lock's text, unless a later run would refuse them.
+fn readable_bytes(lock: &Lock, text: String) -> Result<Vec<u8>> {
+    let bytes = text.into_bytes();
     let refusal = |problem: &str| {
         Finding::about(Code::InvalidLock, LOCK_FILE, format!("{problem}, so nothing was written"))
     };
@@ -172,10 +176,9 @@ mod tests {
             Lock::parse(include_bytes!("../../tests/fixtures/format-1/kernels.lock")).unwrap();
         let record = stored.records().next().unwrap();
         let written = |record: Record| {
-            readable_bytes(
-                &Contents { outputs: vec![Locked::Compiled(record)], ..Contents::default() }.into(),
-            )
-            .map_err(|error| error.to_string())
+            let outputs = vec![Locked::Compiled(record)];
+            let lock = Lock::from(Contents { outputs, ..Contents::default() });
+            readable_bytes(&lock, lock.to_string()).map_err(|error| error.to_string())
         };
         assert!(
             written(Record { kernel: "a\n<<<<<<< \"b\"".to_owned(), ..record.clone() }).is_ok()

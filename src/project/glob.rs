@@ -85,6 +85,13 @@ impl Glob {
             .any(|part| self.matches(part))
     }
 
+    /// The folder in which [`Self::sources`] starts to look, unless this names one file.
+    pub fn base(&self, root: &Path) -> Option<RelPath> {
+        let fixed: Vec<&str> =
+            self.as_str().split('/').take_while(|part| !has_wildcard(part)).collect();
+        Some(RelPath::root().join(&fixed.join("/"))).filter(|base| base.under(root).is_dir())
+    }
+
     /// The files that match, sorted. The name of a folder stands for the `.cu` files in it.
     ///
     /// As in a shell, wildcards pass over hidden names. So they do over folders that `is_excluded`.

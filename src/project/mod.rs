@@ -27,6 +27,7 @@ mod template;
 pub mod toolchains;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
 use std::path::{Path, PathBuf};
 
 pub use binary::Binary;
@@ -64,6 +65,7 @@ pub struct Project {
     /// The `[policy]` table. Each output has its own copy, with its overrides applied.
     pub policy: Policy,
     pub launcher: Vec<String>,
+    pub source_patterns: Vec<Glob>,
     /// Sorted by path.
     pub outputs: Vec<Output>,
     /// Sorted by path.
@@ -138,6 +140,7 @@ impl Project {
             toolchains,
             policy: kernels.policy,
             launcher: kernels.launcher,
+            source_patterns: kernels.sources.into_iter().map(|pattern| pattern.value).collect(),
             hosts: kernels.hosts,
             outputs,
             frozen,
@@ -162,6 +165,20 @@ impl Project {
     pub fn files(&self) -> impl Iterator<Item = &RelPath> {
         let binaries = self.binaries.iter().map(|binary| &binary.path);
         self.paths().chain(binaries).chain(self.bindings.iter().map(|bindings| &bindings.path))
+    }
+
+    /// Where a new file may be a new kernel: each pattern's folder, and those from it to its sources.
+    pub fn source_folders(&self) -> BTreeSet<RelPath> {
+        let mut folders = BTreeSet::new();
+        for pattern in &self.source_patterns {
+            let Some(base) = pattern.base(&self.root) else { continue };
+            for output in self.outputs.iter().filter(|output| pattern.covers(&output.source)) {
+                let above = successors(Some(output.source.parent()), |it| Some(it.parent()));
+                folders.extend(above.take_while(|it| *it != base && it.file_name() != ".."));
+            }
+            folders.insert(base);
+        }
+        folders
     }
 
     pub fn binary(&self, path: &RelPath) -> Option<&Binary> {

@@ -22,11 +22,13 @@ const ENVIRONMENT_VARIABLES: [&str; 2] = ["CONDA_PREFIX", "VIRTUAL_ENV"];
 
 /// The variables that decide which toolkits are found. `PATH` does too, but it differs from one
 /// terminal to the next, and no toolkit is preferred for being on it.
-pub fn variables() -> impl Iterator<Item = &'static str> {
+pub fn variables(search: &[String]) -> impl Iterator<Item = &str> {
+    let in_search = search.iter().flat_map(|entry| entry.split("${").skip(1));
     ["PTXBUILD_CUDA_PATHS", "PTXBUILD_NO_SYSTEM_SEARCH", "PTXBUILD_HOME"]
         .into_iter()
         .chain(TOOLKIT_VARIABLES)
         .chain(ENVIRONMENT_VARIABLES)
+        .chain(in_search.filter_map(|rest| Some(rest.split_once('}')?.0)))
 }
 
 #[derive(Debug, Clone)]

@@ -1,5 +1,6 @@
 //! What a build read, in the syntax that make and Ninja share.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -7,13 +8,9 @@ use std::time::SystemTime;
 use crate::diagnostic::{Code, Finding, IoContext, Result};
 use crate::system::write::write_whole;
 
-pub fn write<'a>(
-    file: &Path,
-    targets: &[PathBuf],
-    inputs: impl Iterator<Item = &'a PathBuf>,
-) -> Result<()> {
+pub fn write(file: &Path, targets: &[PathBuf], inputs: &BTreeSet<&Path>) -> Result<()> {
     let targets: Vec<String> = targets.iter().map(|path| escape(path)).collect::<Result<_>>()?;
-    let inputs: Vec<String> = inputs.map(|path| escape(path)).collect::<Result<_>>()?;
+    let inputs: Vec<String> = inputs.iter().map(|path| escape(path)).collect::<Result<_>>()?;
     let mut text = String::new();
     if !targets.is_empty() {
         text += &format!("{}: \\\n  {}\n", targets.join(" "), inputs.join(" \\\n  "));
@@ -30,6 +27,23 @@ pub fn touch(stamp: &Path) -> Result<()> {
         File::options().append(true).create(true).open(stamp)?.set_modified(SystemTime::now())
     };
     touch().cannot("write", stamp)
+}
+
+/// Gives `folder` the time of `input`. Ninja takes whatever changed after a command started for a
+/// reason to run it again, and the build's own writes are none. A failure costs only that one run.
+pub fn backdate(folder: &Path, input: &Path) {
+    let mut options = File::options();
+    options.read(true);
+    #[cfg(windows)]
+    {
+        use std::os::windows::fs::OpenOptionsExt;
+        use windows_sys::Win32::Storage::FileSystem as win;
+        options
+            .access_mode(win::FILE_WRITE_ATTRIBUTES)
+            .custom_flags(win::FILE_FLAG_BACKUP_SEMANTICS);
+    }
+    let time = input.metadata().and_then(|input| input.modified());
+    let _ = time.and_then(|time| options.open(folder)?.set_modified(time));
 }
 
 fn escape(path: &Path) -> Result<String> {

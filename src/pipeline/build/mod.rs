@@ -12,7 +12,9 @@ use super::{RebuildOptions, RebuildReport, Selection, rebuild};
 use crate::check::watched;
 use crate::diagnostic::{Code, Error, IoContext, Result};
 use crate::project::lock::Contents;
-use crate::project::{ArchChoice, BuildTime, Configuration, KERNELS_FILE, Lock, Project};
+use crate::project::{
+    ArchChoice, BuildTime, Configuration, KERNELS_FILE, Lock, Project, TOOLCHAINS_FILE,
+};
 use crate::system::Machine;
 use crate::toolchain;
 use native::Native;
@@ -31,13 +33,24 @@ pub struct BuildReport {
     /// The files and folders, and then the variables, whose change may change the result.
     pub inputs: Vec<PathBuf>,
     pub variables: Vec<String>,
+    /// These may include the root, which `inputs` never does.
+    pub source_folders: Vec<PathBuf>,
+}
+
+/// What a build system must know before the build.
+pub struct Listing {
+    /// From the build's folder.
+    pub files: Vec<String>,
+    /// What decides those: the two TOML files, and which sources these folders hold.
+    pub configuration: [PathBuf; 2],
+    pub source_folders: Vec<PathBuf>,
 }
 
 pub fn run(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<BuildReport> {
     let out = make_folder(&machine.environment.cwd().join(&options.out))?;
     // With no user folder, the home would be made in the project.
     let machine = &Machine::with_spare_home(machine.environment, machine.progress, &out);
-    let _lock = machine.lock_folder(&out, "building into this folder")?;
+    let _lock = machine.lock_own_folder(&out, "building into this folder")?;
 
     let native = OnceCell::new();
     let load = || {
@@ -68,7 +81,7 @@ pub fn run(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<Bui
         .map(|path| project.roots.place(path));
     let variables = [native::VARIABLE, "CUDA_VISIBLE_DEVICES"]
         .into_iter()
-        .chain(toolchain::variables())
+        .chain(toolchain::variables(&project.toolchains.search))
         .map(str::to_owned);
     Ok(BuildReport {
         rebuilt,
@@ -76,16 +89,25 @@ pub fn run(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<Bui
         out: out.clone(),
         inputs: watched(&project)?,
         variables: variables.chain(project.sdk_variables.keys().cloned()).collect(),
+        source_folders: source_folders(&project),
     })
 }
 
-/// The files that [`run`] would make, from the build's folder. It needs no toolkit, and writes nothing.
-pub fn list(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<Vec<String>> {
+/// The files that [`run`] would make. It needs no toolkit, and writes nothing.
+pub fn list(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<Listing> {
     let native = |fallback: &[_]| Ok(Native::find(machine.environment, fallback)?.archs);
     let out = machine.environment.cwd().join(&options.out);
     let build = BuildTime { out: &out, arch: options.arch.as_ref(), native: &native };
     let project = Project::plan(root, &Configuration::read(root)?, Some(&build))?;
-    Ok(project.files().filter_map(|path| Some(path.in_out()?.to_owned())).collect())
+    Ok(Listing {
+        files: project.files().filter_map(|path| Some(path.in_out()?.to_owned())).collect(),
+        configuration: [KERNELS_FILE, TOOLCHAINS_FILE].map(|name| root.join(name)),
+        source_folders: source_folders(&project),
+    })
+}
+
+fn source_folders(project: &Project) -> Vec<PathBuf> {
+    project.source_folders().iter().map(|folder| project.roots.place(folder)).collect()
 }
 
 fn make_folder(out: &Path) -> Result<PathBuf> {

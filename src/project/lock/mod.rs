@@ -124,6 +124,17 @@ impl Lock {
     pub fn records(&self) -> impl Iterator<Item = &Record> {
         self.all().filter_map(Locked::compiled)
     }
+
+    /// The text for a build's own folder, which nobody commits.
+    pub fn text_for_build(&self) -> String {
+        self.text(render::BUILD_PREAMBLE)
+    }
+
+    fn text(&self, preamble: &str) -> String {
+        let (records, binaries): (Vec<_>, Vec<_>) =
+            (self.all().collect(), self.binaries().collect());
+        render::render(preamble, &records, &binaries, &self.bindings)
+    }
 }
 
 impl From<Contents> for Lock {
@@ -137,8 +148,6 @@ impl From<Contents> for Lock {
 /// The file's text, in the latest format.
 impl fmt::Display for Lock {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (records, binaries): (Vec<_>, Vec<_>) =
-            (self.all().collect(), self.binaries().collect());
-        f.write_str(&render::render(&records, &binaries, &self.bindings))
+        f.write_str(&self.text(render::PREAMBLE))
     }
 }

@@ -10,7 +10,9 @@ use crate::project::{BinaryRecord, Locked, Record, RecordedTypes, RelPath, Seen}
 use crate::ptx::Interface;
 use crate::util::text;
 
-const PREAMBLE: &str = "# Written by `ptxbuild rebuild`, which also repairs merge conflicts here. Commit it; do not edit it.\n";
+pub const PREAMBLE: &str = "# Written by `ptxbuild rebuild`, which also repairs merge conflicts here. Commit it; do not edit it.\n";
+pub const BUILD_PREAMBLE: &str =
+    "# Written by `ptxbuild build`, to know what is up to date in this folder. Do not edit it.\n";
 /// These comments also keep a new last table of one kind and a new first of the next apart, for git.
 const BEFORE_BINARIES: &str = "\n# Machine code, made from the PTX above.";
 const BEFORE_BINDINGS: &str = "\n# Generated code, which follows from all the above.";
@@ -18,11 +20,12 @@ const BEFORE_SETS: &str = "\n# Long lists, which the outputs above name in `sets
 
 /// Each list must be sorted by path.
 pub fn render(
+    preamble: &str,
     records: &[&Locked],
     binaries: &[&BinaryRecord],
     bindings: &BTreeSet<RelPath>,
 ) -> String {
-    let mut lines = Lines(format!("{PREAMBLE}format = {FORMAT}\n"));
+    let mut lines = Lines(format!("{preamble}format = {FORMAT}\n"));
     let mut sets = Sets::default();
     for &locked in records {
         lines.raw(format_args!("\n{RECORD_HEADER}"));
