@@ -72,6 +72,11 @@ fn with_drivers() -> impl DoubleEndedIterator<Item = (Release, Isa, Driver)> {
 }
 
 impl Release {
+    /// CUDA 12.7 shipped as a driver only.
+    pub fn has_toolkit(self) -> bool {
+        self != Self::new(12, 7)
+    }
+
     /// Every release in the tables, oldest first.
     pub fn known() -> impl DoubleEndedIterator<Item = Self> {
         RELEASES.iter().map(|row| row.0)

@@ -105,7 +105,8 @@ pub fn run(args: &InitArgs, context: &Context) -> Result<Report> {
 
     report.field("files", files.iter().map(described).collect::<Value>());
     let pin = proposal.main.pin.to_string();
-    report.field("cuda", if options.takes_any_toolkit() { init::ANY_TOOLKIT } else { &pin });
+    report
+        .field("cuda", if options.takes_any_toolkit(proposal) { init::ANY_TOOLKIT } else { &pin });
     let ceiling = options.has_ceiling().then_some(proposal.ceiling);
     report.field("max_ptx_version", ceiling);
     report.field("min_driver", ceiling.and_then(|isa| Some(isa.oldest_driver()?.branch)));

@@ -28,10 +28,11 @@ pub fn lines(report: &InitReport, options: &InitOptions) -> Vec<String> {
         if unbuilt.len() > MOST_NAMES {
             names += &format!(" and {} more", unbuilt.len() - MOST_NAMES);
         }
-        lines.push(format!("left out, for want of PTX: {names}"));
+        let why = if options.build_time { "" } else { ", for want of PTX" };
+        lines.push(format!("left out{why}: {names}"));
     }
     let (pin, ceiling) = (proposal.main.pin, proposal.ceiling);
-    let toolkit = match options.takes_any_toolkit() {
+    let toolkit = match options.takes_any_toolkit(proposal) {
         true => format!("each build takes the newest CUDA {ANY_TOOLKIT} that its machine has"),
         false => format!("pinned CUDA {pin}"),
     };
@@ -141,7 +142,7 @@ fn lost_drivers(from: Isa, to: Isa) -> String {
 
 /// What takes the project from here to a passing `check`.
 pub fn next_commands(
-    InitReport { files, variables, .. }: &InitReport,
+    InitReport { files, proposal, variables, .. }: &InitReport,
     options: &InitOptions,
 ) -> Vec<String> {
     let built: Vec<&Adopted> = files.iter().filter(|file| file.frozen.is_none()).collect();
@@ -149,7 +150,7 @@ pub fn next_commands(
     if built.iter().any(|file| !file.is_confirmed) {
         let release = built
             .first()
-            .filter(|_| options.takes_any_toolkit())
+            .filter(|_| options.takes_any_toolkit(proposal))
             .map(|file| format!(" {}", file.toolchain.pin));
         commands.push(format!("ptxbuild toolchain install{}", release.unwrap_or_default()));
     }

@@ -11,7 +11,7 @@ use super::freeze::Obstacle;
 use super::given::Given;
 use super::inventory::ProjectFiles;
 use super::options::InitOptions;
-use super::pins::Proposal;
+use super::pins::{PinOptions, Proposal};
 use super::recovery;
 use super::search::{Recovery, SearchContext, TrialResult};
 use super::subject::{Hints, Subject};
@@ -19,10 +19,14 @@ use super::toolkits::Toolkits;
 use super::trials::TrialCompiler;
 use crate::compile::Cache;
 use crate::compile::schedule::{Job, Scheduler};
+use crate::cuda::Arch;
 use crate::diagnostic::Result;
 use crate::system::Machine;
 use crate::toolchain::Toolkit;
 use crate::util::text;
+
+/// The first with bfloat16 and asynchronous copies.
+const NEWER_ARCH: Arch = Arch::plain(80);
 
 pub struct Adoption {
     pub discovery: Discovery,
@@ -32,6 +36,12 @@ pub struct Adoption {
     pub makers: Vec<Option<Toolkit>>,
     pub recoveries: Vec<Option<Recovery>>,
     pub compiles: usize,
+}
+
+impl Adoption {
+    fn failures(&self) -> usize {
+        self.files.iter().filter(|file| matches!(file.frozen, Some(Obstacle::Compile(..)))).count()
+    }
 }
 
 pub struct Adopter<'a> {
@@ -44,6 +54,20 @@ pub struct Adopter<'a> {
 impl Adopter<'_> {
     pub fn adopt(&self, toolkits: &mut Toolkits) -> Result<Adoption> {
         let asked = self.options.asked;
+        let first = self.adopt_as(asked, toolkits)?;
+        if !self.options.takes_native_arch() || first.failures() == 0 {
+            return Ok(first);
+        }
+        // Many kernels are written for newer GPUs than the usual fallback, and only a compile tells.
+        let second = self.adopt_as(PinOptions { arch: Some(NEWER_ARCH), ..asked }, toolkits)?;
+        let compiles = first.compiles + second.compiles;
+        Ok(Adoption {
+            compiles,
+            ..if second.failures() < first.failures() { second } else { first }
+        })
+    }
+
+    fn adopt_as(&self, mut asked: PinOptions, toolkits: &mut Toolkits) -> Result<Adoption> {
         // A compile can show that a pair is wrong. Then its file is paired again, with the cache warm.
         let (mut ruled_out, mut compiles) = (BTreeSet::new(), 0);
         loop {
@@ -52,6 +76,9 @@ impl Adopter<'_> {
             let (subjects, hints) = (discovery.subjects(asked.arch), discovery.hints(self.given));
             let mut makers: Vec<_> =
                 subjects.iter().map(|subject| toolkits.maker_of(subject)).collect::<Result<_>>()?;
+            if self.options.wants_any_toolkit() {
+                asked.pin = toolkits.newest_for(&subjects, asked.ceiling)?;
+            }
             let proposal = Proposal::make(&subjects, &toolkits.supply()?, asked)?;
             let mut recoveries = self.search(&subjects, &makers, &hints)?;
             let trials = recoveries.iter().flatten().flat_map(|recovery| &recovery.trials);

@@ -7,8 +7,6 @@ use crate::diagnostic::{Code, Error, Result};
 
 /// For when no toolkit that made the files can be had, and none here serves. It builds everything from sm_50 to sm_120.
 const FALLBACK: Release = Release::new(12, 8);
-/// Shipped as a driver only.
-const NO_TOOLKIT: Release = Release::new(12, 7);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pinned {
@@ -71,7 +69,7 @@ pub struct Candidates<'a> {
 
 impl<'a> Candidates<'a> {
     pub fn new(in_use: &'a InUse, supply: &'a Supply, ceiling: Option<Isa>) -> Self {
-        let known = Release::known().rev().filter(|it| *it != NO_TOOLKIT && is_in_archives(*it));
+        let known = Release::known().rev().filter(|it| it.has_toolkit() && is_in_archives(*it));
         let releases = supply
             .at_hand
             .iter()

@@ -82,17 +82,17 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
     let finder = Finder::everywhere(machine, Some(root), search)?;
     let mut toolkits = Toolkits::new(finder, host, options.install);
     let adopter = Adopter { machine, inventory: &inventory, given: &given, options };
-    let adoption = adopter.adopt(&mut toolkits)?;
+    let mut adoption = adopter.adopt(&mut toolkits)?;
+    for file in adoption.files.iter_mut().filter(|_| options.build_time) {
+        file.path = RelPath::root().join(&file.path.as_str().replacen("ptx", OUT, 1));
+    }
 
     refuse_unknown_flags(&adoption.files, options)?;
     let mut findings = warnings::of_adoption(&adoption, options);
     findings.extend(toolkits.failed_installs());
     let Adoption { discovery, mut proposal, files, compiles, .. } = adoption;
     let mut unbuilt = discovery.unbuilt();
-    let mut files = without_failed_new_files(files, &proposal, &mut unbuilt)?;
-    for file in files.iter_mut().filter(|_| options.build_time) {
-        file.path = RelPath::root().join(&file.path.as_str().replacen("ptx", OUT, 1));
-    }
+    let files = without_failed_new_files(files, &proposal, &mut unbuilt)?;
     proposal.others.retain(|arch, _| files.iter().any(|file| file.arch == *arch));
 
     let layout = Layout::of(root, &files, &scope);

@@ -2,7 +2,8 @@
 
 use std::num::NonZero;
 
-use super::pins::PinOptions;
+use super::pins::{PinOptions, Proposal};
+use crate::cuda::Release;
 
 #[derive(Debug)]
 pub struct InitOptions {
@@ -26,8 +27,13 @@ impl InitOptions {
         self.build_time && self.asked.arch.is_none()
     }
 
-    pub fn takes_any_toolkit(&self) -> bool {
+    pub fn wants_any_toolkit(&self) -> bool {
         self.build_time && self.asked.pin.is_none()
+    }
+
+    /// Not if the architecture or the ceiling needs a toolkit from before the range.
+    pub fn takes_any_toolkit(&self, proposal: &Proposal) -> bool {
+        self.wants_any_toolkit() && proposal.main.pin.release() >= Release::new(12, 0)
     }
 
     pub fn has_ceiling(&self) -> bool {

@@ -6,7 +6,7 @@ use super::candidates::Supply;
 use super::pins;
 use super::subject::Subject;
 use super::trials::toolchain_for;
-use crate::cuda::{Build, Library, Pin, Release};
+use crate::cuda::{Build, Isa, Library, Pin, Release};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::project::toolchains::HostChoice;
 use crate::toolchain::install::Consent;
@@ -45,6 +45,25 @@ impl<'a> Toolkits<'a> {
     pub fn for_pin(&mut self, pin: Pin, libraries: &[Library]) -> Result<Option<Toolkit>> {
         self.install(pin, libraries)?;
         self.select(pin, None, libraries)
+    }
+
+    /// What a build would take from a range: the newest toolkit here that will do.
+    pub fn newest_for(
+        &mut self,
+        subjects: &[Subject],
+        ceiling: Option<Isa>,
+    ) -> Result<Option<Pin>> {
+        let will_do = |toolkit: Toolkit| {
+            ceiling.is_none_or(|ceiling| toolkit.facts.isa <= ceiling)
+                && subjects.iter().all(|subject| toolkit.can_build(subject.arch))
+        };
+        let releases = self.supply()?.at_hand.into_iter().rev();
+        for release in releases.filter(|it| pins::is_on_conda(*it) && it.isa().is_some()) {
+            if self.select(Pin::Release(release), None, &[])?.is_some_and(will_do) {
+                return Ok(Some(Pin::Release(release)));
+            }
+        }
+        Ok(None)
     }
 
     /// An old release is at hand only if it works: no install could replace it.

@@ -54,7 +54,7 @@ pub fn toolchains(
             "\n[toolchain.{name}]\n{}{}{}{host}",
             string(
                 "cuda",
-                if options.takes_any_toolkit() && name == MAIN_TOOLCHAIN {
+                if options.takes_any_toolkit(proposal) && name == MAIN_TOOLCHAIN {
                     ANY_TOOLKIT.to_owned()
                 } else {
                     pinned.pin.to_string()
