@@ -129,8 +129,10 @@ impl Summary {
         let on_disk = status.file.as_ref().and_then(|file| file.interface.as_ref().ok());
         let old = on_disk.or(status.record.map(|record| &record.interface));
         let differs = status.file.as_ref().is_none_or(|file| file.hash != built.record.hash);
+        let is_restored =
+            status.file.is_none() && status.record.is_some_and(|old| old.hash == built.record.hash);
         let description = describe(old, &built.record.interface, changes)
-            + match (old, differs) {
+            + match (old, differs && !is_restored) {
                 (_, false) => ", same bytes",
                 (Some(_), true) => ", new code",
                 (None, true) => "",

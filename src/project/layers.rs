@@ -12,7 +12,7 @@ use super::{
     ArchChoice, FrozenOutput, Glob, Include, Output, Policy, RelPath, Standard, Toolchains,
     TypesWanted, shell,
 };
-use crate::cuda::{Arch, Pin, compat};
+use crate::cuda::{Arch, Pin, Suffix, compat};
 use crate::diagnostic::{Error, IoContext, Result};
 use crate::util::files;
 
@@ -119,8 +119,9 @@ impl<'a> Layers<'a> {
             (None, None) => return Err(self.missing("arch", "arch = \"sm_75\"")),
         };
         let mut archs = build_time::archs(&choice, build, &self.file.fallback_archs)?;
-        // PTX for the oldest of a machine's GPUs runs on them all.
-        if choice.value == ArchChoice::Native && !self.template()?.value.has_arch() {
+        // PTX for the oldest of a machine's GPUs runs on them all, unless a suffix ties it down.
+        let serves_all = archs.first().is_some_and(|oldest| oldest.suffix == Suffix::None);
+        if choice.value == ArchChoice::Native && serves_all && !self.template()?.value.has_arch() {
             archs.truncate(1);
         }
         Ok(Placed { value: archs, place: choice.place })

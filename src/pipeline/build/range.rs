@@ -118,6 +118,7 @@ fn choose(
         |release: &Release| matches!(toolchain.pin, Pin::Range(range) if range.holds(*release));
     let would_do = |release: &Release| {
         release.driver().is_some()
+            && release.has_toolkit()
             && needs.objection(*release, release.isa(), |arch| arch.is_built_by(*release)).is_none()
     };
     match Release::known().filter(is_in_range).rfind(would_do) {
