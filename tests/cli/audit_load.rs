@@ -3,7 +3,7 @@
 use crate::audit_lab::{Audit, Lab, ptx};
 
 /// An sm_90 with CUDA 13.0. It refuses PTX that says so, and has no kernel called `lost`.
-const DRIVER: &str = r#"
+pub const DRIVER: &str = r#"
 #include <string.h>
 int cuInit(unsigned flags) { return INIT; }
 int cuDriverGetVersion(int *version) { *version = 13000; return 0; }

@@ -2,51 +2,12 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-use crate::support::{CUDA_12_8, Project, Run, tools};
-
-const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
-
-/// A copy of examples/, with ptxbuild on `PATH` and CUDA 12.8 in reach.
-fn example() -> Project {
-    let mut project = Project::empty("project");
-    copy(&Path::new(REPOSITORY).join("examples"), &project.root);
-    project.replace("Cargo.toml", "\"..\"", &format!("{REPOSITORY:?}"));
-    // With this repository's versions, Cargo needs no network.
-    fs::copy(Path::new(REPOSITORY).join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
-    let binary = Path::new(env!("CARGO_BIN_EXE_ptxbuild"));
-    project.offer(&[CUDA_12_8]).put_first_on_path(binary.parent().unwrap());
-    project
-}
-
-fn copy(from: &Path, to: &Path) {
-    fs::create_dir_all(to).unwrap();
-    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        let name = entry.file_name();
-        if !entry.path().is_dir() {
-            fs::copy(entry.path(), to.join(name)).unwrap();
-        } else if !["target", "build", "bin", "obj"].iter().any(|built| name == *built) {
-            copy(&entry.path(), &to.join(name));
-        }
-    }
-}
+use crate::support::examples::{REPOSITORY, cargo, example};
+use crate::support::{Project, Run, tools};
 
 fn edit_the_kernel(project: &Project) {
     project.replace("gpu/scale.cu", "*= factor", "+= factor");
-}
-
-/// Cargo keeps the real `PATH` and home, which lead to Rust.
-fn cargo(project: &Project, arguments: &str) -> Run {
-    let sandboxed = project.program(env!("CARGO"));
-    let variables = sandboxed.get_envs().filter(|(name, _)| *name != "PATH");
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo
-        .envs(variables.filter_map(|(name, value)| Some((name, value?))))
-        .env("CARGO_TARGET_DIR", tools::shared("examples"))
-        .envs([("CARGO_NET_OFFLINE", "true"), ("CARGO_PROFILE_DEV_DEBUG", "false")])
-        .env("CARGO_INCREMENTAL", "0");
-    Run::of(cargo.current_dir(&project.root).args(arguments.split(' ')))
 }
 
 #[test]
@@ -79,9 +40,8 @@ fn build_rs_stops_the_build_on_an_edit_or_a_new_kernel() {
 
 #[test]
 fn cmake_ships_no_stale_ptx_and_has_a_target_that_rebuilds() {
-    let programs = tools::conda_environment("cmake-ninja", &["cmake", "ninja"]).join("bin");
     let mut project = example();
-    project.put_first_on_path(&programs);
+    project.put_first_on_path(&tools::build_systems());
     let cmake = |arguments: &str| Run::of(project.program("cmake").args(arguments.split(' ')));
     cmake("-G Ninja -S cmake -B build").ok();
     cmake("--build build").ok();
@@ -109,7 +69,10 @@ fn the_actions_last_step_annotates_the_file_by_its_path_in_the_workspace() {
 
 #[test]
 fn the_manual_quotes_the_examples_as_they_are() {
-    let manual = include_str!("../../docs/integration.md");
+    let manual = concat!(
+        include_str!("../../docs/integration.md"),
+        include_str!("../../docs/build-time.md")
+    );
     let quotes: Vec<_> = manual.split("<!-- from ").skip(1).collect();
     assert!(!quotes.is_empty());
     for quote in quotes {

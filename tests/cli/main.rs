@@ -9,6 +9,7 @@ mod audit_lab;
 mod audit_load;
 mod audit_toolkit;
 mod bindings;
+mod build;
 mod cache;
 mod check;
 mod compilers;

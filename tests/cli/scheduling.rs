@@ -33,10 +33,7 @@ fn makes_jobserver_limits_the_compiles() {
     let project = logging_project(2);
     project
         .write("Makefile", format!("all:\n\t+'{}' rebuild -j4\n", env!("CARGO_BIN_EXE_ptxbuild")));
-    Run::of(
-        project.program(tools::conda_environment("make", &["make"]).join("bin/make")).arg("-j2"),
-    )
-    .ok();
+    Run::of(project.program(tools::build_systems().join("make")).arg("-j2")).ok();
     assert_eq!(most_at_once(&project), 2);
 }
 

@@ -1,5 +1,6 @@
 //! What the tests share: real toolkits, a project in a sandbox, and a finished run.
 
+pub mod examples;
 mod project;
 mod run;
 pub mod tools;

@@ -64,6 +64,11 @@ pub fn conda_environment(name: &str, packages: &[&str]) -> PathBuf {
     })
 }
 
+/// A folder for `PATH` with CMake, Ninja, Meson and make.
+pub fn build_systems() -> PathBuf {
+    conda_environment("build-systems", &["cmake", "ninja", "meson", "make"]).join("bin")
+}
+
 /// A folder for `PATH` with a host compiler and git, and surely no toolkit or conda client.
 pub fn plain_path() -> PathBuf {
     once("plain-path", |folder| {
