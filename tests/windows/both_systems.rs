@@ -79,6 +79,30 @@ fn the_sample_kernels_give_the_same_ptx_and_lock() {
 }
 
 #[test]
+fn a_fat_binary_and_a_cubin_have_the_same_bytes() {
+    let windows = shared("project");
+    let binaries = "[[binary]]\noutput = \"bin/{name}.fatbin\"\narch = [\"sm_80\", \"sm_90\"]\n\
+                    [[binary]]\noutput = \"bin/{name}.cubin\"\narch = \"sm_86\"\n";
+    windows
+        .write("gpu/saxpy.cu", include_str!("../../native/kernels/saxpy.cu"))
+        .append("kernels.toml", binaries);
+    let names = ["bin/saxpy.cubin", "bin/saxpy.fatbin"];
+    let bytes = || names.map(|name| fs::read(windows.path(name)).unwrap());
+    linux(&windows).json("rebuild").ok().finds(&[]);
+    windows.json("check").ok().finds(&[]);
+    let from_linux = bytes();
+
+    fs::remove_dir_all(windows.path("bin")).unwrap();
+    let run = windows.json("rebuild").ok().finds(&[]);
+    assert_eq!(run.rows("binaries", &["status"]), ["compiled", "compiled"]);
+    for ((name, ours), theirs) in names.into_iter().zip(bytes()).zip(from_linux) {
+        let first = ours.iter().zip(&theirs).position(|(a, b)| a != b);
+        assert_eq!((first, ours.len()), (None, theirs.len()), "{name}");
+    }
+    linux(&windows).json("check").ok().finds(&[]);
+}
+
+#[test]
 fn spaces_parentheses_and_accents_in_any_folder_change_nothing() {
     // The rig's code page has é and ë, but no Cyrillic.
     let mut project = machine::project("Проекты & R,D/Zoë's (x64)", &[]);

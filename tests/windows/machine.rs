@@ -17,7 +17,7 @@ pub const COMMUNITY: &str = "Program Files/Microsoft Visual Studio/18/Community"
 pub const INSTALLER: &str = "Program Files (x86)/Microsoft Visual Studio/Installer";
 
 #[allow(clippy::disallowed_methods, reason = "this is where the tests learn of the rig")]
-fn given(name: &str) -> PathBuf {
+pub fn given(name: &str) -> PathBuf {
     std::env::var_os(name)
         .unwrap_or_else(|| panic!("{name} is not set: use .ci/windows/run"))
         .into()
@@ -165,11 +165,15 @@ impl Windows {
         self.variables.remove("HOLD");
     }
 
-    /// Starts ptxbuild.exe. It writes to files, because what outlives it would keep a pipe open.
     pub fn start(&self, arguments: &str) -> Child {
+        self.start_program(&given("PTXBUILD_EXE"), arguments)
+    }
+
+    /// It writes to files, because what outlives it would keep a pipe open.
+    pub fn start_program(&self, program: &Path, arguments: &str) -> Child {
         let log = |name| File::create(self.sandbox.join(name)).unwrap();
         let mut command = wine();
-        command.arg(rig("mock/prompt.exe")).arg(dos(&given("PTXBUILD_EXE")));
+        command.arg(rig("mock/prompt.exe")).arg(dos(program));
         command
             .args(shlex::split(arguments).unwrap())
             .envs(&self.variables)

@@ -10,6 +10,7 @@ mod support;
 mod machine;
 
 mod both_systems;
+mod build_time;
 mod conformance;
 mod discovery;
 mod msvc;
