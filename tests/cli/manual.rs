@@ -77,7 +77,10 @@ fn every_option_that_a_page_gives_a_command_exists() {
                 .unwrap()
                 .split_whitespace()
                 .collect();
-            let words = if words.first() == Some(&"-C") { &words[2..] } else { &words[..] };
+            let words = match &words[..] {
+                ["-C", _, rest @ ..] => rest,
+                all => all,
+            };
             let options: Vec<_> = words
                 .iter()
                 .filter(|word| word.starts_with("--"))
