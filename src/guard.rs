@@ -69,8 +69,11 @@ pub(crate) fn watch_for_cargo<'a>(paths: &[PathBuf], variables: impl Iterator<It
 }
 
 pub(crate) fn report_to_cargo(findings: &[Finding]) {
-    let level = if findings.iter().any(Finding::is_error) { "error" } else { "warning" };
-    for line in plain::findings(findings).lines() {
-        println!("cargo::{level}={line}");
+    let (errors, warnings): (Vec<_>, Vec<_>) =
+        findings.iter().cloned().partition(Finding::is_error);
+    for (level, findings) in [("warning", warnings), ("error", errors)] {
+        for line in plain::findings(&findings).lines() {
+            println!("cargo::{level}={line}");
+        }
     }
 }

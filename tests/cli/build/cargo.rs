@@ -40,14 +40,15 @@ fn cargo_reruns_the_script_for_all_that_matters_and_nothing_else() {
     project.replace("build-time/gpu/limit.cuh", "255", "127");
     assert_eq!(compiled(&run(&project).ok().says("127;")), ["clip"]);
 
-    project.write("build-time/gpu/new.cu", "#error slip\n");
+    let warning = "warning: build-time@0.0.0: warning[compiler-warning]";
+    project.write("build-time/gpu/new.cu", format!("#warning mind\n{}", kernel("fill", "1")));
+    project.append("build-time/gpu/limit.cuh", "#error slip\n");
     for _ in 0..2 {
-        let failed = cargo(&project, "build -p build-time").exits(101);
+        let failed = cargo(&project, "build -p build-time").exits(101).says(warning);
         failed.says("error: build-time@0.0.0: error[compile-failed]").says("#error slip");
     }
-    project.write("build-time/gpu/new.cu", format!("#warning mind\n{}", kernel("fill", "1")));
-    let warned = cargo(&project, "build -p build-time").ok();
-    warned.says("warning: build-time@0.0.0: warning[compiler-warning]").says("#warning mind");
+    project.replace("build-time/gpu/limit.cuh", "#error slip\n", "");
+    cargo(&project, "build -p build-time").ok().says(warning).says("#warning mind");
     project.remove("build-time/gpu/new.cu");
     run(&project).ok().never_says("#warning");
 
