@@ -72,14 +72,14 @@ fn with_drivers() -> impl DoubleEndedIterator<Item = (Release, Isa, Driver)> {
 }
 
 impl Release {
-    /// CUDA 12.7 shipped as a driver only.
-    pub fn has_toolkit(self) -> bool {
-        self != Self::new(12, 7)
-    }
-
     /// Every release in the tables, oldest first.
     pub fn known() -> impl DoubleEndedIterator<Item = Self> {
         RELEASES.iter().map(|row| row.0)
+    }
+
+    /// Those that have a toolkit. CUDA 12.7 was only a driver.
+    pub fn published() -> impl DoubleEndedIterator<Item = Self> {
+        Self::known().filter(|release| *release != Self::new(12, 7))
     }
 
     pub fn isa(self) -> Option<Isa> {
