@@ -31,6 +31,18 @@ pub fn variables(search: &[String]) -> impl Iterator<Item = &str> {
         .chain(in_search.filter_map(|rest| Some(rest.split_once('}')?.0)))
 }
 
+/// Where [`Candidates::gather`] looked, for when it found nothing.
+pub fn none_found(machine: &Machine) -> String {
+    let usual = match machine.environment.is_on("PTXBUILD_NO_SYSTEM_SEARCH") {
+        true => "",
+        false => ", the usual places",
+    };
+    format!(
+        "no nvcc was found in `search`, CUDA_PATH and such variables, PATH{usual} or {}",
+        machine.home.toolkits().display()
+    )
+}
+
 #[derive(Debug, Clone)]
 pub struct Candidate {
     /// As [`layout::resolve_nvcc`] gives it.

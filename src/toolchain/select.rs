@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::candidates::Candidates;
+use super::candidates::{self, Candidates};
 use super::host::{self, Bounds, Compilers, Host};
 use super::{Candidate, Toolkit, Unusable, install, libraries, probe};
 use crate::cuda::{Arch, Build, Pin};
@@ -242,6 +242,9 @@ impl<'a> Finder<'a> {
         if !toolchain.libraries.is_empty() {
             let libraries = text::join(&toolchain.libraries, ", ");
             finding = finding.detail(format!("it must have the headers of {libraries}"));
+        }
+        if self.identified.is_empty() {
+            finding = finding.detail(candidates::none_found(self.machine));
         }
         for (candidate, build) in &self.identified {
             let failure = failures

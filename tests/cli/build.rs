@@ -164,7 +164,7 @@ fn with_no_toolkit_nothing_is_downloaded_without_auto_install() {
     // With a mirror named, the client would not be asked.
     project.offer(&[]).put_first_on_path(client.parent().unwrap()).set("PTXBUILD_MIRROR", "");
     project.run(&format!("{BUILD} --list")).ok();
-    project.run(BUILD).exits(2).says("ptxbuild toolchain install").says("CUDA_PATH");
+    project.run(BUILD).exits(2).says("no nvcc was found in").says("ptxbuild toolchain install");
     assert!(!project.path("../conda/micromamba.log").exists());
 
     project.write(
