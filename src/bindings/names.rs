@@ -146,7 +146,9 @@ impl Case {
             Self::AsWritten if is_plain => text.to_owned(),
             Self::AsWritten | Self::Snake => words(text).join("_"),
             Self::Upper => words(text).join("_").to_ascii_uppercase(),
-            Self::Pascal => words(text).iter().fold(String::new(), append_capitalised),
+            Self::Pascal => {
+                words(text).iter().map(String::as_str).fold(String::new(), append_capitalised)
+            }
         };
         if identifier.starts_with(is_digit) { format!("_{identifier}") } else { identifier }
     }
@@ -156,7 +158,7 @@ fn is_digit(c: char) -> bool {
     c.is_ascii_digit()
 }
 
-fn append_capitalised(mut identifier: String, word: &String) -> String {
+fn append_capitalised(mut identifier: String, word: &str) -> String {
     // `q4_0` must not read as `Q40`.
     if identifier.ends_with(is_digit) && word.starts_with(is_digit) {
         identifier.push('_');

@@ -85,7 +85,6 @@ pub struct FrozenRecord {
 
 /// What the lock holds for one output.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[expect(clippy::large_enum_variant, reason = "nearly every record is of the large kind")]
 pub enum Locked {
     Compiled(Record),
     Frozen(FrozenRecord),

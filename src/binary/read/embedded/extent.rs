@@ -112,7 +112,7 @@ fn declaration<'a>(first: Token<'a>, tokens: &mut Lexer<'a>) -> Option<Statement
             b"{" if is_function => {
                 return Some(tokens.skip_block().map_or(Statement::CutShort, |_| Statement::Whole));
             }
-            b"{" => drop(tokens.skip_block()?),
+            b"{" => _ = tokens.skip_block()?,
             b"}" => return None,
             [byte] if !byte.is_ascii_graphic() => return None,
             _ => {}
