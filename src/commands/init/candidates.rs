@@ -69,7 +69,7 @@ pub struct Candidates<'a> {
 
 impl<'a> Candidates<'a> {
     pub fn new(in_use: &'a InUse, supply: &'a Supply, ceiling: Option<Isa>) -> Self {
-        let known = Release::known().rev().filter(|it| it.has_toolkit() && is_in_archives(*it));
+        let known = Release::published().rev().filter(|it| is_in_archives(*it));
         let releases = supply
             .at_hand
             .iter()

@@ -18,7 +18,7 @@ use body::Body;
 use program::Item;
 pub use program::{ItemKind, Program};
 
-pub use super::Change;
+pub use super::change::{Change, Topic};
 use super::{Entry, names};
 use crate::util::text;
 
