@@ -8,8 +8,8 @@ use crate::check::status::OutputStatus;
 use crate::compile::Provenance;
 use crate::diagnostic::Finding;
 use crate::project::{BinaryRecord, Bindings, FrozenOutput, RelPath};
+use crate::ptx::Change;
 use crate::ptx::Interface;
-use crate::ptx::diff::Change;
 use crate::system::Size;
 use crate::util::text;
 
@@ -129,8 +129,10 @@ impl Summary {
         let on_disk = status.file.as_ref().and_then(|file| file.interface.as_ref().ok());
         let old = on_disk.or(status.record.map(|record| &record.interface));
         let differs = status.file.as_ref().is_none_or(|file| file.hash != built.record.hash);
+        let is_restored =
+            status.file.is_none() && status.record.is_some_and(|old| old.hash == built.record.hash);
         let description = describe(old, &built.record.interface, changes)
-            + match (old, differs) {
+            + match (old, differs && !is_restored) {
                 (_, false) => ", same bytes",
                 (Some(_), true) => ", new code",
                 (None, true) => "",
