@@ -191,6 +191,10 @@ fn a_depfile_names_what_was_read_and_where_a_new_source_may_appear() {
                   /project/kernels.toml /project/my\\ $$.h /project/toolchains.toml";
     assert_eq!(rule(""), format!("../out/a.ptx: {inputs}"));
     assert_eq!(rule("--stamp ../stamp"), format!("../stamp: /out {inputs}"));
+    assert!(
+        project.read("../a.d").ends_with("/toolchains.toml: \n"),
+        "older CMake needs the space"
+    );
 
     project.remove("../stamp");
     project.write("my $.h", "#error\n").run(&format!("{BUILD} --stamp ../stamp")).exits(1);

@@ -14,8 +14,9 @@ pub fn write(file: &Path, targets: &[PathBuf], inputs: &BTreeSet<&Path>) -> Resu
     let mut text = String::new();
     if !targets.is_empty() {
         text += &format!("{}: \\\n  {}\n", targets.join(" "), inputs.join(" \\\n  "));
-        // A rule for each keeps make from stopping when one is deleted.
-        text.extend(inputs.iter().map(|input| format!("\n{input}:\n")));
+        // A rule for each keeps make from stopping when one is deleted. Older CMake, such as 3.21,
+        // reads such a rule only with a space after its colon.
+        text.extend(inputs.iter().map(|input| format!("\n{input}: \n")));
     }
     write_whole(file, &[text.as_bytes()]).cannot("write", file)
 }
