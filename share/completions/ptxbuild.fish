@@ -50,10 +50,10 @@ complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "help" -d 'Print t
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l exclude -d 'Leave out these files or folders' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -s I -l include -d 'A header folder for every kernel; one outside the project becomes a variable' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l flag -d 'An nvcc flag for every kernel' -r
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l cuda -d 'The toolkit to pin [default: the oldest in use that can be had and builds every architecture]' -r
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l max-ptx-version -d 'The newest ISA to allow [default: what the pin emits]' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l cuda -d 'The CUDA version to use [default: the oldest in use that can be had and builds every architecture]' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l max-ptx-version -d 'The newest ISA to allow [default: what that version emits]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l min-driver -d 'The same, by the oldest driver to support' -r
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l arch -d 'The architecture of kernels that have no PTX yet, and of files whose own the pin cannot build [default: a script\'s or sm_75; such files are frozen]' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l arch -d 'The architecture of kernels that have no PTX yet, and of files whose own that version cannot build [default: a script\'s or sm_75; such files are frozen]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -s j -l jobs -d 'Compiles to run at once [default: what the cores and memory allow]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -s C -d 'Run as if started in DIR' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l format -d 'How to print the result' -r -f -a "human\t''
@@ -63,7 +63,7 @@ markdown\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l build-time -d 'Compile in the build, on each user\'s machine, and commit no PTX'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l force -d 'Replace kernels.toml and toolchains.toml'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l dry-run -d 'Print both files, and write nothing'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l install -d 'Install the toolkits that made the PTX, and the pin, where they are missing'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l install -d 'Install the toolkits that made the PTX, and the chosen one, where they are missing'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -s h -l help -d 'Print help'
@@ -73,6 +73,7 @@ signature-changed\t''
 variable-changed\t''
 target-mismatch\t''
 isa-too-new\t''
+no-types\t''
 edited\t''
 unlocked\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s j -l jobs -d 'Compiles to run at once [default: what the cores and memory allow]' -r
@@ -147,6 +148,7 @@ signature-changed\t''
 variable-changed\t''
 target-mismatch\t''
 isa-too-new\t''
+no-types\t''
 edited\t''
 unlocked\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -s j -l jobs -d 'Compiles to run at once [default: what the cores and memory allow]' -r

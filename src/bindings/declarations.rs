@@ -8,7 +8,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::layout::{self, Layout, Measured};
 use super::module::Module;
 use super::names::Name;
-use crate::types::{Definition, Field, Scalar, Type, Types};
+use crate::types::{Definition, Field, Scalar, Type, Types, without_numbers};
+use crate::util::hash::Hash;
+use crate::util::text;
 
 /// .NET cannot load a struct that is much larger. No parameter comes near it.
 const LARGEST: u64 = 1 << 26;
@@ -115,7 +117,7 @@ impl<'a> Collector<'a> {
     }
 
     fn mention(&mut self, origin: Origin, text: &str) -> String {
-        let mut name = Name::new(text);
+        let mut name = name_of(text, origin.types);
         if self.disputed.contains(text) {
             name = Name { key: qualified(text, origin.name), ..name.within(origin.name) };
         }
@@ -168,6 +170,29 @@ impl<'a> Collector<'a> {
             Declaration { name: draft.name.clone(), body, depth, names_others },
         );
     }
+}
+
+/// `Span<float>` and `Span<int>` are told apart by their fields, which a new entry does not change.
+fn name_of(key: &str, types: &Types) -> Name {
+    const LONGEST_FIELDS: usize = 40;
+    let plain = without_numbers(key);
+    let mut choices = vec![plain.clone()];
+    if let Some(definition) = types
+        .definitions
+        .get(key)
+        .filter(|_| plain != key || types.definitions.contains_key(&format!("{key}#2")))
+    {
+        let field_types =
+            without_numbers(&text::join(definition.fields().iter().map(|field| &field.ty), " "));
+        choices.extend(
+            (field_types.len() <= LONGEST_FIELDS).then(|| format!("{plain} {field_types}")),
+        );
+        let layout = Hash::of_parts(
+            definition.fields().iter().map(|field| without_numbers(&field.to_string())),
+        );
+        choices.push(format!("{plain} x{}", &layout.short()[..4]));
+    }
+    Name { choices, key: key.to_owned() }
 }
 
 fn qualified(name: &str, module: &Name) -> String {

@@ -1,5 +1,7 @@
 //! One planned binary, with its record and its file.
 
+use std::collections::BTreeMap;
+
 use memchr::memmem;
 
 use crate::cuda::{Gpu, compat};
@@ -19,7 +21,7 @@ pub struct BinaryFile {
     pub hash: Hash,
     /// What has happened to it, if its bytes tell. It completes "the file ...", and comes with its help.
     damage: Option<(&'static str, &'static str)>,
-    /// Whether it starts as what nvcc makes does, or holds nothing that could be lost.
+    /// Whether it is nvcc's, even if mangled, or holds nothing that could be lost.
     pub is_replaceable: bool,
 }
 
@@ -48,11 +50,15 @@ impl BinaryFile {
         const STARTS: [&[u8]; 3] = [b"\x7fELF", b"\x50\xed\x55\xba", text::LFS_POINTER];
         Ok(FileKind::FatBinary.read(&project.roots, path)?.map(|bytes| {
             let hash = FileKind::FatBinary.hash(&bytes);
-            let damage = record
+            let starts_well =
+                bytes.is_empty() || STARTS.iter().any(|start| bytes.starts_with(start));
+            // Both formats have a version of 1 in their first bytes, which survives being saved as text.
+            let own_record =
+                record.filter(|_| starts_well || bytes.iter().take(32).any(|byte| *byte == 1));
+            let damage = own_record
                 .filter(|record| record.hash != hash)
                 .and_then(|record| damage(&bytes, record.size));
-            let is_replaceable =
-                bytes.is_empty() || STARTS.iter().any(|start| bytes.starts_with(start));
+            let is_replaceable = starts_well || own_record.is_some();
             Self { hash, damage, is_replaceable }
         }))
     }
@@ -145,28 +151,38 @@ fn staleness(binary: &Binary, record: &BinaryRecord, seal: Option<Hash>) -> Vec<
     }
     if !binary.toolchain.pin.accepts(record.build) {
         reasons.push(format!(
-            "it was built by nvcc {}, and the pin is now CUDA {}",
+            "it was built by nvcc {}, and toolchains.toml now asks for CUDA {}",
             record.build, binary.toolchain.pin
         ));
     }
     reasons
 }
 
-/// A fat binary is loaded in place of the PTX, so it should run wherever `gpus` says.
-pub fn unserved(project: &Project, binary: &Binary) -> Option<Finding> {
-    let gpus = &project.output(binary.inputs().next()?)?.policy.gpus;
-    let is_served = |gpu: Gpu| {
-        binary.images.keys().any(|image| compat::cubin_runs_on(*image, gpu))
-            || binary.ptx.keys().any(|target| compat::ptx_runs_on(*target, gpu))
+/// Binaries are loaded in place of the PTX, so one of each kernel's should run wherever `gpus` says.
+pub fn unserved(project: &Project) -> Vec<Finding> {
+    let mut kernels: BTreeMap<_, (&[Gpu], Vec<&Binary>)> = BTreeMap::new();
+    for binary in &project.binaries {
+        if let Some(output) = binary.inputs().next().and_then(|path| project.output(path)) {
+            kernels
+                .entry((&output.name, &output.source))
+                .or_insert((&output.policy.gpus, Vec::new()))
+                .1
+                .push(binary);
+        }
+    }
+    let finding = |(gpus, binaries): (&[Gpu], Vec<&Binary>)| {
+        let is_served = |gpu: &Gpu| binaries.iter().any(|binary| runs_on(binary, *gpu));
+        let unserved = text::join(gpus.iter().filter(|gpu| !is_served(gpu)), ", ");
+        let first = binaries.first().filter(|_| !unserved.is_empty())?;
+        let finding = Finding::about(Code::NoImage, &first.path, format!("does not run on {unserved}, which `gpus` names"))
+            .details((binaries.len() > 1).then(|| format!("nor does any other binary of `{}`", first.name)))
+            .help("add to the `arch` of its [[binary]], or let a fat binary hold the PTX; until then, load the PTX there");
+        Some(finding.warning())
     };
-    // One file for each architecture is meant to be chosen from.
-    let is_alone = || {
-        !project.binaries.iter().any(|other| other.name == binary.name && other.path != binary.path)
-    };
-    let unserved = text::join(gpus.iter().filter(|gpu| !is_served(**gpu)), ", ");
-    (!unserved.is_empty() && is_alone()).then(|| {
-        Finding::about(Code::NoImage, &binary.path, format!("does not run on {unserved}, which `gpus` names"))
-            .help("add to the `arch` of its [[binary]], or let a fat binary hold the PTX; until then, load the PTX there")
-            .warning()
-    })
+    kernels.into_values().filter_map(finding).collect()
+}
+
+fn runs_on(binary: &Binary, gpu: Gpu) -> bool {
+    binary.images.keys().any(|image| compat::cubin_runs_on(*image, gpu))
+        || binary.ptx.keys().any(|target| compat::ptx_runs_on(*target, gpu))
 }

@@ -36,12 +36,20 @@ impl<'a> HostView<'a> {
         lookups::findings(root, hosts, &entries.map(|entry| &*entry.name).collect::<BTreeSet<_>>())
     }
 
-    /// What the file of `table` should hold. `None` while a record, its types or a file to embed is missing.
+    /// What the file of `table` should hold. While a record, its types or a file to embed is missing, a warning.
     pub fn bindings_text(
         &self,
         table: &'a Bindings,
         read: impl Fn(FileKind, &RelPath) -> Result<Option<Vec<u8>>>,
-    ) -> Result<Option<String>> {
+    ) -> Result<Result<String, Finding>> {
+        let held_up = |path: &RelPath| {
+            let finding = Finding::about(
+                Code::Skipped,
+                &table.path,
+                format!("may be out of date, because {path} is not built"),
+            );
+            Ok(Err(finding.help("run `ptxbuild rebuild`").warning()))
+        };
         let file = |kind: FileKind, path: &'a RelPath| -> Result<Option<File<'a>>> {
             let mut file = File { path, way: self.way(&table.path, path), bytes: None };
             if bindings::needs_bytes(table) {
@@ -62,7 +70,7 @@ impl<'a> HostView<'a> {
                 .get(path)
                 .filter(|record| record.compiled().is_none() || record.types().is_some());
             let (Some(record), Some(ptx)) = (record, file(FileKind::Ptx, path)?) else {
-                return Ok(None);
+                return held_up(path);
             };
             let mut module = Module {
                 kernel: record.kernel(),
@@ -72,13 +80,15 @@ impl<'a> HostView<'a> {
                 binaries: Vec::new(),
             };
             for binary in binaries.get(path).into_iter().flatten() {
-                let Some(file) = file(binary.kind, &binary.path)? else { return Ok(None) };
+                let Some(file) = file(binary.kind, &binary.path)? else {
+                    return held_up(&binary.path);
+                };
                 let arch = binary.images.keys().next().filter(|_| binary.kind == FileKind::Cubin);
                 module.binaries.push((arch.copied(), file));
             }
             modules.push(module);
         }
-        Ok(Some(bindings::generate(table, &modules)))
+        Ok(Ok(bindings::generate(table, &modules)))
     }
 
     /// Bindings that are committed know only binaries that are.
@@ -108,8 +118,9 @@ impl<'a> HostView<'a> {
 
     pub fn bindings_finding(&self, table: &'a Bindings) -> Result<Option<Finding>> {
         let roots = &self.project.roots;
-        let Some(text) = self.bindings_text(table, |kind, path| kind.read(roots, path))? else {
-            return Ok(None);
+        let text = match self.bindings_text(table, |kind, path| kind.read(roots, path))? {
+            Ok(text) => text,
+            Err(warning) => return Ok(Some(warning)),
         };
         let kind = FileKind::Bindings;
         let predicate = match kind.read(roots, &table.path)? {

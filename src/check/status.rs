@@ -64,9 +64,8 @@ impl<'a> OutputStatus<'a> {
     pub fn lacking(&self) -> Vec<String> {
         let Some(record) = self.record else { return Vec::new() };
         let gpus = self.output.resources.iter().filter(|gpu| !record.resources.contains_key(gpu));
-        let resources = gpus.map(|gpu| format!("its resources on {gpu} are not recorded"));
-        let types =
-            self.output.lacks_types(record).then(|| "its types are not recorded".to_owned());
+        let resources = gpus.map(|gpu| format!("its resources on {gpu}"));
+        let types = self.output.lacks_types(record).then(|| "its types".to_owned());
         types.into_iter().chain(resources).collect()
     }
 
@@ -91,7 +90,7 @@ impl<'a> OutputStatus<'a> {
             .iter_mut()
             .filter(|finding| finding.code == Code::IsaTooNew && pin_obeys_policy)
         {
-            *finding = rebuild(finding.clone(), &format!("compiles it with the pinned CUDA {pin}"));
+            *finding = rebuild(finding.clone(), &format!("compiles it with CUDA {pin}"));
         }
         if let Some(interface) =
             file.interface.as_ref().ok().filter(|interface| interface.target != *arch)
@@ -120,9 +119,9 @@ impl<'a> OutputStatus<'a> {
                 .details(self.staleness.iter().map(Staleness::to_string));
             findings.push(rebuild(finding, "brings it up to date"));
         } else if let lacking @ [_, ..] = &self.lacking()[..] {
-            let finding = Finding::about(Code::Stale, path, "lacks something in kernels.lock");
+            let finding = Finding::about(Code::Stale, path, "has an incomplete record");
             findings.push(rebuild(
-                finding.details(lacking),
+                finding.details(lacking.iter().map(|what| format!("kernels.lock lacks {what}"))),
                 "records that, and leaves the PTX as it is",
             ));
         } else if let Some(record) = self.record {

@@ -144,21 +144,19 @@ impl<'a> Survey<'a> {
             })
         });
         let mut findings = policy::gpu_findings(compiled.chain(frozen));
-        findings.extend(
-            self.project.binaries.iter().filter_map(|it| binary::unserved(self.project, it)),
-        );
+        findings.extend(binary::unserved(self.project));
         findings
     }
 
     pub fn departure(&self, locked: &Locked) -> Finding {
         let Locked::Compiled(record) = locked else {
-            return Finding::about(Code::EntryRemoved, locked.path(), "was frozen, and has left the plan").help("put it back in kernels.toml; or `ptxbuild rebuild --accept-changes` removes its record, and keeps the file");
+            return Finding::about(Code::EntryRemoved, locked.path(), "was frozen, and is no longer in kernels.toml").help("put it back in kernels.toml; or `ptxbuild rebuild --accept-changes` removes its record, and keeps the file");
         };
         if let Some(output) = self.kernels.get(&(locked.kernel(), locked.source())) {
             return Finding::about(
                 Code::EntryRemoved,
                 &record.path,
-                "has left the plan: its `output` or `arch` changed",
+                "is no longer an output: its `output` or `arch` changed",
             )
             .detail(format!("`{}` now goes to {}", output.name, output.path))
             .help(
@@ -166,7 +164,7 @@ impl<'a> Survey<'a> {
             );
         }
         let entries = record.interface.entries.iter().map(|entry| &entry.name);
-        Finding::about(Code::EntryRemoved, &record.path, "has left the plan: its source was deleted, renamed or excluded")
+        Finding::about(Code::EntryRemoved, &record.path, "is no longer an output: its source was deleted, renamed or excluded")
             .detail(format!("it was built from {}, with the entries: {}", record.recipe.source, text::join(entries, ", ")))
             .help("restore the source; or `ptxbuild rebuild --accept-changes` removes the file and its record")
     }

@@ -60,7 +60,7 @@ pub fn run(args: &DoctorArgs, context: &Context) -> Result<Report> {
     }
     report.summary.push(match (inventory.choices.is_empty(), report.is_ok()) {
         (true, _) => {
-            "There is no project here, so no pin selects a toolkit. `ptxbuild init` starts one."
+            "There is no project here, so no toolkit is selected. `ptxbuild init` starts one."
                 .to_owned()
         }
         (false, true) => "This machine can rebuild the project.".to_owned(),
@@ -111,7 +111,7 @@ fn describe_choice(report: &mut Report, choice: &Choice, archs: &BTreeSet<Arch>)
     let why = if choice.locked == Some(toolkit.facts.build) {
         "it is the build in kernels.lock"
     } else {
-        "it is the newest that matches the pin"
+        "it is the newest that matches toolchains.toml"
     };
     let mut rows = vec![vec!["selected".to_owned(), format!("{}: {why}", toolkit.nvcc.display())]];
     if let Some(reason) = &choice.toolchain.reason {

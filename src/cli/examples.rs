@@ -23,7 +23,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("upgrade 13.1 --min-driver 590", "do it, and drop older drivers"),
     ("doctor", "what is found, and what is selected"),
     ("doctor --format json", "for a bug report"),
-    ("audit libkernels.so", "on the GPU and driver of this machine"),
+    ("audit libkernels.so --load", "on the GPU and driver of this machine"),
     ("audit app.exe --gpu sm_86 --driver 535", "on a customer's"),
     ("audit app --embedded", "also search its data for PTX"),
     ("toolchain list", "the toolkits on this machine"),

@@ -30,7 +30,7 @@ pub fn conclude(report: &mut Report, rebuilt: &RebuildReport) {
         report.heading("Accepted");
         let rows = rebuilt.accepted.iter().map(|change| {
             let what = if change.details.is_empty() {
-                change.predicate().unwrap_or_default().to_owned()
+                change.predicate().unwrap_or_default().trim_start_matches("would ").to_owned()
             } else {
                 change.details.join("; ")
             };
@@ -105,7 +105,7 @@ fn tally(rebuilt: &RebuildReport, passed: bool) -> String {
         (false, _) => "nothing was written".to_owned(),
         (true, false) => format!(
             "a dry run: {} would be written",
-            text::count(files(rebuilt).filter(|file| file.differs).count(), "file")
+            text::count(files(rebuilt).filter(|file| file.differs).count(), "output")
         ),
         (true, true) => format!(
             "{} written",

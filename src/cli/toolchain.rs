@@ -19,7 +19,7 @@ pub enum ToolchainAction {
     List,
     /// Install a toolkit into PTXBUILD_HOME
     Install {
-        /// 12.8, 12.8.1 or 12.8.93 [default: each pin of the project, at its locked build]
+        /// 12.8, 12.8.1 or 12.8.93 [default: each that toolchains.toml asks for, at its locked build]
         version: Option<Pin>,
         /// Fetch nothing; say what to do instead
         #[arg(long)]
@@ -85,7 +85,7 @@ fn verdict(inventory: &Inventory, inspection: &Inspection) -> String {
     } else if inventory.choices.is_empty() {
         "usable".to_owned()
     } else {
-        "usable, but not the pinned version".to_owned()
+        "usable, but not the version asked for".to_owned()
     }
 }
 

@@ -95,7 +95,7 @@ fn headlines(
     if let [Some(old), Some(new)] = cost.isas {
         let drivers = match (old.oldest_driver(), new.oldest_driver()) {
             (Some(was), Some(is)) if was < is => {
-                format!("{is} or later; those from {was} up to it are lost")
+                format!("{is} or later; until now, {was} was enough")
             }
             (Some(was), Some(is)) if was > is => format!("{is} or later, where it was {was}"),
             (_, Some(is)) => format!("{is} or later, as before"),
@@ -107,7 +107,7 @@ fn headlines(
             if old == new { format!("{new}, as before") } else { format!("{old} -> {new}") },
         ));
     }
-    let lost = format!("{} can no longer be built", text::join(lost_archs, ", "));
+    let lost = format!("{} can no longer be built; none is in use", text::join(lost_archs, ", "));
     lines.push((
         "architectures",
         if lost_archs.is_empty() { "none is lost".to_owned() } else { lost },
@@ -152,14 +152,11 @@ fn headlines(
         let tally = |order| {
             cost.moves.iter().filter(|it| it.new.registers.cmp(&it.old.registers) == order).count()
         };
-        lines.push((
-            "registers",
-            format!(
-                "more in {}, fewer in {}",
-                text::count(tally(Ordering::Greater), "kernel"),
-                tally(Ordering::Less)
-            ),
-        ));
+        let registers = match (tally(Ordering::Greater), tally(Ordering::Less)) {
+            (0, 0) => "the same".to_owned(),
+            (more, fewer) => format!("more in {}, fewer in {fewer}", text::count(more, "kernel")),
+        };
+        lines.push(("registers", registers));
     }
     lines.push((
         "code",

@@ -86,7 +86,8 @@ pub fn explain(code: Code) -> Explanation {
         ),
         Code::NoTypes => (
             "The C++ types come from a second compile with `-G`. It failed, or disagreed with the PTX, so only this \
-             output's names and sizes are compared. It is an error if bindings need those types.",
+             output's names and sizes are compared. It is an error if bindings need those types. If the lock \
+             has types that would be lost, it needs `--accept no-types`.",
             "Make the source compile with `-G`, and run `ptxbuild rebuild --force`. Or set `types = false` for that \
              kernel in an `[[override]]`, and leave it out of the bindings.",
         ),

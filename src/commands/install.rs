@@ -34,7 +34,7 @@ fn wanted_by_project(machine: &Machine) -> Result<Vec<Wanted>> {
     else {
         return Err(Error::new(
             Code::Usage,
-            "there is no project here to take a pin from",
+            "there is no project here to take a version from",
             "name a version: `ptxbuild toolchain install 12.8`",
         ));
     };

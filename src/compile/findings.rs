@@ -129,7 +129,7 @@ pub fn warnings(
             Code::NotReproducible,
             "has names that depend on the project's folder, which this nvcc cannot hide",
         );
-        warnings.push(finding.help("pin another CUDA release"));
+        warnings.push(finding.help("ask for another CUDA release in toolchains.toml"));
     }
     warnings.into_iter().map(Finding::warning).collect()
 }

@@ -106,6 +106,12 @@ impl Finding {
         self
     }
 
+    /// For a finding that quotes the details of `other`.
+    #[cfg(feature = "cli")]
+    pub(crate) fn of_the_same_compile(self, other: &Self) -> Self {
+        Self { source: other.source.clone(), ..self }
+    }
+
     pub(crate) fn warning(mut self) -> Self {
         self.severity = Severity::Warning;
         self

@@ -73,6 +73,20 @@ pub fn refusals(status: &OutputStatus, new: &Record, changes: &[Change]) -> Vec<
     explained.map(|(change, cause)| refusal(&new.path, change).details(cause)).collect()
 }
 
+/// Takes the `no-types` warning out of `findings` if the lock has types. Their loss would hide any change of them.
+pub fn lost_types(status: &OutputStatus, findings: &mut Vec<Finding>) -> Option<Finding> {
+    status.record?.types.known()?;
+    let at = findings.iter().position(|it| it.code == Code::NoTypes && !it.is_error())?;
+    let finding = Finding::about(
+        Code::NoTypes,
+        &status.output.path,
+        "would lose its C++ types, so a change of them would pass unseen",
+    );
+    Some(finding.details(findings.remove(at).details).help(
+        "make it compile with -G; or check its callers, and run again with `--accept no-types`",
+    ))
+}
+
 /// PTX that neither ptxbuild nor nvcc made may be somebody's only copy.
 pub fn not_from_nvcc(
     roots: &Roots,

@@ -21,13 +21,14 @@ pub struct Accept(pub Vec<Code>);
 
 impl Accept {
     /// The codes of the refusals that can be lifted.
-    pub const KINDS: [Code; 8] = [
+    pub const KINDS: [Code; 9] = [
         Code::EntryAdded,
         Code::EntryRemoved,
         Code::SignatureChanged,
         Code::VariableChanged,
         Code::TargetMismatch,
         Code::IsaTooNew,
+        Code::NoTypes,
         Code::Edited,
         Code::Unlocked,
     ];

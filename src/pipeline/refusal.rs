@@ -4,8 +4,7 @@ use std::fmt::Display;
 
 use crate::check::policy;
 use crate::diagnostic::{Code, Finding};
-use crate::ptx::Change;
-use crate::ptx::{Entry, Shape, names};
+use crate::ptx::{Change, Entry, Shape, names};
 
 pub fn refusal(path: &dyn Display, change: &Change) -> Finding {
     let (code, predicate) = match change {
@@ -50,7 +49,8 @@ pub fn what_changed(change: &Change) -> Vec<String> {
                         .to_owned()],
                 ));
             }
-            if !old.signature.matches(&new.signature) {
+            let is_explained = !reasons.is_empty() && old.signature.bounds == new.signature.bounds;
+            if !is_explained && !old.signature.matches(&new.signature) {
                 lines.push(format!("{} -> {}", spelled(old), new.signature));
             }
             lines

@@ -1,16 +1,18 @@
 //! What a rebuild did: in all, and to each output in a line.
 
+use memchr::memmem;
+
 use super::make::Built;
 use super::resources::Move;
 use crate::check::PtxFile;
 use crate::check::binary::BinaryStatus;
 use crate::check::status::OutputStatus;
 use crate::compile::Provenance;
-use crate::diagnostic::Finding;
-use crate::project::{BinaryRecord, Bindings, FrozenOutput, RelPath};
-use crate::ptx::Change;
-use crate::ptx::Interface;
+use crate::diagnostic::{Finding, Result};
+use crate::project::{BinaryRecord, Bindings, FileKind, FrozenOutput, RelPath, Roots};
+use crate::ptx::{Change, Interface};
 use crate::system::Size;
+use crate::util::hash::Hash;
 use crate::util::text;
 
 #[derive(Debug, Default)]
@@ -119,12 +121,18 @@ impl Summary {
         }
     }
 
-    pub(super) fn built(status: &OutputStatus, built: &Built, changes: &[Change]) -> Self {
+    pub(super) fn built(
+        roots: &Roots,
+        status: &OutputStatus,
+        built: &Built,
+        changes: &[Change],
+    ) -> Result<Self> {
         if built.provenance == Provenance::Fresh {
-            let reasons = status.lacking();
+            let reasons: Vec<_> =
+                status.lacking().iter().map(|what| format!("the lock lacked {what}")).collect();
             let description =
                 if reasons.is_empty() { "" } else { "same bytes, more in the lock" }.to_owned();
-            return Self { description, reasons, ..Self::unbuilt(status, Provenance::Fresh) };
+            return Ok(Self { description, reasons, ..Self::unbuilt(status, Provenance::Fresh) });
         }
         let on_disk = status.file.as_ref().and_then(|file| file.interface.as_ref().ok());
         let old = on_disk.or(status.record.map(|record| &record.interface));
@@ -134,11 +142,21 @@ impl Summary {
         let description = describe(old, &built.record.interface, changes)
             + match (old, differs && !is_restored) {
                 (_, false) => ", same bytes",
+                (Some(_), true) if has_the_same_code(roots, built)? => ", same code",
                 (Some(_), true) => ", new code",
                 (None, true) => "",
             };
-        Self { differs, description, ..Self::unbuilt(status, built.provenance) }
+        Ok(Self { differs, description, ..Self::unbuilt(status, built.provenance) })
     }
+}
+
+/// Whether the file on disk differs only in its heading, which names the compiler, the ISA and the target.
+fn has_the_same_code(roots: &Roots, built: &Built) -> Result<bool> {
+    let code = |ptx: &[u8]| {
+        memmem::find(ptx, b".address_size").map(|at| Hash::of_trimmed_text(&ptx[at..]))
+    };
+    let old = FileKind::Ptx.read(roots, &built.record.path)?.and_then(|ptx| code(&ptx));
+    Ok(old.is_some() && old == code(&built.ptx.bytes()?))
 }
 
 fn describe(old: Option<&Interface>, new: &Interface, changes: &[Change]) -> String {

@@ -157,7 +157,7 @@ fn read_policy(file: &Table, commits_nothing: bool) -> Result<Policy> {
         Some(ceiling) => ceiling.value,
         None if commits_nothing => Isa::UNLIMITED,
         None => return Err(table.unwrap_or(file).place.error(
-            "the policy needs `max-ptx-version` or `min-driver`: a ceiling that followed the pin would rise with it",
+            "the policy needs `max-ptx-version` or `min-driver`: a limit that followed the toolkit would rise with it",
             "under [policy], write max-ptx-version = \"8.7\" or min-driver = \"570\"",
         )),
     };

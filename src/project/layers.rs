@@ -14,7 +14,7 @@ use super::{
 };
 use crate::cuda::{Arch, Pin, Suffix, compat};
 use crate::diagnostic::{Error, IoContext, Result};
-use crate::util::files;
+use crate::util::{files, text};
 
 impl Glob {
     /// With a slash, a pattern of `kernels` is for sources' paths; without one, for names.
@@ -159,17 +159,25 @@ impl<'a> Layers<'a> {
     }
 
     /// The GPUs whose resources are recorded. Of PTX that ptxas cannot judge, none are.
-    fn resources(&self) -> Result<&'a [Arch]> {
-        let Some(set) = self.decide("resources", |settings| &settings.resources)? else {
-            return match self.policy()?.max_spill_bytes.is_some() && self.assemble()? {
-                true => Err(self.file.place.error(
-                    format!("`max-spill-bytes` holds for `{}`, but no GPU is named to count its spills on", self.kernel.name),
-                    "above the first table, add a line such as: resources = \"sm_86\"",
-                )),
-                false => Ok(&[]),
-            };
-        };
-        Ok(if self.assemble()? { &set.value } else { &[] })
+    fn resources(&self, archs: &[Arch]) -> Result<&'a [Arch]> {
+        let set = self.decide("resources", |settings| &settings.resources)?;
+        if !self.assemble()? {
+            return Ok(&[]);
+        }
+        let (name, is_limited) = (&self.kernel.name, self.policy()?.max_spill_bytes.is_some());
+        let runs_on = |gpu: &Arch| compat::nearest_ptx(archs.iter().copied(), *gpu).is_some();
+        match set {
+            None if is_limited => Err(self.file.place.error(
+                format!("`max-spill-bytes` holds for `{name}`, but no GPU is named to count its spills on"),
+                "above the first table, add a line such as: resources = \"sm_86\"",
+            )),
+            // A build's architecture is its user's choice, which the project cannot foresee.
+            Some(set) if is_limited && !set.value.iter().any(runs_on) && !self.is_build_time()? => Err(set.place.error(
+                format!("`max-spill-bytes` holds for `{name}`, but it runs on none of these GPUs"),
+                format!("add {} here, or give it its own `resources` in an [[override]]", text::join(archs, " or ")),
+            )),
+            _ => Ok(set.map_or(&[], |set| &set.value)),
+        }
     }
 
     /// `build` is `None` for a kernel that is committed.
@@ -209,7 +217,7 @@ impl<'a> Layers<'a> {
         }
         let has_types =
             self.decide("types", |settings| &settings.types)?.is_some_and(|set| set.value);
-        let resources = self.resources()?;
+        let resources = self.resources(&archs.value)?;
         let std =
             self.decide("std", |settings| &settings.std)?.map_or(Standard::CPP17, |set| set.value);
         let assemble = self.assemble()?;

@@ -217,7 +217,7 @@ impl Owners {
                 "put {dir} in `output`; or give one another `name` or `output` in a [[kernel]], and `exclude` its source from `sources`"
             }
             None => {
-                "to freeze a kernel that is planned already, set `frozen = true` in an [[override]]"
+                "to freeze a kernel that `sources` has already, set `frozen = true` in an [[override]]"
             }
         };
         self.claim(path, owner, &kernel.place, help)

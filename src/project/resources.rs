@@ -14,7 +14,7 @@ pub type Resources = BTreeMap<Arch, BTreeMap<String, Usage>>;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Usage {
     pub registers: u64,
-    /// Those that are stored.
+    /// Those that are stored, by the entry and by the functions that it calls.
     pub spill_bytes: u64,
     pub stack_bytes: u64,
     pub shared_bytes: u64,

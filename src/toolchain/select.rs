@@ -238,7 +238,7 @@ impl<'a> Finder<'a> {
             format!("no usable toolkit matches CUDA {pin}, the pin of toolchain `{name}`"),
         )
         .at(TOOLCHAINS_FILE)
-        .details(reason.iter().map(|reason| format!("the reason for the pin: {reason}")));
+        .details(reason.iter().map(|reason| format!("the reason for that version: {reason}")));
         if !toolchain.libraries.is_empty() {
             let libraries = text::join(&toolchain.libraries, ", ");
             finding = finding.detail(format!("it must have the headers of {libraries}"));
@@ -256,7 +256,7 @@ impl<'a> Finder<'a> {
                     (unusable.problem.clone(), &unusable.details[..])
                 }
                 (Ok(build), None) => {
-                    (format!("is nvcc {build}, and a pin never falls back"), &[][..])
+                    (format!("is nvcc {build}, and no other version is ever used"), &[][..])
                 }
             };
             finding = finding.detail(format!("- {}: {verdict}", candidate.nvcc.display()));

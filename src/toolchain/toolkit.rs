@@ -86,7 +86,7 @@ pub fn isa_above_ceiling(output: &Output, toolkit: &Toolkit) -> Option<Finding> 
         ceiling.release().map_or("an older CUDA".to_owned(), |release| format!("CUDA {release}"));
     (isa > ceiling).then(|| {
         Finding::about(Code::IsaTooNew, &output.path, format!("would be PTX ISA {isa}; the policy allows {ceiling}"))
-            .detail(format!("the pinned nvcc {} emits that; {}", toolkit.facts.build, policy::who_refuses(isa)))
-            .help(format!("pin {older} in toolchains.toml; or raise `max-ptx-version`, if you mean to drop those drivers"))
+            .detail(format!("nvcc {} emits that; {}", toolkit.facts.build, policy::who_refuses(isa)))
+            .help(format!("ask for {older} in toolchains.toml; or raise `max-ptx-version`, if you mean to drop those drivers"))
     })
 }

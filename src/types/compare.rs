@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Bits, Definition, Field, Parameter, Scalar, Type, Types};
+use super::{Bits, Definition, Field, Parameter, Scalar, Type, Types, without_numbers};
 use crate::ptx::Change;
 use crate::ptx::{Interface, names};
 
@@ -85,7 +85,7 @@ impl<'a> Member<'a> {
         Self { name: field.name.as_deref(), ty: &field.ty, place: Some((field.offset, field.bits)) }
     }
 
-    /// A large struct parameter that is never used is known only as bytes. The PTX shows if their number changes.
+    /// Some parameters that are never used are known only as bytes. The PTX shows if their number changes.
     fn is_undescribed(&self) -> bool {
         self.place.is_none() && matches!(self.ty, Type::Array(..))
     }
@@ -140,7 +140,7 @@ impl<'a> Comparison<'a> {
                     || !self.old.definitions.contains_key(old)
                     || !self.new.definitions.contains_key(new)
                 {
-                    return old == new;
+                    return without_numbers(old) == without_numbers(new);
                 }
                 if self.met.insert((old, new)) {
                     self.pending.push((old, new));

@@ -22,7 +22,7 @@ pub struct Parameter {
 /// Written `h: int at 4`, or for a bit-field `flag: int at 4 bits 3..5`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Field {
-    /// An anonymous union has none.
+    /// An anonymous union has none, nor has an anonymous struct in a union.
     pub name: Option<String>,
     pub ty: Type,
     pub offset: u64,

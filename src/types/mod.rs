@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 
 pub use declaration::{Bits, Definition, Field, Parameter};
-pub use ty::{Scalar, Type};
+pub use ty::{Scalar, Type, without_numbers};
 
 use crate::ptx::{Interface, Shape};
 

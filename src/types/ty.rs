@@ -110,6 +110,13 @@ impl Type {
     }
 }
 
+/// `text` without each `#2`. Those numbers follow the order of first use, so a new entry can shift them.
+pub fn without_numbers(text: &str) -> String {
+    let (first, rest) = text.split_once('#').unwrap_or((text, ""));
+    let rest = rest.split('#').map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_digit()));
+    [first].into_iter().chain(rest).collect()
+}
+
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -162,3 +162,29 @@ fn diff_reads_binaries_alone_and_beside_their_ptx() {
         .exits(1)
         .says("invalid-binary");
 }
+
+#[test]
+fn a_users_file_in_place_of_a_locked_binary_is_kept() {
+    let project = with_fat_binary();
+    project
+        .write("bin/a.fatbin", "my notes")
+        .json("check bin")
+        .exits(1)
+        .finds(&["edited bin/a.fatbin"]);
+    project.without_writing("rebuild").exits(1).finds(&["edited bin/a.fatbin"]);
+    project.run("rebuild --accept edited").ok();
+}
+
+#[test]
+fn one_of_a_kernels_binaries_should_run_on_each_of_the_policys_gpus() {
+    let project = Project::with_kernels(&["a"]);
+    project
+        .append("kernels.toml", "gpus = [\"sm_86\", \"sm_90\"]\n")
+        .append("kernels.toml", &FAT.replace(".fatbin", "_{cc}.cubin"));
+    project.json("rebuild").ok().finds(&[]);
+    project
+        .replace("kernels.toml", "\"sm_86\"", "\"sm_75\"")
+        .json("check")
+        .ok()
+        .finds(&["no-image bin/a_80.cubin"]);
+}

@@ -113,7 +113,7 @@ fn without_cuda_the_flags_are_guessed_and_marked_so() {
         .run("init --force")
         .ok()
         .says("pinned CUDA 12.8; the ceiling is PTX ISA 8.7, which drivers from R570 on can load")
-        .says("1 file to bring down to the ceiling")
+        .says("1 file to bring down to the ISA limit")
         .says("next: `ptxbuild toolchain install`");
     // No conda client is on PATH, so the install fails, and says why.
     project.run("init --force --install").ok().says("cannot install CUDA 13.1.115");

@@ -6,16 +6,14 @@ use crate::support::{CUDA_12_8, Project, Run, tools};
 
 /// It keeps 96 values alive at once, so `bounds` decides whether they fit in registers.
 pub fn hungry(bounds: &str) -> String {
-    format!(
-        "extern \"C\" __global__ void hungry(volatile float* x) {{
+    "extern \"C\" __global__ void hungry(volatile float* x) {
     __shared__ float tile[32];
     float kept[96];
     _Pragma(\"unroll\") for (int i = 0; i < 96; ++i) kept[i] = x[i];
     tile[threadIdx.x] = kept[0];
     __syncthreads();
     _Pragma(\"unroll\") for (int i = 0; i < 96; ++i) x[i] = kept[95 - i] + tile[i % 32];
-}}\n"
-    )
+}\n"
     .replace("void", &format!("void {bounds}"))
 }
 
@@ -82,4 +80,22 @@ fn turning_resources_on_compiles_nothing_and_check_asks_for_them() {
         project.json("check").ok().json()["modules"][0]["resources"].as_array().unwrap().len(),
         2
     );
+}
+
+#[test]
+fn the_limit_counts_a_called_functions_spills_and_refuses_to_be_idle() {
+    let project = project();
+    let callee = hungry("").replace("__global__", "__device__ __noinline__");
+    project.write("gpu/b.cu", callee + "__global__ void b(float* x) { hungry(x); }\n");
+    project.append("kernels.toml", "max-spill-bytes = 0\n").run("rebuild").ok();
+    project.append(
+        "kernels.toml",
+        "[[override]]\nkernels = [\"b\"]\nflags = [\"--maxrregcount=32\"]\n",
+    );
+    project.without_writing("rebuild").exits(1).finds(&["spills ptx/b.ptx"]);
+    project
+        .append("kernels.toml", "arch = \"sm_90\"\n")
+        .run("check")
+        .exits(2)
+        .says("runs on none of these GPUs");
 }

@@ -163,3 +163,54 @@ fn diff_with_a_base_sees_types_change_where_the_ptx_does_not() {
         .ok()
         .finds(&["skipped kernels.lock"]);
 }
+
+#[test]
+fn types_are_not_lost_without_accepting() {
+    let project = before(&SEEN_IN_TYPES[..1], "types = true");
+    project.append("gpu/traded.cu", "#ifdef __CUDACC_DEBUG__\n#error no debugging\n#endif\n");
+    project
+        .without_writing("rebuild")
+        .exits(1)
+        .finds(&["no-types ptx/traded.ptx"])
+        .says("no debugging");
+    project.run("rebuild --accept no-types").ok();
+    project.json("check").ok().finds(&["no-types ptx/traded.ptx"]);
+}
+
+#[test]
+fn a_new_entry_changes_nothing_for_the_instances_of_a_template_that_others_use() {
+    let project = Project::with_kernels(&[]);
+    let entry = |name: &str, ty: &str| {
+        format!("extern \"C\" __global__ void {name}(Span<{ty}> s, Handle<{ty}>* h) {{}}\n")
+    };
+    let templates =
+        "template <class T> struct Span { T* data; };\ntemplate <class T> struct Handle;\n";
+    project.write("gpu/a.cu", [templates, &entry("m", "float"), &entry("n", "int")].concat());
+    project
+        .append("kernels.toml", "[[bindings]]\nlanguage = \"rust\"\npath = \"k.rs\"\n")
+        .run("rebuild")
+        .ok();
+    let has_both = || {
+        ["struct SpanFloatPtr ", "struct SpanIntPtr "].map(|it| project.read("k.rs").contains(it))
+    };
+    assert_eq!(has_both(), [true; 2]);
+    project.append("gpu/a.cu", &entry("a", "double")).run("rebuild --accept entry-added").ok();
+    assert_eq!(has_both(), [true; 2]);
+}
+
+#[test]
+fn bindings_that_cannot_be_brought_up_to_date_are_named() {
+    let project = Project::with_kernels(&["a"]);
+    project
+        .append("kernels.toml", "[[bindings]]\nlanguage = \"rust\"\npath = \"src/k.rs\"\n")
+        .run("rebuild")
+        .ok();
+    project.write("gpu/b.cu", crate::support::kernel("b", "1"));
+    for command in ["check src/k.rs", "check src"] {
+        project.json(command).finds(&["skipped src/k.rs"]);
+    }
+    project
+        .run("rebuild a")
+        .ok()
+        .says("src/k.rs may be out of date, because ptx/b.ptx is not built");
+}

@@ -1,6 +1,6 @@
 //! `upgrade`: the cost first, and then the TOML files and the outputs in one step.
 
-use crate::support::{CUDA_12_8, CUDA_13_1, Project, Run};
+use crate::support::{CUDA_12_8, CUDA_13_1, Project, Run, kernel};
 
 const UPGRADE: &str = "upgrade 13.1 --min-driver 590";
 
@@ -104,4 +104,20 @@ fn after_a_kill_at_each_step_rebuild_or_upgrade_completes_it() {
         assert!(files == after || was_not_begun, "{mend} after step {step}: {:?}", files.keys());
     }
     assert_eq!(mixed_states, 2 * 4, "one between each two of five files");
+}
+
+#[test]
+fn an_edit_that_was_not_rebuilt_is_named_and_another_toolchains_rise_needs_accepting() {
+    let project = project();
+    project.write("gpu/b.cu", kernel("b", "1"));
+    project.append("kernels.toml", "[[override]]\nkernels = [\"b\"]\ntoolchain = \"other\"\n");
+    let toolchains = |other: &str| {
+        format!(
+            "default = \"own\"\n[toolchain.own]\ncuda = \"12.8\"\n[toolchain.other]\ncuda = \"{other}\"\n"
+        )
+    };
+    project.write("toolchains.toml", toolchains("12.8")).run("rebuild").ok();
+    project.write("toolchains.toml", toolchains("13.1")).write("gpu/a.cu", kernel("a", "7"));
+    project.without_writing(UPGRADE).exits(1).finds(&["isa-too-new ptx/b.ptx", "stale ptx/a.ptx"]);
+    project.run(&format!("{UPGRADE} --accept isa-too-new")).ok();
 }

@@ -82,7 +82,7 @@ fn members(module: &Bound, class: &str) -> Identifiers {
     for (name, _) in &module.binaries {
         scope.add(name, &[(Case::Pascal, ""), (Case::Pascal, "Path")]);
     }
-    scope.assign(|it| is_reserved_in(class, it) || is_among(it, "Kernels Path Ptx"))
+    scope.assign(|it| is_reserved_in(class, it) || is_among(it, "Kernels Path Ptx StackAddress"))
 }
 
 /// Whether no member of the type `enclosing` may have this name.

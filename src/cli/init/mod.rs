@@ -38,19 +38,19 @@ pub struct InitArgs {
     /// Print both files, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Install the toolkits that made the PTX, and the pin, where they are missing
+    /// Install the toolkits that made the PTX, and the chosen one, where they are missing
     #[arg(long)]
     install: bool,
-    /// The toolkit to pin [default: the oldest in use that can be had and builds every architecture]
+    /// The CUDA version to use [default: the oldest in use that can be had and builds every architecture]
     #[arg(long, value_name = "VERSION", alias = "pin")]
     cuda: Option<Pin>,
-    /// The newest ISA to allow [default: what the pin emits]
+    /// The newest ISA to allow [default: what that version emits]
     #[arg(long, value_name = "VERSION", value_parser = |text: &str| text.parse::<Isa>()?.as_ceiling())]
     max_ptx_version: Option<Isa>,
     /// The same, by the oldest driver to support
     #[arg(long, value_name = "DRIVER", conflicts_with = "max_ptx_version", value_parser = ceiling_of_driver)]
     min_driver: Option<Isa>,
-    /// The architecture of kernels that have no PTX yet, and of files whose own the pin cannot build [default: a script's or sm_75; such files are frozen]
+    /// The architecture of kernels that have no PTX yet, and of files whose own that version cannot build [default: a script's or sm_75; such files are frozen]
     #[arg(long)]
     arch: Option<Arch>,
     /// Compiles to run at once [default: what the cores and memory allow]

@@ -94,11 +94,15 @@ fn work_for_rebuild(InitReport { files, proposal, .. }: &InitReport) -> Vec<Stri
     let mut lines = Vec::new();
     let above = count(&|file| file.isa > Some(proposal.ceiling_for(file.arch)));
     if above > 0 {
-        lines.push(has(above, "bring down to the ceiling"));
+        lines.push(has(above, "bring down to the ISA limit"));
     }
     let raises = losses::raises(files);
     for &Raise { files, from, to } in &raises {
-        lines.push(format!("{}: {}", has(files, "raise to the pin's ISA"), lost_drivers(from, to)));
+        lines.push(format!(
+            "{}: {}",
+            has(files, "raise to the chosen toolkit's ISA"),
+            lost_drivers(from, to)
+        ));
     }
     if raises.iter().any(|raise| raise.to > Isa::new(8, 0)) {
         lines.push(
@@ -119,7 +123,7 @@ fn work_for_rebuild(InitReport { files, proposal, .. }: &InitReport) -> Vec<Stri
     let unconfirmed = count(&|file| !file.is_confirmed);
     if unconfirmed > 0 {
         lines.push(format!(
-            "no toolkit here could confirm that the pin builds {}; init with `--force --install` does",
+            "no toolkit here could confirm that the chosen CUDA builds {}; init with `--force --install` does",
             text::count(unconfirmed, "file")
         ));
     }

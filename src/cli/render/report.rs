@@ -79,9 +79,15 @@ impl Report {
         }
     }
 
-    fn add_table(&mut self, header: &[&str], rows: Vec<Vec<String>>, may_be_cut: bool) {
+    fn add_table(&mut self, header: &[&str], mut rows: Vec<Vec<String>>, may_be_cut: bool) {
+        let mut header: Vec<String> = header.iter().map(ToString::to_string).collect();
+        // A column with nothing in it only takes room.
+        for at in (0..header.len()).rev() {
+            if rows.iter().all(|row| row.get(at).is_some_and(String::is_empty)) {
+                rows.iter_mut().chain([&mut header]).for_each(|row| drop(row.remove(at)));
+            }
+        }
         if !rows.is_empty() {
-            let header = header.iter().map(ToString::to_string).collect();
             self.blocks.push(Block::Table { header, rows, may_be_cut });
         }
     }

@@ -34,7 +34,7 @@ pub fn lay_out(
             let room = room.saturating_sub(columns * GAP.len());
             // Names and paths stay whole for as long as any prose can give way.
             narrow(&mut widths, room, &widest(|cell| longest_piece(cell, &[' '])));
-narrow(&mut widths, room, &widest(|cell| longest_piece(cell, &[' ', '/'])));
+            narrow(&mut widths, room, &widest(|cell| longest_piece(cell, &[' ', '/'])));
             narrow(&mut widths, room, &vec![NARROWEST_COLUMN; columns]);
         }
         None => widths.iter_mut().for_each(|width| *width = WIDEST_PADDING.min(*width)),
@@ -43,7 +43,9 @@ narrow(&mut widths, room, &widest(|cell| longest_piece(cell, &[' ', '/'])));
     (lines(&header), rows.iter().flat_map(lines).collect())
 }
 
-fn longest_piece(cell: &str, separators: &[char]) -> usize { cell.split(separators).map(display_width).max().unwrap_or(0) }
+fn longest_piece(cell: &str, separators: &[char]) -> usize {
+    cell.split(separators).map(display_width).max().unwrap_or(0)
+}
 
 /// Takes from the widest columns until all fit `room`, or each is down to its `least`.
 fn narrow(widths: &mut [usize], room: usize, least: &[usize]) {
@@ -60,8 +62,12 @@ fn narrow(widths: &mut [usize], room: usize, least: &[usize]) {
 fn lines(row: &[String], widths: &[usize], wraps: bool) -> Vec<String> {
     let pieces = |(cell, &width): (&String, &usize)| -> Vec<String> {
         let mut options = textwrap::Options::new(if wraps { width } else { usize::MAX });
-options.word_splitter = WordSplitter::NoHyphenation;
-if longest_piece(cell, &[' ']) > width { options.word_separator = WordSeparator::Custom(|cell| Box::new(cell.split_inclusive([' ', '/']).map(Word::from))); }
+        options.word_splitter = WordSplitter::NoHyphenation;
+        if longest_piece(cell, &[' ']) > width {
+            options.word_separator = WordSeparator::Custom(|cell| {
+                Box::new(cell.split_inclusive([' ', '/']).map(Word::from))
+            });
+        }
         textwrap::wrap(cell, options).into_iter().map(Into::into).collect()
     };
     let cells: Vec<Vec<String>> = row.iter().zip(widths).map(pieces).collect();
@@ -96,6 +102,6 @@ mod tests {
         ];
         assert_eq!(lay_out(&[], &rows, Some(38)).1, narrow);
         assert_eq!(lay_out(&[], &rows, Some(26)).1[1], "  a_long_name.ptx  three");
-assert!(lay_out(&[], &rows, Some(20)).1.iter().all(|line| line.len() <= 20));
+        assert!(lay_out(&[], &rows, Some(20)).1.iter().all(|line| line.len() <= 20));
     }
 }

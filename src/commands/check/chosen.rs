@@ -41,16 +41,7 @@ impl<'a> Chosen<'a> {
         for path in paths {
             let full = cwd.join(path);
             chosen.places.insert(resolved(&full));
-            // Binaries, bindings and host files are judged by their project alone.
-            if with_projects
-                && full.is_file()
-                && FileKind::of(
-                    &RelPath::root().join(&full.file_name().unwrap_or_default().to_string_lossy()),
-                )
-                .is_some_and(|kind| kind.is_binary() || kind == FileKind::Bindings)
-                && let Some(root) = root::find(&resolved(&full))
-            {
-                chosen.projects.insert(root.to_owned());
+            if with_projects && full.is_file() && chosen.add_project_of(&full) {
                 continue;
             }
             if !full.is_dir() {
@@ -67,6 +58,8 @@ impl<'a> Chosen<'a> {
                     chosen.places.insert(root.clone());
                     chosen.projects.insert(root);
                     is_empty = false;
+                } else if with_projects && is_empty && chosen.add_project_of(&full.join(file)) {
+                    is_empty = false;
                 }
             }
             if is_empty {
@@ -77,6 +70,17 @@ impl<'a> Chosen<'a> {
         // A link among the files may lead out of the chosen folders.
         chosen.places.extend(chosen.files.iter().map(|(_, real)| real.clone()));
         Ok(chosen)
+    }
+
+    /// Binaries, bindings and host files are judged by their project alone. Returns whether `file` is one.
+    fn add_project_of(&mut self, file: &Path) -> bool {
+        let name = RelPath::root().join(&file.file_name().unwrap_or_default().to_string_lossy());
+        if !FileKind::of(&name).is_some_and(|kind| kind.is_binary() || kind == FileKind::Bindings) {
+            return false;
+        }
+        let root = root::find(&resolved(file)).map(Path::to_owned);
+        self.projects.extend(root.clone());
+        root.is_some()
     }
 
     pub fn check_against(&self, ceiling: Isa) -> Result<CheckReport> {

@@ -155,7 +155,7 @@ impl Adopter<'_> {
             return Ok(0);
         }
         let count = text::count(jobs.len(), "PTX file");
-        self.machine.progress.status(&format!("confirming that the pin builds {count}"));
+        self.machine.progress.status(&format!("confirming that the chosen CUDA builds {count}"));
         self.with_compiler(|scheduler, compiler| {
             let confirmer = Confirmer { compiler, hints, compiles: AtomicUsize::new(0) };
             let confirmed = scheduler.run(&jobs, |(index, toolkit)| {

@@ -119,7 +119,7 @@ impl<'a> Candidates<'a> {
             Error::new(
                 Code::Usage,
                 "no CUDA that is here, or that can be installed, emits so old an ISA",
-                "raise the ceiling to ISA 7.4 (driver 470) or more, or name such a toolkit in PTXBUILD_CUDA_PATHS",
+                "raise the limit to ISA 7.4 (driver 470) or more, or name such a toolkit in PTXBUILD_CUDA_PATHS",
             )
         })
     }
@@ -151,7 +151,7 @@ pub fn asked_for(
         Some(ceiling) => Err(Error::new(
             Code::Usage,
             format!("CUDA {pin} emits PTX ISA {isa}, which is above the ceiling of {ceiling}"),
-            "choose an older --cuda, or leave it out and let the ceiling decide",
+            "choose an older --cuda, or leave it out and let the ISA limit decide",
         )),
     }
 }

@@ -57,13 +57,14 @@ impl Obstacle {
                         "to have it built, fix the source, or run init again with `--force` and the `--flag` or `--cuda` that it needs"
                     }
                 };
-                Finding::about(
+                let finding = Finding::about(
                     failure.code,
                     path,
                     format!("{fate}, because {what} with CUDA {release}"),
                 )
                 .details(telling_lines(failure))
-                .help(help)
+                .help(help);
+                finding.of_the_same_compile(failure)
             }
             Self::NoOptix => Finding::about(
                 Code::CompileFailed,

@@ -143,7 +143,7 @@ fn without_failed_new_files(
     if kept.is_empty()
         && let Some(Adopted { path, frozen: Some(obstacle), .. }) = failed.first()
     {
-        return Err(obstacle.finding(path, "cannot be planned", proposal.usable_arch).into());
+        return Err(obstacle.finding(path, "cannot be built", proposal.usable_arch).into());
     }
     unbuilt.extend(failed.into_iter().map(|file| file.source));
     Ok(kept)

@@ -42,7 +42,9 @@ impl Patterns {
         let pattern = folder.join("*.cu").to_string();
         let found = matches(root, &pattern);
         let mut exclude = BTreeSet::new();
-        let mut is_exact = own.iter().all(|source| found.contains(source));
+        // The example kernel is not written yet.
+        let mut is_exact =
+            own.iter().all(|source| found.contains(source) || !source.under(root).exists());
         for other in found.iter().filter(|source| !own.contains(source)) {
             // The user's own pattern will also keep out the next such file.
             match scope.exclude.iter().find(|pattern| pattern.covers(other)) {

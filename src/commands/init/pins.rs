@@ -69,7 +69,7 @@ impl Proposal {
                 return Err(Error::new(
                     Code::Usage,
                     format!(
-                        "--arch {arch}: the pin would be CUDA {}, which cannot build it",
+                        "--arch {arch}: the toolkit would be CUDA {}, which cannot build it",
                         main.pin
                     ),
                     "name another --arch, or with --cuda a toolkit that builds this one",

@@ -49,9 +49,9 @@ fn of_search(file: &Adopted, recovery: &Recovery, toolkit: &Toolkit) -> Vec<Find
     let finding = match (&recovery.best.result, file.build) {
         (TrialResult::Same, _) if file.proof == Proof::Reproduced => None,
         (TrialResult::Same, _) => Some(
-            Finding::about(Code::Unverified, &file.path, "gets other flags than those that reproduce it, which the pin does not compile")
+            Finding::about(Code::Unverified, &file.path, "gets other flags than those that reproduce it, which the chosen CUDA does not compile")
                 .detail(format!("reproduced with {}; written: {settings}", recovery.best.settings))
-                .help("check them in kernels.toml, or pin the toolkit that made it with --cuda"),
+                .help("check them in kernels.toml, or name the toolkit that made it with --cuda"),
         ),
         (TrialResult::Failed(failure), _) => Some(
             Finding::about(Code::NotReproducible, &file.path, "could not be reproduced, because its source does not compile")
@@ -119,7 +119,7 @@ fn of_lowered_version(file: &Adopted, committed: &Committed) -> Option<Finding> 
     let finding = Finding::about(Code::Edited, &file.path, "has a `.version` that was lowered by hand")
         .detail(format!("it says {written}, but nvcc {build} emits {emitted}"))
         .help(format!(
-            "to keep older drivers, `ptxbuild init --force --max-ptx-version {written}` pins a toolkit that they can load"
+            "to keep older drivers, `ptxbuild init --force --max-ptx-version {written}` chooses a toolkit that they can load"
         ));
     Some(finding)
 }

@@ -9,11 +9,11 @@ use std::sync::Arc;
 pub use cost::{ChangedKernel, Cost};
 pub use edit::Ceiling;
 
-use crate::check::policy;
+use crate::check::{Survey, policy};
 use crate::cuda::{Arch, Isa, Pin, Release};
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::pipeline::{RebuildOptions, RebuildReport, Selection, load_project, rebuild};
-use crate::project::{Configuration, KERNELS_FILE, Project, TOOLCHAINS_FILE, Toolchain};
+use crate::project::{Configuration, KERNELS_FILE, Project, RelPath, TOOLCHAINS_FILE, Toolchain};
 use crate::system::Machine;
 use crate::util::text;
 
@@ -58,12 +58,13 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
         Project::plan(root, &after, None)?.with_sdks(|variable| machine.environment.path(variable));
     // The ceiling must not stop the compiles, since it is their result that says whether to raise it.
     let ceilings = lift_ceilings(&mut new, &toolchain.name);
+    let may_all_rise = options.rebuild.accept.has(Code::IsaTooNew);
     options.rebuild.accept.0.push(Code::IsaTooNew);
 
     let selection = Selection::default();
     let mut pending =
         rebuild::prepare(machine, &new, &options.rebuild, &selection, accepted_before)?;
-    pending.report.accepted.retain(|change| change.code != Code::IsaTooNew);
+    settle_rises(&mut pending.report, &new, &toolchain.name, may_all_rise);
     let cost = Cost::of(
         machine,
         [&old, &new],
@@ -78,6 +79,9 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
     // The cost has the moves of both sides under one ptxas.
     report.findings.retain(|finding| finding.code != Code::Spills || finding.is_error());
     report.findings.extend(cost.findings.iter().cloned());
+    if toolchain.pin != options.pin {
+        report.findings.extend(unbuilt_edits(&old, &toolchain.name)?);
+    }
     report.findings.extend(
         too_new.map(|finding| if options.rebuild.dry_run { finding.warning() } else { finding }),
     );
@@ -100,6 +104,40 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
         cost,
         rebuilt: pending.commit(machine.environment)?,
     })
+}
+
+/// A higher ISA is what the moving `toolchain` is upgraded for. Under any other it still needs accepting.
+fn settle_rises(
+    report: &mut RebuildReport,
+    project: &Project,
+    toolchain: &str,
+    may_all_rise: bool,
+) {
+    let rises: Vec<_> =
+        report.accepted.extract_if(.., |change| change.code == Code::IsaTooNew).collect();
+    let others = rises.into_iter().filter(|rise| {
+        let output = project.output(&RelPath::root().join(rise.path().unwrap_or_default()));
+        output.is_none_or(|output| output.toolchain.name != toolchain)
+    });
+    if may_all_rise { &mut report.accepted } else { &mut report.findings }.extend(others);
+}
+
+/// What these change would be put down to the new toolkit.
+fn unbuilt_edits(project: &Project, toolchain: &str) -> Result<Vec<Finding>> {
+    let statuses = Survey::of(project)?.outputs.into_iter();
+    let stale =
+        statuses.filter(|it| it.output.toolchain.name == toolchain && !it.staleness.is_empty());
+    let findings = stale.map(|status| {
+        Finding::about(
+            Code::Stale,
+            &status.output.path,
+            "was stale already, so the report mixes that change with the toolkit's",
+        )
+        .details(status.staleness.iter().map(ToString::to_string))
+        .help("to see the toolkit's effect alone, run `ptxbuild rebuild` before upgrading")
+        .warning()
+    });
+    Ok(findings.collect())
 }
 
 /// One that is newer than the tables may exist. One that they pass over does not.

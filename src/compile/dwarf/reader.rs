@@ -247,15 +247,17 @@ impl<'a> Reader<'a> {
                 .name
                 .is_none_or(|name| name.starts_with("__b_") || name.starts_with("__v_"));
             match self.bare_type_of(member)?.0 {
-                Some(part) if is_part && is_struct(part) => {
+                // In a union, its fields would seem to overlap.
+                Some(part) if is_part && is_struct(part) && is_struct(node) => {
                     self.add_fields(owner, part, offset, room, fields)?
                 }
-                _ => {
+                part => {
                     self.spend(attributes.name.map_or(0, str::len) / 16)?;
                     let name = attributes.name.and_then(spelling::of_member);
+                    let kind = if part.is_some_and(is_struct) { "struct" } else { "union" };
                     let ty = self.type_of(
                         member,
-                        Place { owner, member: name.as_deref().unwrap_or("union") },
+                        Place { owner, member: name.as_deref().unwrap_or(kind) },
                     )?;
                     fields.push(Field { name, ty, offset, bits });
                 }

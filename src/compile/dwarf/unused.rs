@@ -1,13 +1,10 @@
-//! The compiler does not describe a large struct parameter that its function never uses.
+//! The compiler does not describe a parameter that is neither used nor copied: a large struct, or a `__grid_constant__`.
 
 use std::collections::{HashMap, HashSet};
 
 use crate::ptx::lexer::Lexer;
 use crate::ptx::{Interface, Module, names};
 use crate::types::{Parameter, Scalar, Type, Types};
-
-/// A parameter of up to this many bytes is always described.
-const LARGEST_COPIED: u64 = 128;
 
 /// Puts bytes with no name in the place of each. No other parameter is an array, since C++ makes that a pointer.
 pub fn fill_in(types: &mut Types, debug_ptx: &[u8], interface: &Interface) {
@@ -24,7 +21,7 @@ pub fn fill_in(types: &mut Types, debug_ptx: &[u8], interface: &Interface) {
 
         let mut rest = std::mem::take(described).into_iter();
         for (index, shape) in shapes.iter().enumerate() {
-            match shape.size().filter(|&size| size > LARGEST_COPIED && !used.contains(&index)) {
+            match shape.size().filter(|_| !used.contains(&index)) {
                 Some(size) => {
                     let ty = Type::Array(Box::new(Type::Scalar(Scalar::U8)), size);
                     described.push(Parameter { name: None, ty, points_to_const: false });

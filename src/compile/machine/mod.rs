@@ -111,7 +111,8 @@ impl<'a> Assembler<'a> {
             arguments.push("-v".to_owned());
         }
         Ok(self.ptxas(output, toolkit, ptx, &arguments)?.and_then(|(_, run)| {
-            let bytes = serde_json::to_vec(&usage::parse(&run.text()))
+            let is_relocatable = output.flags.iter().any(|flag| flag.makes_relocatable());
+            let bytes = serde_json::to_vec(&usage::parse(&run.text(), is_relocatable))
                 .map_err(|error| vec![error.to_string()])?;
             Ok(Product { bytes, messages: Vec::new() })
         }))

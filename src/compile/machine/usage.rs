@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::project::Usage;
 
-/// By entry.
-pub fn parse(listing: &str) -> BTreeMap<String, Usage> {
+/// By entry. Each is followed by the functions that it calls, except in relocatable code.
+pub fn parse(listing: &str, is_relocatable: bool) -> BTreeMap<String, Usage> {
     let mut entries: BTreeMap<String, Usage> = BTreeMap::new();
     let (mut entry, mut described) = (None, None);
     for line in listing.lines() {
@@ -20,12 +20,13 @@ pub fn parse(listing: &str) -> BTreeMap<String, Usage> {
             {
                 usage.registers = registers;
                 usage.shared_bytes = number_before(line, " bytes smem").unwrap_or(0);
-            } else if let Some(stack) = number_before(line, " bytes stack frame")
-                && described == entry
-            {
-                // The functions that an entry calls have such lines too.
-                usage.stack_bytes = stack;
-                usage.spill_bytes = number_before(line, " bytes spill stores").unwrap_or(0);
+            } else if let Some(stack) = number_before(line, " bytes stack frame") {
+                if described == entry {
+                    usage.stack_bytes = stack;
+                }
+                if described == entry || !is_relocatable {
+                    usage.spill_bytes += number_before(line, " bytes spill stores").unwrap_or(0);
+                }
             }
         }
     }
@@ -41,7 +42,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_called_function_does_not_count_as_its_entry() {
+    fn a_called_function_adds_its_spills_to_the_entry() {
         let listing = "\
 ptxas info    : 0 bytes gmem
 ptxas info    : Compiling entry function 'tile' for 'sm_86'
@@ -52,6 +53,7 @@ ptxas info    : Function properties for helper
     99 bytes stack frame, 99 bytes spill stores, 99 bytes spill loads
 ";
         let usage = Usage { registers: 40, spill_bytes: 12, stack_bytes: 16, shared_bytes: 1024 };
-        assert_eq!(parse(listing), [("tile".to_owned(), usage)].into());
+        assert_eq!(parse(listing, true), [("tile".to_owned(), usage)].into());
+        assert_eq!(parse(listing, false)["tile"], Usage { spill_bytes: 111, ..usage });
     }
 }

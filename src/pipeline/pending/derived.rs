@@ -42,15 +42,10 @@ impl Pending<'_> {
         };
         self.report.findings.extend(warning);
         self.report.binaries.push(Summary::of_binary(status, provenance, Some(&record)));
-        let is_ours =
-            status.record.is_some() || status.file.as_ref().is_none_or(|file| file.is_replaceable);
+        let is_ours = status.file.as_ref().is_none_or(|file| file.is_replaceable);
+        let code = if status.record.is_some() { Code::Edited } else { Code::Unlocked };
         let refusal = (!is_ours).then(|| {
-            gate::not_ours(
-                Code::Unlocked,
-                &record.path,
-                "nvcc",
-                "change the `output` of its [[binary]]",
-            )
+            gate::not_ours(code, &record.path, "nvcc", "change the `output` of its [[binary]]")
         });
         self.replace(
             &record.path,
@@ -93,7 +88,11 @@ impl Pending<'_> {
         let (mut findings, mut texts) = (host.lookup_findings()?, Vec::new());
         for table in &self.project.bindings {
             if self.selection.may_write(&table.path) {
-                texts.push((table, host.bindings_text(table, read)?));
+                let text = host.bindings_text(table, read)?;
+                // After an error nothing is written, so there is no need to say that these are not.
+                let has_failed = self.report.findings.iter().any(Finding::is_error);
+                findings.extend(text.as_ref().err().filter(|_| !has_failed).cloned());
+                texts.push((table, text.ok()));
             } else {
                 findings.extend(host.bindings_finding(table)?);
                 texts.push((table, None));

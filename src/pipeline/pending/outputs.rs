@@ -41,7 +41,7 @@ impl Pending<'_> {
         status: &OutputStatus,
         result: Result<Built, Finding>,
     ) -> Result<()> {
-        let built = match result {
+        let mut built = match result {
             Ok(built) => built,
             Err(failure) => {
                 self.report.findings.push(failure);
@@ -51,7 +51,11 @@ impl Pending<'_> {
         };
         let (output, new) = (status.output, &built.record);
         let changes = gate::changes(status, &self.project.lock, new);
-        self.report.kernels.push(Summary::built(status, &built, &changes));
+        self.report.kernels.push(Summary::built(&self.project.roots, status, &built, &changes)?);
+        // A build's folder has no contract to lose.
+        let lost_types = (!self.selection.is_build())
+            .then(|| gate::lost_types(status, &mut built.findings))
+            .flatten();
         self.report.findings.extend(built.findings);
         self.report
             .findings
@@ -60,6 +64,7 @@ impl Pending<'_> {
 
         let locked = Locked::Compiled(new.clone());
         let mut refusals = gate::refusals(status, new, &changes);
+        refusals.extend(lost_types);
         refusals.extend(gate::not_from_nvcc(&self.project.roots, status, new)?);
         let is_accepted = !refusals.is_empty()
             && self.settle(refusals, self.accepted_before.has_interface(&locked));

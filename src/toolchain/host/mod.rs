@@ -154,6 +154,6 @@ mod tests {
         let too_new = tried(&["14.50", "14.44"], Some("14.50"), false).unwrap_err();
         assert!(too_new.problem.ends_with("supports up to MSVC 14.49 (_MSC_VER 1949)"));
         let absent = tried(&["14.44"], Some("14.38"), true).unwrap_err();
-        assert_eq!(absent.details, ["14.44 is not the pinned msvc = \"14.38\""]);
+        assert_eq!(absent.details, ["14.44 is not msvc = \"14.38\""]);
     }
 }

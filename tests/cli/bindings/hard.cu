@@ -9,7 +9,7 @@ struct Base { short id; };
 struct __attribute__((packed)) Packed { char tag; int value; };
 struct alignas(32) Raised { char first; alignas(16) int second; };
 struct Flags { unsigned a : 3, b : 7; int whole; unsigned : 8, c : 1; };
-union Either { float real; unsigned char bytes[6]; };
+union Either { float real; unsigned char bytes[6]; struct { short low, high; }; };
 
 struct Everything : Base {
     bool flag;
@@ -94,3 +94,5 @@ template __global__ void scale(int**, Row<int*, 3>);
 template <typename... T> __global__ void pack(T... items) {}
 #define TEN int, float, char, double, short, bool, long, unsigned, float*, Mode
 template __global__ void pack(TEN, TEN, TEN, TEN);
+
+extern "C" __global__ void stack_address(int n) {}

@@ -75,7 +75,7 @@ fn a_source_that_the_pin_refuses_is_frozen_or_if_new_left_out() {
     follow(&project, &run);
 
     project.remove("ptx/k.ptx").remove("kernels.lock");
-    project.without_writing("init --force").exits(2).says("cannot be planned");
+    project.without_writing("init --force").exits(2).says("cannot be built");
     let run = project.write("gpu/fine.cu", kernel("fine", "1")).json("init --force").ok();
     assert_eq!(run.json()["left_out"][0], "gpu/k.cu");
     follow(&project, &run);

@@ -90,6 +90,7 @@ pub const HARMLESS: &[Case] = &[
     case("enumerator_added", CROP, ["Exact", "Exact, Lazy"], ""),
     case("pointee_no_longer_read", CROP, ["tile->x", "1"], ""),
     case("large_parameter_now_read", CROP, ["p.w", "large.cells[1]"], ""),
+    case("grid_constant_now_read", "struct S { int a; };\n__global__ void k(const __grid_constant__ S s, int* x) { *x = 1; }", ["1", "s.a"], ""),
     case("variable_no_longer_read", CROP, [" + levels.low", ""], ""),
     case("initialised_variable_renamed", CROP, ["preset", "start"], ""),
     case("static_in_a_function", CROP, ["__syncthreads();", "static int calls; atomicAdd(&calls, 1);"], ""),

@@ -61,8 +61,7 @@ pub fn discover(machine: &Machine, choice: &HostChoice) -> Result<Compilers> {
 pub fn exclusion(compiler: &HostCompiler, choice: &HostChoice) -> Option<String> {
     let (pin, written) = (pin(choice).ok()??, choice.msvc.as_ref()?);
     let version = Toolset::of_compiler(&compiler.path)?.version;
-    (!pin.accepts(version))
-        .then(|| format!("{} is not the pinned msvc = \"{written}\"", compiler.name))
+    (!pin.accepts(version)).then(|| format!("{} is not msvc = \"{written}\"", compiler.name))
 }
 
 pub fn prepare(machine: &Machine, compiler: &HostCompiler) -> Result<Result<Host, Unusable>> {
