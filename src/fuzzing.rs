@@ -88,6 +88,6 @@ pub fn binary(bytes: &[u8]) {
         assert!(offsets.iter().all(|&offset| matches!(bytes[offset as usize], b'.' | 0x50 | 0x7F)));
         let report = crate::cli::audit::report(report);
         assert!(report.fields["verdicts"].as_array().is_some_and(|verdicts| !verdicts.is_empty()));
-        assert!(!human::render(&report, Colour::Off).contains('\x1b'));
+        assert!(!human::render(&report, Colour::Off, Some(80)).contains('\x1b'));
     }
 }

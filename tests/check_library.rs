@@ -200,7 +200,7 @@ fn a_rebuild_is_advised_for_a_new_isa_only_if_the_pin_would_lower_it() {
     Project::stored()
         .replace(INT, ".version 8.7", ".version 9.1")
         .says("drivers before R590 refuse it")
-        .says("compiles it with the pinned CUDA 12.8")
+        .says("compiles it with CUDA 12.8")
         .replace("kernels.toml", "\"9.1\"", "\"9.0\"")
         .says("build it with CUDA 13.0 or older");
 }

@@ -138,7 +138,10 @@ impl fmt::Display for Staleness {
         match self {
             Self::Setting { key, old, new } => write!(f, "`{key}` changed from {old} to {new}"),
             Self::Pin { build, pin } => {
-                write!(f, "it was built by nvcc {build}, and the pin is now CUDA {pin}")
+                write!(
+                    f,
+                    "it was built by nvcc {build}, and toolchains.toml now asks for CUDA {pin}"
+                )
             }
             Self::Changed(path) => write!(f, "{path} changed"),
             Self::Vanished(path) => write!(f, "{path} is gone"),

@@ -30,7 +30,9 @@ pub fn conclude(report: &mut Report, rebuilt: &RebuildReport) {
         report.heading("Accepted");
         let rows = rebuilt.accepted.iter().map(|change| {
             let what = if change.details.is_empty() {
-                change.predicate().unwrap_or_default().trim_start_matches("would ").to_owned()
+                // `would change its target from sm_75 to sm_86` is a fact by now.
+                let predicate = change.predicate().unwrap_or_default();
+                predicate.strip_prefix("would change ").unwrap_or(predicate).to_owned()
             } else {
                 change.details.join("; ")
             };

@@ -235,7 +235,7 @@ impl<'a> Finder<'a> {
         let Toolchain { name, pin, reason, .. } = toolchain;
         let mut finding = Finding::statement(
             Code::ToolchainNotFound,
-            format!("no usable toolkit matches CUDA {pin}, the pin of toolchain `{name}`"),
+            format!("no usable toolkit matches CUDA {pin}, which toolchain `{name}` asks for"),
         )
         .at(TOOLCHAINS_FILE)
         .details(reason.iter().map(|reason| format!("the reason for that version: {reason}")));

@@ -117,7 +117,7 @@ fn a_mistake_in_kernels_toml_gets_its_line_and_its_fix() {
             ("\"sm_75\"", &deep, 3, "invalid TOML"),
             ("arch", "flags = ['-arch=sm_80']\narch", 3, "use the `arch` key"),
             ("arch", "flags = ['-DA=$(id)']\narch", 3, "hand to a shell"),
-            ("max-ptx-version = \"8.7\"", "", 5, "a ceiling that followed the pin"),
+            ("max-ptx-version = \"8.7\"", "", 5, "a limit that followed the toolkit"),
             ("8.7", "12.8", 6, "CUDA 12.8 emits ISA 8.7"),
             (end, "\"8.7\"\nflags = []\n", 7, "move `flags` above the first table"),
             (end, &table("kernels = ['redcue']"), 8, "did you mean `reduce`?"),

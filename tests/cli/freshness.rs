@@ -141,7 +141,7 @@ fn each_changed_setting_is_stale_with_its_reason() {
         .replace("toolchains.toml", "12.8.93", "12.6")
         .run("check")
         .exits(1)
-        .says("the pin is now CUDA 12.6");
+        .says("toolchains.toml now asks for CUDA 12.6");
 }
 
 #[test]

@@ -112,7 +112,7 @@ fn without_cuda_the_flags_are_guessed_and_marked_so() {
     project
         .run("init --force")
         .ok()
-        .says("pinned CUDA 12.8; the ceiling is PTX ISA 8.7, which drivers from R570 on can load")
+        .says("chose CUDA 12.8; the ISA limit is 8.7, which drivers from R570 on can load")
         .says("1 file to bring down to the ISA limit")
         .says("next: `ptxbuild toolchain install`");
     // No conda client is on PATH, so the install fails, and says why.

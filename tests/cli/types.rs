@@ -166,8 +166,10 @@ fn diff_with_a_base_sees_types_change_where_the_ptx_does_not() {
 
 #[test]
 fn types_are_not_lost_without_accepting() {
-    let project = before(&SEEN_IN_TYPES[..1], "types = true");
-    project.append("gpu/traded.cu", "#ifdef __CUDACC_DEBUG__\n#error no debugging\n#endif\n");
+    let mut project = before(&SEEN_IN_TYPES[..1], "types = true");
+    project
+        .fake_nvcc("case \"$*\" in *' -G'*) echo no debugging; exit 1;; esac")
+        .append("gpu/traded.cu", "// edited\n");
     project
         .without_writing("rebuild")
         .exits(1)

@@ -51,7 +51,7 @@ fn the_newest_toolset_of_any_installation_wins_unless_one_is_pinned() {
     assert_eq!(used(&windows.json("doctor").ok()), FITS);
 
     windows.append("toolchains.toml", "msvc = 14.38\nhost-compiler = \"g++-13\"\n");
-    assert_eq!(used(&windows.json("doctor").ok().says("14.44.35207 is not the pinned")), OLDER);
+    assert_eq!(used(&windows.json("doctor").ok().says("14.44.35207 is not msvc")), OLDER);
 
     windows.replace("toolchains.toml", "14.38", "14.40");
     windows

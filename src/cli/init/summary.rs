@@ -34,11 +34,11 @@ pub fn lines(report: &InitReport, options: &InitOptions) -> Vec<String> {
     let (pin, ceiling) = (proposal.main.pin, proposal.ceiling);
     let toolkit = match options.takes_any_toolkit(proposal) {
         true => format!("each build takes the newest CUDA {ANY_TOOLKIT} that its machine has"),
-        false => format!("pinned CUDA {pin}"),
+        false => format!("chose CUDA {pin}"),
     };
     lines.push(match options.has_ceiling() {
         true => {
-            format!("{toolkit}; the ceiling is PTX ISA {ceiling}, {}", pins::who_loads(ceiling))
+            format!("{toolkit}; the ISA limit is {ceiling}, {}", pins::who_loads(ceiling))
         }
         false => toolkit,
     });
