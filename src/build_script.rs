@@ -1,6 +1,7 @@
 //! `build` for a Cargo build script.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::compile::schedule;
 use crate::diagnostic::{Code, Error, Finding, Result};
@@ -47,9 +48,21 @@ fn run(folder: &Path) -> Result<BuildReport> {
             "call `ptxbuild::build` from build.rs; elsewhere, run `ptxbuild build --out-dir DIR`",
         )
     })?;
+    let root = root::require(environment.cwd())?;
+    // The second would take the first one's files for leftovers of its own.
+    static FIRST: OnceLock<PathBuf> = OnceLock::new();
+    if FIRST.get_or_init(|| root.to_owned()) != root {
+        let help =
+            "list all the sources in one kernels.toml, or give each project a crate of its own";
+        return Err(Error::new(
+            Code::Usage,
+            "a build script can build only one project, since it has one OUT_DIR",
+            help,
+        ));
+    }
     let mut options = BuildOptions { out, arch: None, rebuild: Default::default() };
     options.rebuild.toolkits.offline = environment.is_on("CARGO_NET_OFFLINE");
-    build::run(&Machine::new(&environment, &Log), root::require(environment.cwd())?, &options)
+    build::run(&Machine::new(&environment, &Log), root, &options)
 }
 
 /// Cargo shows a build script's standard error with `-vv`.

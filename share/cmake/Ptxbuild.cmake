@@ -44,7 +44,7 @@ function(ptxbuild_add_kernels name)
     if(NOT status EQUAL 0)
         # Once more, for the error in words.
         execute_process(COMMAND ${build} --list)
-        message(FATAL_ERROR "ptxbuild cannot plan the kernels of ${project} (${status})")
+        message(FATAL_ERROR "ptxbuild cannot list the kernels of ${project} (${status})")
     endif()
     foreach(key IN ITEMS files configuration source_folders)
         set(${key} "")

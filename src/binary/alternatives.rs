@@ -10,13 +10,19 @@ use super::unreadable::Readable;
 use crate::ptx::names;
 
 /// Marks as alternatives the units that are held as data, and whose kernels have the same names.
-pub fn group(units: &mut [Unit]) -> Readable<()> {
-    let mut by_kernels: BTreeMap<BTreeSet<String>, Vec<&mut Unit>> = BTreeMap::new();
+/// Each library of a wheel is a program of its own.
+pub fn group(units: &mut [Unit], is_wheel: bool) -> Readable<()> {
+    let mut by_kernels: BTreeMap<_, Vec<&mut Unit>> = BTreeMap::new();
     for unit in units.iter_mut().filter(|unit| unit.embedded.is_some()) {
         let kernels = unit.contents()?.kernels.iter();
         let kernels: BTreeSet<_> = kernels.map(|name| names::stable(name).into_owned()).collect();
         if !kernels.is_empty() {
-            by_kernels.entry(kernels).or_default().push(unit);
+            let library = unit
+                .member
+                .as_deref()
+                .filter(|_| is_wheel)
+                .and_then(|member| member.split('(').next());
+            by_kernels.entry((library.map(str::to_owned), kernels)).or_default().push(unit);
         }
     }
     for (id, set) in by_kernels.into_values().filter(|set| set.len() > 1).enumerate() {

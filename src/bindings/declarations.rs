@@ -119,7 +119,7 @@ impl<'a> Collector<'a> {
     fn mention(&mut self, origin: Origin, text: &str) -> String {
         let mut name = name_of(text, origin.types);
         if self.disputed.contains(text) {
-            name = Name { key: qualified(text, origin.name), ..name.within(origin.name) };
+            name = Name { key: qualified(text, origin.name), ..name.or_within(origin.name) };
         }
         let key = name.key.clone();
         self.drafts.entry(key.clone()).or_insert(Draft { name, definition: None, align: 1 });

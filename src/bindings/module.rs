@@ -24,3 +24,18 @@ pub struct File<'a> {
     /// Only where [`needs_bytes`](super::needs_bytes). PTX has LF line ends, and no white space before them.
     pub bytes: Option<Vec<u8>>,
 }
+
+impl File<'_> {
+    /// Its path from [`Self::base`].
+    pub fn shown_path(&self) -> &str {
+        self.path.in_out().unwrap_or(self.path.as_str())
+    }
+
+    pub fn base(&self) -> &'static str {
+        if self.path.in_out().is_some() {
+            "the build's folder"
+        } else {
+            "the folder of kernels.toml"
+        }
+    }
+}

@@ -47,20 +47,32 @@ impl BinaryFile {
         path: &RelPath,
         record: Option<&BinaryRecord>,
     ) -> Result<Option<Self>> {
-        const STARTS: [&[u8]; 3] = [b"\x7fELF", b"\x50\xed\x55\xba", text::LFS_POINTER];
         Ok(FileKind::FatBinary.read(&project.roots, path)?.map(|bytes| {
             let hash = FileKind::FatBinary.hash(&bytes);
-            let starts_well =
-                bytes.is_empty() || STARTS.iter().any(|start| bytes.starts_with(start));
-            // Both formats have a version of 1 in their first bytes, which survives being saved as text.
-            let own_record =
-                record.filter(|_| starts_well || bytes.iter().take(32).any(|byte| *byte == 1));
-            let damage = own_record
-                .filter(|record| record.hash != hash)
+            let is_replaceable = bytes.is_empty()
+                || bytes.starts_with(text::LFS_POINTER)
+                || was_machine_code(&bytes);
+            let damage = record
+                .filter(|record| is_replaceable && record.hash != hash)
                 .and_then(|record| damage(&bytes, record.size));
-            let is_replaceable = starts_well || own_record.is_some();
             Self { hash, damage, is_replaceable }
         }))
+    }
+}
+
+/// Whether it starts as a fat binary or a cubin does, even after it was saved as text in some encoding.
+fn was_machine_code(bytes: &[u8]) -> bool {
+    // What becomes of a byte over 127: itself, `?`, or the first byte of U+FFFD or of its Latin-1 character.
+    let was = |byte: u8, own: u8| [own, b'?', 0xEF, 0xC0 | own >> 6].contains(&byte);
+    const EM_CUDA: u8 = 190;
+    match &*text::without_encoding(&bytes[..bytes.len().min(64)]) {
+        [0x50, second, rest @ ..] => {
+            was(*second, 0xED) && rest.iter().take(3).any(|byte| *byte == 0x55)
+        }
+        elf @ [0x7F, b'E', b'L', b'F', ..] => {
+            elf.get(18).is_none_or(|machine| was(*machine, EM_CUDA))
+        }
+        _ => false,
     }
 }
 

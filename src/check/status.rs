@@ -122,7 +122,7 @@ impl<'a> OutputStatus<'a> {
             let finding = Finding::about(Code::Stale, path, "has an incomplete record");
             findings.push(rebuild(
                 finding.details(lacking.iter().map(|what| format!("kernels.lock lacks {what}"))),
-                "records that, and leaves the PTX as it is",
+                "records that, and changes no PTX",
             ));
         } else if let Some(record) = self.record {
             let has_failed =

@@ -144,8 +144,7 @@ fn survey(report: &mut Report, audited: &AuditReport) {
         path.into_iter().chain(rows.iter().map(cell)).collect()
     };
     report.table(&header, audited.verdicts.iter().map(cells).collect());
-    let hint =
-        "No GPU was required. `--gpu` requires one, and gives the reason and the oldest driver.";
+    let hint = "Name a GPU with `--gpu` to have it checked, with the reason and the oldest driver.";
     report.summary.push(hint.to_owned());
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::context::Context;
 use super::rebuild::Compiling;
@@ -58,9 +59,13 @@ pub fn run(args: &BuildArgs, context: &Context) -> Result<Report> {
     if args.list {
         return Ok(listing(args, &build::list(&context.machine(), root::require(cwd)?, &options)?));
     }
-    let built = build::run(&context.machine(), root::require(cwd)?, &options)?;
+    let (root, started) = (root::require(cwd)?, SystemTime::now());
+    if args.depfile.is_some() {
+        [root, &cwd.join(&args.out_dir)].into_iter().try_for_each(depfile::check_name)?;
+    }
+    let built = build::run(&context.machine(), root, &options)?;
     if built.rebuilt.committed {
-        tell_build_system(args, cwd, &built)?;
+        tell_build_system(args, cwd, &built, started)?;
     }
     Ok(rebuilt::report(&built.rebuilt, context.verbose))
 }
@@ -79,9 +84,14 @@ fn spelled(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<String> {
     paths.into_iter().map(|path| path.as_ref().display().to_string()).collect()
 }
 
-fn tell_build_system(args: &BuildArgs, cwd: &Path, built: &BuildReport) -> Result<()> {
+fn tell_build_system(
+    args: &BuildArgs,
+    cwd: &Path,
+    built: &BuildReport,
+    started: SystemTime,
+) -> Result<()> {
     let inputs: BTreeSet<&Path> =
-        built.inputs.iter().chain(&built.source_folders).map(PathBuf::as_path).collect();
+        built.inputs.iter().chain(&built.folders).map(PathBuf::as_path).collect();
     let write = |targets: &[PathBuf], inputs: &BTreeSet<&Path>| {
         args.depfile.iter().try_for_each(|file| depfile::write(&cwd.join(file), targets, inputs))
     };
@@ -94,7 +104,7 @@ fn tell_build_system(args: &BuildArgs, cwd: &Path, built: &BuildReport) -> Resul
     // A folder's time tells of a deleted output. The outputs themselves would make a cycle for Ninja.
     let folders: BTreeSet<&Path> = built.outputs.iter().filter_map(|path| path.parent()).collect();
     write(std::slice::from_ref(stamp), &(&inputs | &folders))?;
-    depfile::touch(&cwd.join(stamp))?;
+    depfile::touch(&cwd.join(stamp), started)?;
     if let Some(input) = built.inputs.iter().find(|input| input.is_file()) {
         folders.iter().for_each(|folder| depfile::backdate(folder, input));
     }

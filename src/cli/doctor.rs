@@ -111,7 +111,7 @@ fn describe_choice(report: &mut Report, choice: &Choice, archs: &BTreeSet<Arch>)
     let why = if choice.locked == Some(toolkit.facts.build) {
         "it is the build in kernels.lock"
     } else {
-        "it is the newest that matches toolchains.toml"
+        "it is the newest that suits the project"
     };
     let mut rows = vec![vec!["selected".to_owned(), format!("{}: {why}", toolkit.nvcc.display())]];
     if let Some(reason) = &choice.toolchain.reason {

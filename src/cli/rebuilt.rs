@@ -27,7 +27,7 @@ fn files(rebuilt: &RebuildReport) -> impl Iterator<Item = &Summary> {
 /// Adds what was accepted, the findings, the JSON fields and the closing line.
 pub fn conclude(report: &mut Report, rebuilt: &RebuildReport) {
     if !rebuilt.accepted.is_empty() {
-        report.heading("Accepted");
+        report.heading(if rebuilt.committed { "Accepted" } else { "Accepted, but not written" });
         let rows = rebuilt.accepted.iter().map(|change| {
             let what = if change.details.is_empty() {
                 // `would change its target from sm_75 to sm_86` is a fact by now.

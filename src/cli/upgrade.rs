@@ -82,7 +82,7 @@ pub fn run(args: &UpgradeArgs, context: &Context) -> Result<Report> {
     rebuilt::conclude(&mut report, rebuilt);
     if rebuilt.committed && from != to {
         report.summary.push(format!(
-            "toolchains.toml asks for CUDA {to} now; see that its `reason` still holds"
+            "toolchains.toml asks for CUDA {to} now; see that its comments, and any `reason`, still hold"
         ));
     }
     Ok(report)
@@ -107,7 +107,10 @@ fn headlines(
             if old == new { format!("{new}, as before") } else { format!("{old} -> {new}") },
         ));
     }
-    let lost = format!("{} can no longer be built; none is in use", text::join(lost_archs, ", "));
+    let lost = format!(
+        "{} can no longer be built; this toolchain commits nothing for them",
+        text::join(lost_archs, ", ")
+    );
     lines.push((
         "architectures",
         if lost_archs.is_empty() { "none is lost".to_owned() } else { lost },

@@ -56,8 +56,12 @@ fn messages(finding: &Finding) -> Vec<Vec<&str>> {
     let Some(source) = &finding.source else { return Vec::new() };
     let is_located =
         |line: &str| line.strip_prefix(source).is_some_and(|rest| rest.starts_with(['(', ':']));
+    // `a.cuh` is no mention of `a.cu`.
+    let mentions = |line: &str| {
+        line.split(source.as_str()).skip(1).any(|rest| !rest.starts_with(char::is_alphanumeric))
+    };
     let mut messages: Vec<Vec<&str>> = Vec::new();
-    for line in finding.details.iter().filter(|line| is_located(line) || !line.contains(source)) {
+    for line in finding.details.iter().filter(|line| is_located(line) || !mentions(line)) {
         match messages
             .last_mut()
             .filter(|_| line.is_empty() || line.starts_with(char::is_whitespace))

@@ -144,12 +144,14 @@ fn check_links(project: &Project, steps: &[PlacedStep]) -> Result<()> {
     for path in project.files() {
         let place = real(&project.roots.place(path)).filter(|place| written.contains(place));
         if let Some(place) = place.filter(|place| !seen.insert(place.clone())) {
-            let problem = "and another output are one file, through a link";
-            let finding = Finding::about(Code::InvalidConfig, path, problem);
+            let help = match project.roots.out {
+                Some(_) => "give the build a folder of its own, or delete the link that joins them",
+                None => "delete the link: each output needs a file of its own",
+            };
+            let finding =
+                Finding::about(Code::InvalidConfig, path, "and another output are one file");
             let finding = finding.detail(format!("both lead to {}", place.display()));
-            return Err(finding
-                .help("delete the link: each output needs a file of its own")
-                .into());
+            return Err(finding.help(help).into());
         }
     }
     Ok(())

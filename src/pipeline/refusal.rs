@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use crate::check::policy;
 use crate::diagnostic::{Code, Finding};
-use crate::ptx::{Change, Entry, Shape, names};
+use crate::ptx::{Change, Entry, Shape, Signature, names};
 
 pub fn refusal(path: &dyn Display, change: &Change) -> Finding {
     let (code, predicate) = match change {
@@ -49,8 +49,23 @@ pub fn what_changed(change: &Change) -> Vec<String> {
                         .to_owned()],
                 ));
             }
-            let is_explained = !reasons.is_empty() && old.signature.bounds == new.signature.bounds;
-            if !is_explained && !old.signature.matches(&new.signature) {
+            let bounds = |entry: &Entry| match &entry.signature.bounds[..] {
+                [] => "none".to_owned(),
+                all => all.join(", "),
+            };
+            if old.signature.bounds != new.signature.bounds {
+                lines.extend(of(
+                    &new.name,
+                    &[format!(
+                        "its launch bounds were {}, and are {} now",
+                        bounds(old),
+                        bounds(new)
+                    )],
+                ));
+            }
+            let with_new_bounds =
+                Signature { bounds: new.signature.bounds.clone(), ..old.signature.clone() };
+            if reasons.is_empty() && !with_new_bounds.matches(&new.signature) {
                 lines.push(format!("{} -> {}", spelled(old), new.signature));
             }
             lines

@@ -131,7 +131,7 @@ impl Summary {
             let reasons: Vec<_> =
                 status.lacking().iter().map(|what| format!("the lock lacked {what}")).collect();
             let description =
-                if reasons.is_empty() { "" } else { "same bytes, more in the lock" }.to_owned();
+                if reasons.is_empty() { "" } else { "same bytes, new record" }.to_owned();
             return Ok(Self { description, reasons, ..Self::unbuilt(status, Provenance::Fresh) });
         }
         let on_disk = status.file.as_ref().and_then(|file| file.interface.as_ref().ok());
@@ -150,10 +150,16 @@ impl Summary {
     }
 }
 
-/// Whether the file on disk differs only in its heading, which names the compiler, the ISA and the target.
+/// Whether the file on disk differs only in its heading, or in the places that `-lineinfo` notes.
 fn has_the_same_code(roots: &Roots, built: &Built) -> Result<bool> {
     let code = |ptx: &[u8]| {
-        memmem::find(ptx, b".address_size").map(|at| Hash::of_trimmed_text(&ptx[at..]))
+        let lines = ptx[memmem::find(ptx, b".address_size")?..]
+            .split(|byte| *byte == b'\n')
+            .map(<[u8]>::trim_ascii);
+        let is_code = |line: &&[u8]| {
+            !line.is_empty() && !line.starts_with(b".file") && !line.starts_with(b".loc\t")
+        };
+        Some(Hash::of_parts(lines.filter(is_code)))
     };
     let old = FileKind::Ptx.read(roots, &built.record.path)?.and_then(|ptx| code(&ptx));
     Ok(old.is_some() && old == code(&built.ptx.bytes()?))

@@ -226,7 +226,7 @@ impl Table {
 /// The bytes of one of the two files.
 pub fn read(root: &Path, name: &'static str) -> Result<Vec<u8>> {
     let bytes = files::read_if_present(&root.join(name), Limit::CONFIG).cannot("read", name)?;
-    let help = "kernels.toml and toolchains.toml stand side by side; `ptxbuild init` writes both";
+    let help = "beside kernels.toml, write a toolchains.toml of two lines: [toolchain.main] and cuda = \"12.8\"; or let `ptxbuild init` write both";
     Ok(bytes.ok_or_else(|| Finding::about(Code::InvalidConfig, name, "is missing").help(help))?)
 }
 

@@ -18,7 +18,7 @@ pub fn require(start: &Path) -> Result<&Path> {
         Error::new(
             Code::InvalidConfig,
             format!("there is no {KERNELS_FILE} in {} or any folder above it", start.display()),
-            "`ptxbuild init` writes one; `-C DIR` chooses another project",
+            "`ptxbuild init` writes one; `-C DIR` chooses another project, and `ptxbuild check .` checks all below here",
         )
     })
 }

@@ -85,7 +85,7 @@ impl Refusal {
     pub fn help(&self) -> &'static str {
         match self {
             Self::NoSuchVersion(_) | Self::VersionBelowTarget { .. } => {
-                "do not edit `.version`: build it with an older toolkit, for a target that this has"
+                "do not edit `.version`: build it with an older toolkit, and for a target that the older one supports"
             }
             Self::NoSuchTarget(_) => "build it for an architecture that `nvcc --help` lists",
             Self::AddressSize { .. } => "build it for a 64-bit host, as nvcc does without `-m32`",

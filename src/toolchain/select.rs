@@ -256,7 +256,7 @@ impl<'a> Finder<'a> {
                     (unusable.problem.clone(), &unusable.details[..])
                 }
                 (Ok(build), None) => {
-                    (format!("is nvcc {build}, and no other version is ever used"), &[][..])
+                    (format!("is nvcc {build}, which is another version"), &[][..])
                 }
             };
             finding = finding.detail(format!("- {}: {verdict}", candidate.nvcc.display()));

@@ -122,7 +122,7 @@ impl<'a> Comparison<'a> {
         while let Some((old, new)) = self.pending.pop() {
             reasons.extend(self.definition(old, new));
         }
-        reasons
+        reasons.iter().map(|reason| without_numbers(reason)).collect()
     }
 
     /// Whether they are the same, leaving what is within a named type for later.
@@ -168,7 +168,7 @@ impl<'a> Comparison<'a> {
             }
             _ => vec!["it is another kind of type now".to_owned()],
         };
-        let former = if old_name == new_name {
+        let former = if without_numbers(old_name) == without_numbers(new_name) {
             String::new()
         } else {
             format!(", in place of `{old_name}`,")

@@ -172,6 +172,7 @@ fn a_users_file_in_place_of_a_locked_binary_is_kept() {
         .exits(1)
         .finds(&["edited bin/a.fatbin"]);
     project.without_writing("rebuild").exits(1).finds(&["edited bin/a.fatbin"]);
+    project.write("bin/a.fatbin", fs::read("/bin/sh").unwrap()).without_writing("rebuild").exits(1);
     project.run("rebuild --accept edited").ok();
 }
 

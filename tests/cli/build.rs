@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::SystemTime;
 
-use crate::support::{Project, Run, kernel};
+use crate::support::{CUDA_12_8, CUDA_13_1, Project, Run, kernel};
 
 const BUILD: &str = "build --out-dir ../out";
 
@@ -187,10 +187,10 @@ fn a_depfile_names_what_was_read_and_where_a_new_source_may_appear() {
         let text = project.read("../a.d").replace(project.sandbox.to_str().unwrap(), "");
         text.split("\n\n").next().unwrap().replace(" \\\n ", "")
     };
-    let inputs = "/project /project/gpu /project/gpu/deep /project/gpu/deep/a.cu \
+    let inputs = "/project/. /project/gpu/. /project/gpu/deep/. /project/gpu/deep/a.cu \
                   /project/kernels.toml /project/my\\ $$.h /project/toolchains.toml";
     assert_eq!(rule(""), format!("../out/a.ptx: {inputs}"));
-    assert_eq!(rule("--stamp ../stamp"), format!("../stamp: /out {inputs}"));
+    assert_eq!(rule("--stamp ../stamp"), format!("../stamp: /out/. {inputs}"));
     assert!(
         project.read("../a.d").ends_with("/toolchains.toml: \n"),
         "older CMake needs the space"
@@ -199,4 +199,35 @@ fn a_depfile_names_what_was_read_and_where_a_new_source_may_appear() {
     project.remove("../stamp");
     project.write("my $.h", "#error\n").run(&format!("{BUILD} --stamp ../stamp")).exits(1);
     assert!(!project.path("../stamp").exists());
+}
+
+#[test]
+fn an_edit_made_during_a_build_is_newer_than_its_stamp() {
+    let mut project = project(&["a"]);
+    project.fake_nvcc("sleep 0.05; touch ../edited");
+    project.run(&format!("{BUILD} --stamp ../stamp")).ok();
+    let times = times(&project.sandbox);
+    assert!(times[&project.sandbox.join("stamp")] < times[&project.sandbox.join("edited")]);
+}
+
+#[test]
+fn a_depfile_watches_the_root_if_a_header_there_would_count_and_is_refused_early() {
+    let project = project(&[]);
+    project.write("a.cu", kernel("a", "1")).write(
+        "kernels.toml",
+        "arch = \"sm_75\"\n[[kernel]]\nname = \"a\"\nsource = \"a.cu\"\noutput = \"{out}\"\n",
+    );
+    project.run(&format!("{BUILD} --depfile ../a.d")).ok();
+    assert!(project.read("../a.d").contains("/project/.: "));
+    project.run("build --out-dir ../A=1 --depfile ../a.d").exits(2).says("a depfile cannot hold");
+    assert!(!project.path("../A=1").exists());
+}
+
+#[test]
+fn doctor_selects_the_toolkit_that_a_build_would() {
+    let mut project = project(&["a"]);
+    project.offer(&[CUDA_12_8, CUDA_13_1]).replace("kernels.toml", "sm_75", "sm_61");
+    project.without_writing("doctor").ok();
+    project.run("doctor").says("cuda-12.8.93/bin/nvcc: it is the newest").says("sm_61");
+    project.replace("toolchains.toml", ">=12.0", "13.1").run("doctor").exits(1).says("sm_61");
 }

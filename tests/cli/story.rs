@@ -69,6 +69,6 @@ fn without_the_pinned_toolkit_nothing_is_rebuilt_with_another() {
         .without_writing("rebuild")
         .exits(2)
         .finds(&["toolchain-not-found toolchains.toml"])
-        .says("no other version is ever used");
+        .says("which is another version");
     project.json("doctor").exits(1).finds(&["toolchain-not-found toolchains.toml"]);
 }

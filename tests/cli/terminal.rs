@@ -145,3 +145,15 @@ fn quiet_keeps_what_was_asked_for() {
         assert!(!whole.is_empty() && project.run(&format!("{command} -q")).ok().stdout == whole);
     }
 }
+
+#[test]
+fn a_header_that_is_named_after_its_source_is_a_shared_cause_too() {
+    let project = Project::with_kernels(&["a", "b"]);
+    project.write("gpu/a.cuh", "int x = mistake;\n");
+    for source in ["gpu/a.cu", "gpu/b.cu"] {
+        project.append(source, "#include \"a.cuh\"\n");
+    }
+    let run = project.run("rebuild").exits(1);
+    assert_eq!(run.stdout.matches("a.cuh(1): error").count(), 1, "{run}");
+    assert_eq!(run.stdout.matches("int x = mistake").count(), 1, "{run}");
+}

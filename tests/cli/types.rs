@@ -198,6 +198,8 @@ fn a_new_entry_changes_nothing_for_the_instances_of_a_template_that_others_use()
     assert_eq!(has_both(), [true; 2]);
     project.append("gpu/a.cu", &entry("a", "double")).run("rebuild --accept entry-added").ok();
     assert_eq!(has_both(), [true; 2]);
+    project.write("gpu/b.cu", [templates, &entry("b", "char")].concat()).run("rebuild").ok();
+    assert_eq!(has_both(), [true; 2]);
 }
 
 #[test]

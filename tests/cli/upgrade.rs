@@ -121,3 +121,16 @@ fn an_edit_that_was_not_rebuilt_is_named_and_another_toolchains_rise_needs_accep
     project.without_writing(UPGRADE).exits(1).finds(&["isa-too-new ptx/b.ptx", "stale ptx/a.ptx"]);
     project.run(&format!("{UPGRADE} --accept isa-too-new")).ok();
 }
+
+#[test]
+fn kernels_that_go_to_out_are_never_reported_as_unchanged() {
+    let project = project();
+    project.write("made.cu", kernel("made", "1")).append(
+        "kernels.toml",
+        "[[kernel]]\nname = \"made\"\nsource = \"made.cu\"\noutput = \"{out}\"\n",
+    );
+    project.run(&format!("{UPGRADE} --dry-run")).ok().says("leaves out 1 source");
+    project
+        .write("kernels.toml", "sources = [\"made.cu\"]\noutput = \"{out}\"\narch = \"sm_61\"\n");
+    project.without_writing("upgrade 13.1").exits(2).says("nothing to compare");
+}

@@ -54,6 +54,6 @@ pub fn units_with(search: Search, file: &Span, path: &Path) -> Readable<Found> {
     let mut budget = Budget::default();
     let units = bundle::units(file, format, &Nesting::top(path, search), &mut budget)?;
     let mut units = link::attach_inputs(units);
-    alternatives::group(&mut units)?;
+    alternatives::group(&mut units, matches!(format, Format::Zip))?;
     Ok(Found { units: Some(units), skipped: budget.skipped })
 }

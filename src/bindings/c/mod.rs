@@ -32,12 +32,15 @@ fn module(code: &mut Code, spelling: &Spelling, module: &Bound) {
     let (kernel, target) = (source.kernel, source.interface.target);
     document(
         code,
-        &format!("The module {kernel}, for {target}. Paths start at the folder of kernels.toml."),
+        &format!("The module {kernel}, for {target}. Paths start at {}.", source.ptx.base()),
     );
-    put!(code, "static const char {path}[] = {};", string(source.ptx.path.as_str()));
+    put!(code, "static const char {path}[] = {};", string(source.ptx.shown_path()));
     for (name, file) in &module.binaries {
         let [path] = spelling.forms(&name.within(&module.name));
-        put!(code, "static const char {path}[] = {};", string(file.path.as_str()));
+        if file.base() != source.ptx.base() {
+            document(code, &format!("This path starts at {}.", file.base()));
+        }
+        put!(code, "static const char {path}[] = {};", string(file.shown_path()));
     }
     for variable in &module.variables {
         let [name, ty] = spelling.forms(&variable.name.or_within(&module.name));

@@ -36,15 +36,15 @@ fn class(code: &mut Code, spelling: &Spelling, module: &Bound, names: &Identifie
         &format!("The module {}, for {}.", quoted(source.kernel), source.interface.target),
     );
     code.open(&format!("public static class {class}\n{{"));
-    summary(code, "The PTX file, from the folder of kernels.toml.");
-    put!(code, "public const string Path = {};", string(source.ptx.path.as_str()));
+    summary(code, &format!("The PTX file, from {}.", source.ptx.base()));
+    put!(code, "public const string Path = {};", string(source.ptx.shown_path()));
     for (name, file) in &module.binaries {
-        summary(code, "A file of machine code, from the folder of kernels.toml.");
+        summary(code, &format!("A file of machine code, from {}.", file.base()));
         put!(
             code,
             "public const string {} = {};",
             names.forms::<2>(name)[1],
-            string(file.path.as_str())
+            string(file.shown_path())
         );
     }
     for variable in &module.variables {

@@ -45,8 +45,8 @@ fn module(code: &mut Code, spelling: &Spelling, module: &Bound, embed: bool) {
     );
     code.open(&format!("pub mod {} {{", spelling.modules.get(&module.name)));
     code.line("use super::{Arguments, Bounds, DevicePtr, Entry, Pointers, Variable, address};");
-    document(code, "The PTX file, from the folder of kernels.toml.");
-    put!(code, "pub const PATH: &str = {};", string(source.ptx.path.as_str()));
+    document(code, &format!("The PTX file, from {}.", source.ptx.base()));
+    put!(code, "pub const PATH: &str = {};", string(source.ptx.shown_path()));
     if embed {
         let way = string(&source.ptx.way);
         document(code, "The PTX.");
@@ -59,8 +59,8 @@ fn module(code: &mut Code, spelling: &Spelling, module: &Bound, embed: bool) {
     }
     for (name, file) in &module.binaries {
         let [name, path_name] = names.forms(name);
-        document(code, "A file of machine code, from the folder of kernels.toml.");
-        put!(code, "pub const {path_name}: &str = {};", string(file.path.as_str()));
+        document(code, &format!("A file of machine code, from {}.", file.base()));
+        put!(code, "pub const {path_name}: &str = {};", string(file.shown_path()));
         if embed {
             document(code, "Its bytes, aligned for `cuModuleLoadData`.");
             put!(

@@ -20,11 +20,12 @@ pub enum Verbosity {
 pub struct Terminal {
     verbosity: Verbosity,
     bar: Mutex<Option<ProgressBar>>,
+    last_status: Mutex<String>,
 }
 
 impl Terminal {
     pub fn new(verbosity: Verbosity) -> Self {
-        Self { verbosity, bar: Mutex::new(None) }
+        Self { verbosity, bar: Mutex::new(None), last_status: Mutex::default() }
     }
 
     fn bar(&self) -> MutexGuard<'_, Option<ProgressBar>> {
@@ -44,7 +45,11 @@ impl Terminal {
 
 impl Progress for Terminal {
     fn status(&self, message: &str) {
-        self.say(Verbosity::Normal, message);
+        // Each stage of a command names its toolkit, and once is enough.
+        let mut last = self.last_status.lock().unwrap_or_else(PoisonError::into_inner);
+        if std::mem::replace(&mut *last, message.to_owned()) != message {
+            self.say(Verbosity::Normal, message);
+        }
     }
 
     fn detail(&self, message: &str) {

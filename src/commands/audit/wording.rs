@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::binary::fit::{self, Obstacle, Requirement, Runs, Target, UnitFit};
-use crate::binary::image::Label;
+use crate::binary::image::{ImageKind, Label};
 use crate::binary::unit::{Role, Unit};
 use crate::binary::unreadable::Readable;
 use crate::binary::verdict::Verdict;
@@ -107,6 +107,14 @@ fn add_image(unit: &Unit, gpu: Gpu) -> String {
         (Some(first), _, Some(used)) if used < first => format!(", with CUDA {first} or later"),
         _ => String::new(),
     };
+    if unit.embedded.is_some()
+        && unit.images.iter().all(|image| matches!(image.label.kind, ImageKind::Ptx(_)))
+    {
+        return format!(
+            "embed PTX that is built with `-arch={}` or lower{toolkit}",
+            arch.compute_name()
+        );
+    }
     let step = if unit.role == Role::Whole { "compile" } else { "compile and device-link" };
     format!(
         "{step} with {}{toolkit} (in CMake, add {} to CUDA_ARCHITECTURES)",

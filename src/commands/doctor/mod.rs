@@ -7,10 +7,11 @@ use std::path::Path;
 
 pub use driver::Loadable;
 
-use crate::cuda::{Arch, Build};
+use crate::cuda::{Arch, Build, Pin};
 use crate::diagnostic::{Finding, Result};
+use crate::pipeline::build::{self, BuildOptions};
 use crate::pipeline::{load_project, require_sdks};
-use crate::project::{Output, root};
+use crate::project::{OUT, Output, Project, root};
 use crate::system::Machine;
 use crate::system::driver::LiveDriver;
 use crate::toolchain::host::{self, Bounds, Compilers, HostCompiler};
@@ -47,13 +48,20 @@ pub fn run<'a>(machine: &'a Machine<'a>, nvcc: Option<&Path>) -> Result<DoctorRe
     let environment = machine.environment;
     let project =
         root::find(environment.cwd()).map(|root| load_project(environment, root)).transpose()?;
-    let inventory = Inventory::take(machine, nvcc)?;
+    let mut inventory = Inventory::take(machine, nvcc)?;
+    let mut findings = Vec::new();
+    let built =
+        project.as_ref().filter(|project| !project.left_for_build.is_empty()).and_then(|project| {
+            as_built(machine, project, &mut inventory, nvcc)
+                .map_err(|error| findings.push(error.finding().clone()))
+                .ok()
+        });
     let found_compilers = host::discover(machine, &inventory.host_choice())?;
     let host_compilers = judge(&found_compilers.working, &inventory);
 
-    let (mut archs, mut findings) = (Vec::new(), Vec::new());
+    let mut archs = Vec::new();
     for choice in &inventory.choices {
-        let outputs = project.iter().flat_map(|project| &project.outputs);
+        let outputs = built.iter().chain(&project).take(1).flat_map(|project| &project.outputs);
         let outputs: Vec<_> =
             outputs.filter(|output| output.toolchain.name == choice.toolchain.name).collect();
         archs.push(outputs.iter().map(|output| output.arch).collect());
@@ -86,6 +94,28 @@ pub fn run<'a>(machine: &'a Machine<'a>, nvcc: Option<&Path>) -> Result<DoctorRe
         loadable,
         findings,
     })
+}
+
+/// The project with what goes to `{out}`. Each range then selects what a build would.
+fn as_built(
+    machine: &Machine,
+    project: &Project,
+    inventory: &mut Inventory,
+    nvcc: Option<&Path>,
+) -> Result<Project> {
+    let mut options =
+        BuildOptions { out: project.root.join(OUT), arch: None, rebuild: Default::default() };
+    options.rebuild.toolkits.nvcc = nvcc.map(Path::to_owned);
+    let built = build::plan(machine, &project.root, &options.out, &options)?;
+    for choice in
+        inventory.choices.iter_mut().filter(|it| matches!(it.toolchain.pin, Pin::Range(_)))
+    {
+        let mut settled = built.outputs.iter().map(|output| &output.toolchain);
+        if let Some(toolchain) = settled.find(|it| it.name == choice.toolchain.name) {
+            choice.selected = inventory.finder.select(toolchain, None)?;
+        }
+    }
+    Ok(built)
 }
 
 fn judge(compilers: &[HostCompiler], inventory: &Inventory) -> Vec<JudgedCompiler> {

@@ -121,6 +121,7 @@ impl Given {
     fn by_variable(&mut self, environment: &Environment, folder: &Path) -> Result<Include> {
         let (sdk, rest) = match folder.parent() {
             Some(parent) if folder.ends_with("include") => (parent, "/include"),
+            Some(parent) if folder.ends_with("inc") => (parent, "/inc"),
             _ => (folder, ""),
         };
         let variable = match variable_that_names(environment, sdk) {

@@ -12,6 +12,7 @@ mod freeze;
 mod given;
 mod host;
 mod inventory;
+mod kept;
 mod layout;
 pub mod losses;
 mod options;
@@ -101,6 +102,7 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
         kernels += &render::host(&table);
         findings.extend(table.missing.into_values());
     }
+    kernels.extend(kept::tables(root));
     let mut written = vec![
         (RelPath::root().join(KERNELS_FILE), kernels),
         (

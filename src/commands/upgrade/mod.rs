@@ -42,6 +42,7 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
         rebuild::recover(machine, &options.rebuild, || load_project(machine.environment, root))?;
     let toolchain = Arc::clone(chosen_toolchain(&old, options.toolchain.as_deref())?);
 
+    require_buildable(&old, &toolchain, options.pin.release())?;
     let before = Configuration::read(root)?;
     let after = Configuration {
         toolchains: if toolchain.pin == options.pin {
@@ -79,6 +80,7 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
     // The cost has the moves of both sides under one ptxas.
     report.findings.retain(|finding| finding.code != Code::Spills || finding.is_error());
     report.findings.extend(cost.findings.iter().cloned());
+    report.findings.extend(not_compared_at_build_time(&old));
     if toolchain.pin != options.pin {
         report.findings.extend(unbuilt_edits(&old, &toolchain.name)?);
     }
@@ -104,6 +106,43 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
         cost,
         rebuilt: pending.commit(machine.environment)?,
     })
+}
+
+/// Refuses a move that can only fail, or that nothing could judge.
+fn require_buildable(project: &Project, toolchain: &Toolchain, to: Release) -> Result<()> {
+    let own: Vec<_> =
+        project.outputs.iter().filter(|output| output.toolchain.name == toolchain.name).collect();
+    if own.is_empty() && !project.left_for_build.is_empty() {
+        let problem = format!(
+            "toolchain `{}` has no committed output, so there is nothing to compare",
+            toolchain.name
+        );
+        return Err(Error::new(
+            Code::Usage,
+            problem,
+            "for kernels that go to {out}, change `cuda` in toolchains.toml, and run the build",
+        ));
+    }
+    let is_lost = |arch: Arch| arch.is_built_by(toolchain.pin.release()) && !arch.is_built_by(to);
+    let lost: Vec<_> = own.into_iter().filter(|output| is_lost(output.arch)).collect();
+    if lost.is_empty() {
+        return Ok(());
+    }
+    let finding = Finding::statement(Code::UnsupportedArch, format!("CUDA {to} cannot build {}", text::count(lost.len(), "output")))
+        .at(KERNELS_FILE)
+        .details(lost.iter().map(|output| format!("- {} is for {}", output.path, output.arch)))
+        .help("in an [[override]], give those kernels another `arch`, or a `toolchain` that stays; then upgrade");
+    Err(finding.into())
+}
+
+fn not_compared_at_build_time(project: &Project) -> Option<Finding> {
+    let sources = text::count(project.left_for_build.len(), "source");
+    let finding = Finding::statement(
+        Code::Skipped,
+        format!("the report leaves out {sources} whose output starts with {{out}}"),
+    );
+    (!project.left_for_build.is_empty())
+        .then(|| finding.help("run the build after upgrading").warning())
 }
 
 /// A higher ISA is what the moving `toolchain` is upgraded for. Under any other it still needs accepting.

@@ -10,7 +10,9 @@ use crate::system::write::write_whole;
 
 pub fn write(file: &Path, targets: &[PathBuf], inputs: &BTreeSet<&Path>) -> Result<()> {
     let targets: Vec<String> = targets.iter().map(|path| escape(path)).collect::<Result<_>>()?;
-    let inputs: Vec<String> = inputs.iter().map(|path| escape(path)).collect::<Result<_>>()?;
+    // Or make would try to link the folder `gpu` from a `gpu.c` beside it.
+    let spelled = |path: &&Path| Ok(escape(path)? + if path.is_dir() { "/." } else { "" });
+    let inputs: Vec<String> = inputs.iter().map(spelled).collect::<Result<_>>()?;
     let mut text = String::new();
     if !targets.is_empty() {
         text += &format!("{}: \\\n  {}\n", targets.join(" "), inputs.join(" \\\n  "));
@@ -18,14 +20,24 @@ pub fn write(file: &Path, targets: &[PathBuf], inputs: &BTreeSet<&Path>) -> Resu
         // reads such a rule only with a space after its colon.
         text.extend(inputs.iter().map(|input| format!("\n{input}: \n")));
     }
+    // Its folder may be one of the inputs.
+    if fs::read(file).is_ok_and(|old| old == text.as_bytes()) {
+        return Ok(());
+    }
     write_whole(file, &[text.as_bytes()]).cannot("write", file)
 }
 
-/// In place, since a rename would make its folder newer than it.
-pub fn touch(stamp: &Path) -> Result<()> {
+/// Fails for a folder that [`write`] could not name.
+pub fn check_name(folder: &Path) -> Result<()> {
+    escape(folder).map(drop)
+}
+
+/// `started` is when the build began, so that an edit made while it ran counts as newer.
+pub fn touch(stamp: &Path, started: SystemTime) -> Result<()> {
+    // In place, since a rename would make its folder newer than it.
     let touch = || {
         stamp.parent().map(fs::create_dir_all).transpose()?;
-        File::options().append(true).create(true).open(stamp)?.set_modified(SystemTime::now())
+        File::options().append(true).create(true).open(stamp)?.set_modified(started)
     };
     touch().cannot("write", stamp)
 }
@@ -54,7 +66,7 @@ fn escape(path: &Path) -> Result<String> {
     else {
         let finding =
             Finding::about(Code::Io, path.display(), "has a name that a depfile cannot hold");
-        return Err(finding.help("rename it without any of \\ ; | = % * ?, or run `build` every time and drop --depfile").into());
+        return Err(finding.help("rename it without any of \\ ; | = % * ?; or run `build` every time, with no --depfile").into());
     };
     let (drive, rest) =
         text.split_at(if cfg!(windows) && text.get(1..2) == Some(":") { 2 } else { 0 });

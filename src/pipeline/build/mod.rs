@@ -13,7 +13,8 @@ use crate::check::watched;
 use crate::diagnostic::{Code, Error, IoContext, Result};
 use crate::project::lock::Contents;
 use crate::project::{
-    ArchChoice, BuildTime, Configuration, KERNELS_FILE, Lock, Project, TOOLCHAINS_FILE,
+    ArchChoice, BuildTime, Configuration, InputPath, KERNELS_FILE, Lock, Project, RelPath,
+    TOOLCHAINS_FILE,
 };
 use crate::system::Machine;
 use crate::toolchain;
@@ -33,8 +34,8 @@ pub struct BuildReport {
     /// The files and folders, and then the variables, whose change may change the result.
     pub inputs: Vec<PathBuf>,
     pub variables: Vec<String>,
-    /// These may include the root, which `inputs` never does.
-    pub source_folders: Vec<PathBuf>,
+    /// Where a new source or header would count. These may include the root, which `inputs` never does.
+    pub folders: Vec<PathBuf>,
 }
 
 /// What a build system must know before the build.
@@ -52,21 +53,7 @@ pub fn run(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<Bui
     let machine = &Machine::with_spare_home(machine.environment, machine.progress, &out);
     let _lock = machine.lock_own_folder(&out, "building into this folder")?;
 
-    let native = OnceCell::new();
-    let load = || {
-        let archs = |fallback: &[_]| {
-            native
-                .get_or_init(|| Native::find(machine.environment, fallback))
-                .clone()
-                .map(|native| native.archs)
-        };
-        let build = BuildTime { out: &out, arch: options.arch.as_ref(), native: &archs };
-        let project = Project::plan(root, &Configuration::read(root)?, Some(&build))?;
-        let mut project = project.with_sdks(|variable| machine.environment.path(variable));
-        let driver = native.get().and_then(|native| native.as_ref().ok()?.driver);
-        range::settle(machine, &mut project, &options.rebuild.toolkits, driver)?;
-        Ok(project)
-    };
+    let load = || plan(machine, root, &out, options);
     let (mut project, accepted) = rebuild::recover(machine, &options.rebuild, load)?;
     let selection = Selection::for_build();
     let pending = rebuild::prepare(machine, &project, &options.rebuild, &selection, accepted)?;
@@ -83,14 +70,40 @@ pub fn run(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<Bui
         .into_iter()
         .chain(toolchain::variables(&project.toolchains.search))
         .map(str::to_owned);
+    let is_root =
+        |folder: InputPath| project.roots.reaches(&folder) && project.roots.locate(&folder) == root;
+    let may_hold_headers = project.outputs.iter().any(|output| {
+        output.source.parent() == RelPath::root()
+            || output.search_folders().into_iter().any(is_root)
+    });
     Ok(BuildReport {
         rebuilt,
         outputs: own.collect(),
         out: out.clone(),
         inputs: watched(&project)?,
         variables: variables.chain(project.sdk_variables.keys().cloned()).collect(),
-        source_folders: source_folders(&project),
+        folders: source_folders(&project)
+            .into_iter()
+            .chain(may_hold_headers.then(|| root.to_owned()))
+            .collect(),
     })
+}
+
+/// The project as a build into `out` sees it on this machine: with `native` and each range settled.
+pub fn plan(machine: &Machine, root: &Path, out: &Path, options: &BuildOptions) -> Result<Project> {
+    let native = OnceCell::new();
+    let archs = |fallback: &[_]| {
+        native
+            .get_or_init(|| Native::find(machine.environment, fallback))
+            .clone()
+            .map(|native| native.archs)
+    };
+    let build = BuildTime { out, arch: options.arch.as_ref(), native: &archs };
+    let project = Project::plan(root, &Configuration::read(root)?, Some(&build))?;
+    let mut project = project.with_sdks(|variable| machine.environment.path(variable));
+    let driver = native.get().and_then(|native| native.as_ref().ok()?.driver);
+    range::settle(machine, &mut project, &options.rebuild.toolkits, driver)?;
+    Ok(project)
 }
 
 /// The files that [`run`] would make. It needs no toolkit, and writes nothing.

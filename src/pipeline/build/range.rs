@@ -126,6 +126,6 @@ fn choose(
             .help(format!("install CUDA {release} with NVIDIA's installer or `ptxbuild toolchain install {release}`; if you have a toolkit, name its folder in CUDA_PATH"))
             .into()),
         Some(_) => Err(missing.into()),
-        None => Err(missing.help(format!("no known release in that range builds {} within the policy: widen the range, or change `arch`", text::join(&needs.archs, ", "))).into()),
+        None => Err(missing.help(format!("no known release in that range builds {} within the ISA limit and the driver's: widen the range, or change `arch` or CUDA_COMPUTE_CAP", text::join(&needs.archs, ", "))).into()),
     }
 }

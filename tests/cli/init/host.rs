@@ -1,6 +1,7 @@
 //! `init` finds the calls that look entries up, and writes `[[host]]`.
 
 use super::{build, follow, project};
+use crate::support::Project;
 use crate::support::{CUDA_12_8, kernel};
 
 #[test]
@@ -66,4 +67,12 @@ fn a_folder_with_brackets_in_its_name_is_still_checked() {
     follow(&project, &project.json("init").ok());
     project.append("app/[id]/page.ts", "getFunction('shift');\n");
     project.json("check").exits(1).finds(&["unknown-entry app/[id]/page.ts"]);
+}
+
+#[test]
+fn force_keeps_the_tables_of_binaries_and_bindings() {
+    let project = Project::built(&["a"]);
+    let tables = "\n# For the host.\n[[bindings]]\nlanguage = \"c\"\npath = \"k.h\"\n\n[[binary]]\noutput = \"bin\"\narch = \"sm_86\"\n";
+    project.append("kernels.toml", tables).run("init --force").ok();
+    assert!(project.read("kernels.toml").ends_with(tables), "{}", project.read("kernels.toml"));
 }

@@ -1,6 +1,8 @@
 //! The search for code held as data, on files made by hand.
 
 use super::*;
+use crate::binary::read;
+use crate::binary::span::Span;
 
 /// A binary file of no known kind, whose parts abut.
 fn data(parts: &[&[u8]]) -> Vec<u8> {
@@ -80,4 +82,24 @@ fn damage_inside_a_fat_binary_with_sound_headers_is_reported() {
 fn the_places_that_look_like_code_have_a_limit() {
     let magics = data(&[&container(&[])[..8].repeat(MOST_IMAGES + 1)]);
     assert!(fault(&magics).unwrap().contains("250000 places"));
+}
+
+#[test]
+fn modules_are_alternatives_within_one_library_of_a_wheel_and_not_across_two() {
+    let (old, new) = (module(75, "k"), module(90, "k"));
+    assert_eq!(runs(&data(&[&old, b"\0", &new]), "sm_80"), "jit");
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, code) in [("a.so", old), ("b.so", new)] {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(&data(&[&code])).unwrap();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("two.whl");
+    std::fs::write(&path, zip.finish().unwrap().into_inner()).unwrap();
+    let file = Span::open(&path).unwrap();
+    let units = read::units_with(read::Search::Everything, &file, &path).unwrap().units.unwrap();
+    assert_eq!(
+        units.iter().map(|unit| unit.alternatives().is_some()).collect::<Vec<_>>(),
+        [false; 2]
+    );
 }
