@@ -20,7 +20,7 @@ fn load(folder: &Path) -> Result<Project, Error> {
 ///
 /// If the configuration or the lock is missing or wrong, or a file cannot be read.
 pub fn check(folder: impl AsRef<Path>) -> Result<Vec<Finding>, Error> {
-    Survey::of(&load(folder.as_ref())?)?.findings()
+    Ok(Survey::with_findings(&load(folder.as_ref())?)?.1)
 }
 
 /// The one-line guard test.
@@ -54,7 +54,7 @@ pub fn assert_fresh(folder: impl AsRef<Path>) {
 pub fn guard_build(folder: impl AsRef<Path>) {
     let findings = load(folder.as_ref()).and_then(|project| {
         watch_for_cargo(&watched(&project)?, project.sdk_variables.keys());
-        Survey::of(&project)?.findings()
+        Ok(Survey::with_findings(&project)?.1)
     });
     report_to_cargo(&findings.unwrap_or_else(|error| vec![error.finding().clone()]));
 }

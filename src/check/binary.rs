@@ -175,8 +175,11 @@ pub fn unserved(project: &Project) -> Vec<Finding> {
     let mut kernels: BTreeMap<_, (&[Gpu], Vec<&Binary>)> = BTreeMap::new();
     for binary in &project.binaries {
         if let Some(output) = binary.inputs().next().and_then(|path| project.output(path)) {
+            // As in the plan, the namesakes of a `[[kernel]]` serve together.
+            let source =
+                Some(&output.source).filter(|_| !project.chosen_names.contains(&output.name));
             kernels
-                .entry((&output.name, &output.source))
+                .entry((&output.name, source))
                 .or_insert((&output.policy.gpus, Vec::new()))
                 .1
                 .push(binary);

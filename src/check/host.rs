@@ -23,6 +23,15 @@ impl<'a> HostView<'a> {
         Self { project, records: records.collect() }
     }
 
+    pub fn findings(&self) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        for table in &self.project.bindings {
+            findings.extend(self.bindings_finding(table)?);
+        }
+        findings.extend(self.lookup_findings()?);
+        Ok(findings)
+    }
+
     /// Nothing while an output's entries are unknown, since each of them would be a false alarm.
     pub fn lookup_findings(&self) -> Result<Vec<Finding>> {
         let Project { root, hosts, left_for_build, .. } = self.project;

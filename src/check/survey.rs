@@ -93,6 +93,20 @@ impl<'a> Survey<'a> {
         Ok(Self { project, kernels, outputs, frozen, departed, orphans, binaries, leftovers })
     }
 
+    /// The survey, and all that is wrong with the project.
+    pub fn with_findings(project: &'a Project) -> Result<(Self, Vec<Finding>)> {
+        let of_host = || HostView::new(project, project.lock.all()).findings();
+        let has_host = !project.hosts.is_empty() || !project.bindings.is_empty();
+        // The host's findings follow from the lock, so they need not wait for the survey.
+        let (survey, of_host) = match has_host && !project.lock.is_conflicted {
+            true => parallel::both(|| Self::of(project), of_host),
+            false => (Self::of(project), Ok(Vec::new())),
+        };
+        let survey = survey?;
+        let findings = [survey.file_findings(), of_host?].concat();
+        Ok((survey, findings))
+    }
+
     pub fn lock_conflict(&self) -> Option<Finding> {
         let help = "`ptxbuild rebuild` repairs it, and needs CUDA only for what both sides changed";
         let finding = || {
@@ -102,7 +116,7 @@ impl<'a> Survey<'a> {
         self.project.lock.is_conflicted.then(finding)
     }
 
-    pub fn findings(&self) -> Result<Vec<Finding>> {
+    fn file_findings(&self) -> Vec<Finding> {
         let mut findings = Vec::from_iter(self.lock_conflict());
         findings.extend(self.outputs.iter().flat_map(OutputStatus::findings));
         findings.extend(self.frozen.iter().flat_map(FrozenStatus::findings));
@@ -114,14 +128,7 @@ impl<'a> Survey<'a> {
         findings.extend(Self::mixed_builds(
             self.outputs.iter().filter_map(|status| Some((status.output, status.record?))),
         ));
-        if !self.project.lock.is_conflicted {
-            let host = HostView::new(self.project, self.project.lock.all());
-            for table in &self.project.bindings {
-                findings.extend(host.bindings_finding(table)?);
-            }
-            findings.extend(host.lookup_findings()?);
-        }
-        Ok(findings)
+        findings
     }
 
     pub fn gpu_findings(&self) -> Vec<Finding> {

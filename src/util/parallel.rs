@@ -20,12 +20,24 @@ pub fn map<'a, T: Sync, R: Send>(
         let helpers: Vec<_> = (1..threads.min(items.len())).filter_map(spawn).collect();
         let mut results = worker();
         for helper in helpers {
-            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            results.extend(joined(helper));
         }
         results
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Runs `second` on a thread of its own, or after `first` if none starts.
+pub fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        let helper = thread::Builder::new().spawn_scoped(scope, &second);
+        (first(), helper.map_or_else(|_| second(), joined))
+    })
+}
+
+fn joined<T>(helper: thread::ScopedJoinHandle<T>) -> T {
+    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Threads for reading and hashing `files` files. More would cost more to start than they save.

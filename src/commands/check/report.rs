@@ -27,8 +27,7 @@ pub struct CheckedModule {
 
 impl CheckReport {
     pub fn of(project: &Project) -> Result<Self> {
-        let survey = Survey::of(project)?;
-        let findings = survey.findings()?;
+        let (survey, findings) = Survey::with_findings(project)?;
         let records = survey
             .outputs
             .iter()
