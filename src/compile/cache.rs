@@ -12,10 +12,11 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::{Compiled, Maker, Product};
-use crate::check::{PtxFile, Snapshot, freshness};
+use crate::check::{Snapshot, freshness};
 use crate::cuda::Build;
 use crate::diagnostic::{Code, Error, Finding, Result};
-use crate::project::{Output, Recipe, Record};
+use crate::project::{FileKind, Output, Recipe, Record};
+use crate::ptx::Interface;
 use crate::system::write::write_whole;
 use crate::system::{Machine, Size, THIS_SYSTEM};
 use crate::util::files::{self, Limit};
@@ -47,6 +48,8 @@ pub enum Wanted {
 #[derive(Serialize, Deserialize)]
 struct Header {
     record: Record,
+    /// Shows damage to the record's interface, far more cheaply than scanning the PTX again.
+    interface_hash: Hash,
     maker: Maker,
     is_assembled: bool,
     warnings: Vec<StoredWarning>,
@@ -100,6 +103,10 @@ impl Wanted {
     }
 }
 
+fn hash_of(interface: &Interface) -> Hash {
+    Hash::of_bytes(&serde_json::to_vec(interface).unwrap_or_default())
+}
+
 /// An entry's first line, and the rest.
 fn read_entry<T: serde::de::DeserializeOwned>(path: &Path) -> Option<(T, Vec<u8>)> {
     let mut bytes = files::read(path, Limit::BINARY).ok()?;
@@ -145,7 +152,7 @@ impl Cache {
         let bucket =
             self.bucket(&output.recipe(), snapshot.hash(&(&output.source).into()).ok()??, build);
         files::list(&bucket).iter().find_map(|entry| {
-            let (Header { record, maker, is_assembled, warnings }, bytes) =
+            let (Header { record, interface_hash, maker, is_assembled, warnings }, bytes) =
                 read_entry(&entry.path())?;
             let will_do = match wanted {
                 Wanted::MadeBy(wanted) => maker == wanted,
@@ -157,8 +164,9 @@ impl Cache {
             {
                 return None;
             }
-            let file = PtxFile::of(&bytes);
-            if file.hash != record.hash || file.interface.ok()?.sorted() != record.interface {
+            if FileKind::Ptx.hash(&bytes) != record.hash
+                || hash_of(&record.interface) != interface_hash
+            {
                 return None;
             }
             touch(&entry.path());
@@ -183,6 +191,7 @@ impl Cache {
                 &bucket.join(name.short()),
                 &Header {
                     record: record.clone(),
+                    interface_hash: hash_of(&record.interface),
                     maker: *maker,
                     is_assembled: *is_assembled,
                     warnings,

@@ -59,10 +59,10 @@ pub fn make(workshop: &mut Workshop, order: &Order, snapshot: &Snapshot) -> Resu
         .iter()
         .map(|status| (status, workshop.toolkits.cached(&status.output.toolchain)))
         .collect();
+    // Restoring an output reads its headers too, so each counts as several files.
+    let threads = parallel::threads_for_files(4 * wanted.len());
     let restored =
-        parallel::map(&wanted, parallel::threads_for_files(wanted.len()), |(status, wanted)| {
-            restore(status.output, *wanted)
-        });
+        parallel::map(&wanted, threads, |(status, wanted)| restore(status.output, *wanted));
     let mut attempts: Vec<_> = restored.into_iter().collect::<Result<_>>()?;
     let mut jobs = Vec::new();
     for (attempt, (status, wanted)) in
