@@ -60,9 +60,9 @@ fn a_stamp_is_not_older_than_the_folder_that_its_depfile_names() {
     windows.replace("kernels.toml", "\"ptx\"", "\"{out}\"");
     windows.run("build --out-dir ../out --stamp ../stamp --depfile ../a.d").ok();
     let out = windows.dos("out").replace('\\', "/");
-    assert!(windows.read("../a.d").starts_with(&format!("../stamp: \\\n  {out} ")));
+    assert!(windows.read("../a.d").starts_with(&format!("../stamp: \\\n  {out}/. ")));
     let time = |name| windows.path(name).metadata().unwrap().modified().unwrap();
-    assert!(time("../out") < time("../out/a.ptx") && time("../out/a.ptx") <= time("../stamp"));
+    assert!(time("../out") <= time("../stamp") && time("../stamp") < time("../out/a.ptx"));
 }
 
 #[test]
