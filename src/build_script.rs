@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::compile::schedule;
+use crate::config::root;
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::guard::{report_to_cargo, watch_for_cargo};
 use crate::pipeline::build::{self, BuildOptions, BuildReport};
-use crate::project::root;
 use crate::system::process::interrupt;
 use crate::system::{Environment, Machine, Progress};
 

@@ -1,8 +1,8 @@
 //! The entry points of the fuzz targets in `fuzz/`. Only `cargo fuzz` compiles this.
 
 use crate::cli::render::human::{self, Colour};
-use crate::lookups::calls::lookups_until;
-use crate::lookups::{Functions, Syntax};
+use crate::host::lookups::calls::lookups_until;
+use crate::host::lookups::{Functions, Syntax};
 use crate::ptx::{Module, Refusal, Signature, Unloadable, names};
 use crate::util::text;
 

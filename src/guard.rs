@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::check::{Survey, watched};
 use crate::diagnostic::{Error, Finding, IoContext, plain};
-use crate::project::Project;
+use crate::graph::Project;
 
 #[expect(clippy::disallowed_methods, reason = "a library is handed no `Environment`")]
 fn load(folder: &Path) -> Result<Project, Error> {

@@ -14,11 +14,13 @@ mod ptx;
 
 mod types;
 
-mod project;
+mod config;
 
-mod bindings;
+mod lock;
 
-mod lookups;
+mod graph;
+
+mod host;
 
 mod check;
 
@@ -40,7 +42,7 @@ mod pipeline;
 mod build_script;
 
 #[cfg(feature = "cli")]
-mod binary;
+mod images;
 
 #[cfg(feature = "cli")]
 mod commands;

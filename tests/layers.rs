@@ -6,15 +6,16 @@ use std::path::Path;
 use syn::visit::{self, Visit};
 
 /// From the bottom up.
-const LAYERS: [&str; 18] = [
+const LAYERS: [&str; 19] = [
     "util",
     "diagnostic",
     "cuda",
     "ptx",
     "types",
-    "project",
-    "bindings",
-    "lookups",
+    "config",
+    "lock",
+    "graph",
+    "host",
     "check",
     "guard",
     "system",
@@ -22,7 +23,7 @@ const LAYERS: [&str; 18] = [
     "compile",
     "pipeline",
     "build_script",
-    "binary",
+    "images",
     "commands",
     "cli",
 ];

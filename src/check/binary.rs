@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use memchr::memmem;
 
+use crate::config::{FileKind, RelPath};
 use crate::cuda::{Gpu, compat};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::{Binary, BinaryRecord, FileKind, Project, RelPath};
+use crate::graph::{Binary, Project};
+use crate::lock::BinaryRecord;
 use crate::util::hash::Hash;
 use crate::util::text;
 

@@ -1,8 +1,9 @@
 //! What is worth keeping of a PTX file once it has been read.
 
-use crate::cuda::Build;
+use crate::config::{FileKind, RelPath, Roots};
+use crate::cuda::NvccVersion;
 use crate::diagnostic::Result;
-use crate::project::{FileKind, Locked, RelPath, Roots};
+use crate::lock::Locked;
 use crate::ptx::{Interface, Module, Refusal, ScanError, Unloadable};
 use crate::util::hash::Hash;
 use crate::util::text;
@@ -16,7 +17,7 @@ pub struct PtxFile {
     /// Read through a byte order mark or UTF-16, so that such a file is still compared.
     pub interface: Result<Interface, ScanError>,
     /// The nvcc that its opening comment names.
-    pub build: Option<Build>,
+    pub build: Option<NvccVersion>,
     /// Why the driver refuses it, although it scans.
     pub refusal: Option<Refusal>,
 }

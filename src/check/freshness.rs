@@ -16,9 +16,11 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::{Library, Snapshot};
-use crate::cuda::{Build, Pin};
+use crate::config::{Include, InputPath};
+use crate::cuda::{NvccVersion, Pin};
 use crate::diagnostic::Result;
-use crate::project::{Include, InputPath, Inputs, Output, Record, Seen};
+use crate::graph::Output;
+use crate::lock::{Inputs, Record, Seen};
 
 /// nvcc pre-includes this by a bare name, which the working folder answers first.
 pub const RUNTIME_HEADER: &str = "cuda_runtime.h";
@@ -26,7 +28,7 @@ pub const RUNTIME_HEADER: &str = "cuda_runtime.h";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Staleness {
     Setting { key: &'static str, old: String, new: String },
-    Pin { build: Build, pin: Pin },
+    Pin { build: NvccVersion, pin: Pin },
     Changed(InputPath),
     Vanished(InputPath),
     Appeared(InputPath),

@@ -2,7 +2,8 @@
 
 use super::{PtxFile, Snapshot, policy};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::{FrozenOutput, Locked, Project};
+use crate::graph::{FrozenOutput, Project};
+use crate::lock::Locked;
 use crate::util::hash::Hash;
 
 pub struct FrozenStatus<'a> {

@@ -3,10 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use crate::bindings::{self, File, Module};
+use crate::config::{Bindings, FileKind, RelPath};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::lookups;
-use crate::project::{Binary, Bindings, FileKind, Locked, Project, RelPath};
+use crate::graph::{Binary, Project};
+use crate::host::bindings::{self, File, Module};
+use crate::host::lookups;
+use crate::lock::Locked;
 use crate::util::text;
 
 /// A set of records, as the lock has them or is about to.

@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
-use crate::bindings;
+use crate::config::{FileKind, RelPath};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::{BinaryRecord, FileKind, Project, RelPath};
+use crate::graph::Project;
+use crate::host::bindings;
+use crate::lock::BinaryRecord;
 use crate::util::hash::Hash;
 
 pub struct Leftover<'a> {

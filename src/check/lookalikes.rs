@@ -7,8 +7,8 @@
 
 use std::path::Path;
 
+use crate::config::{InputPath, Roots};
 use crate::diagnostic::Result;
-use crate::project::{InputPath, Roots};
 use crate::util::walk::{self, Repeats};
 
 /// Whose headers.

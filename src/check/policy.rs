@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use super::PtxFile;
-use crate::cuda::{Arch, Build, Gpu, Isa, compat};
+use crate::config::RelPath;
+use crate::cuda::{Arch, Gpu, Isa, NvccVersion, compat};
 use crate::diagnostic::{Code, Finding};
-use crate::project::{Output, Record, RelPath, TypesWanted};
+use crate::graph::{Output, TypesWanted};
+use crate::lock::Record;
 use crate::ptx::{Refusal, ScanError};
 use crate::util::text;
 
@@ -57,7 +59,7 @@ fn refused(path: impl Display, refusal: &Refusal) -> Finding {
         .help(refusal.help())
 }
 
-fn isa_too_new(path: impl Display, isa: Isa, ceiling: Isa, build: Option<Build>) -> Finding {
+fn isa_too_new(path: impl Display, isa: Isa, ceiling: Isa, build: Option<NvccVersion>) -> Finding {
     let maker = build.map(|build| format!("built by CUDA {} (nvcc {build})", build.release));
     Finding::about(Code::IsaTooNew, path, format!("is PTX ISA {isa}; the policy allows {ceiling}"))
         .detail(text::join(maker.into_iter().chain([who_refuses(isa)]), "; "))

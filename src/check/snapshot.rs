@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
 use super::lookalikes::Library;
+use crate::config::{InputPath, Roots};
 use crate::diagnostic::{IoContext, Result};
-use crate::project::{InputPath, Roots};
 use crate::util::files::{self, Limit};
 use crate::util::hash::Hash;
 

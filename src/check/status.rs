@@ -3,7 +3,8 @@
 use super::freshness::{self, Staleness};
 use super::{PtxFile, Snapshot, policy};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::{Locked, Output, Project, Record, RecordedTypes, TypesWanted};
+use crate::graph::{Output, Project, TypesWanted};
+use crate::lock::{Locked, Record, RecordedTypes};
 use crate::ptx::ScanError;
 
 pub struct OutputStatus<'a> {

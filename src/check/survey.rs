@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use super::binary::{self, BinaryStatus};
-use super::policy::Coverage;
+use super::policy::{self, Coverage};
 use super::status::OutputStatus;
-use super::{FrozenStatus, HostView, Leftover, PtxFile, Snapshot, policy};
-use crate::cuda::{Build, Pin};
+use super::{FrozenStatus, HostView, Leftover, PtxFile, Snapshot};
+use crate::config::{FileKind, KERNELS_FILE, LOCK_FILE, RelPath};
+use crate::cuda::{NvccVersion, Pin};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::{FileKind, KERNELS_FILE, LOCK_FILE, Locked, Output, Project, Record, RelPath};
+use crate::graph::{Output, Project};
+use crate::lock::{Locked, Record};
 use crate::util::{parallel, text, walk};
 
 pub struct Survey<'a> {
@@ -192,7 +194,7 @@ impl<'a> Survey<'a> {
 
     /// A warning for each pin whose outputs come from several builds of nvcc.
     pub fn mixed_builds<'b>(built: impl Iterator<Item = (&'b Output, &'b Record)>) -> Vec<Finding> {
-        let mut pins: BTreeMap<Pin, BTreeMap<Build, usize>> = BTreeMap::new();
+        let mut pins: BTreeMap<Pin, BTreeMap<NvccVersion, usize>> = BTreeMap::new();
         for (output, record) in
             built.filter(|(output, record)| output.toolchain.pin.accepts(record.build))
         {

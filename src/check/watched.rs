@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use crate::config::{InputPath, KERNELS_FILE, LOCK_FILE, RelPath, TOOLCHAINS_FILE};
 use crate::diagnostic::Result;
-use crate::lookups;
-use crate::project::{
-    InputPath, KERNELS_FILE, LOCK_FILE, Output, Project, RelPath, Seen, TOOLCHAINS_FILE,
-};
+use crate::graph::{Output, Project};
+use crate::host::lookups;
+use crate::lock::Seen;
 
 /// Every file that the check reads, and the folders in which a new file would change its result.
 pub fn watched(project: &Project) -> Result<Vec<PathBuf>> {

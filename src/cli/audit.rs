@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use super::context::Context;
 use super::render::{self, Report};
-use crate::binary::fit::Runs;
-use crate::binary::load::Load;
 use crate::commands::audit::{self, AuditOptions, AuditReport, EmbeddedRow, ImageRow, VerdictRow};
+use crate::config::root;
 use crate::cuda::{Driver, Gpu};
 use crate::diagnostic::{Code, Error, Result};
+use crate::graph::Project;
+use crate::images::fit::Runs;
+use crate::images::load::Load;
 use crate::pipeline::usage_error;
-use crate::project::{Project, root};
 use crate::util::text;
 
 #[derive(Debug, clap::Args)]

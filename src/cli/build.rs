@@ -8,11 +8,11 @@ use super::context::Context;
 use super::rebuild::Compiling;
 use super::rebuilt;
 use super::render::Report;
+use crate::config::{ArchChoice, root};
 use crate::cuda::Arch;
 use crate::diagnostic::Result;
 use crate::pipeline::RebuildOptions;
 use crate::pipeline::build::{self, BuildOptions, BuildReport, Listing, depfile};
-use crate::project::{ArchChoice, root};
 use crate::util::text::Invalid;
 
 #[derive(Debug, clap::Args)]

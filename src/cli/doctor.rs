@@ -11,7 +11,7 @@ use crate::commands::doctor::{self, DoctorReport, HostFit, JudgedCompiler, Loada
 use crate::cuda::Arch;
 use crate::diagnostic::Result;
 use crate::system::driver::LiveDriver;
-use crate::toolchain::{Choice, host};
+use crate::toolchain::{Choice, host_compiler};
 use crate::util::text;
 
 #[derive(Debug, clap::Args)]
@@ -38,7 +38,7 @@ pub fn run(args: &DoctorArgs, context: &Context) -> Result<Report> {
     describe_toolkits(&mut report, &inventory);
     report.heading("Host compilers");
     if host_compilers.is_empty() && found_compilers.broken.is_empty() {
-        let none = host::none_found(&found_compilers, &inventory.host_choice());
+        let none = host_compiler::none_found(&found_compilers, &inventory.host_choice());
         report.line(format!("  {}: {}", none.problem, none.help));
     }
     describe_host_compilers(&mut report, &host_compilers, &found_compilers.broken);
@@ -75,7 +75,7 @@ pub fn run(args: &DoctorArgs, context: &Context) -> Result<Report> {
 fn describe_host_compilers(
     report: &mut Report,
     compilers: &[JudgedCompiler],
-    broken: &[host::BrokenCompiler],
+    broken: &[host_compiler::BrokenCompiler],
 ) {
     let (mut rows, mut described) = (Vec::new(), Vec::new());
     for JudgedCompiler { compiler, fits } in compilers {

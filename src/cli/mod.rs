@@ -26,12 +26,12 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::cli::render::{Report, Terminal, Verbosity};
+use crate::config::root;
 use crate::diagnostic::Result;
-use crate::project::root;
 use crate::system::{Environment, Progress};
 use context::Context;
 use output::{OutputFormat, Printer};
+use render::{Report, Terminal, Verbosity};
 
 /// Rebuild committed PTX reproducibly, and prove without CUDA that it is portable and matches its source.
 #[derive(Debug, Parser)]

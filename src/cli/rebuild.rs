@@ -8,9 +8,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::context::Context;
 use super::rebuilt;
 use super::render::Report;
+use crate::config::root;
 use crate::diagnostic::{Code, Result};
 use crate::pipeline::{Accept, RebuildOptions, rebuild};
-use crate::project::root;
 use crate::toolchain::SupplyOptions;
 
 #[derive(Debug, clap::Args)]

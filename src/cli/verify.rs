@@ -6,9 +6,9 @@ use super::context::Context;
 use super::rebuild::Compiling;
 use super::render::Report;
 use crate::commands::verify::{self, Verification, VerifyReport};
+use crate::config::root;
 use crate::diagnostic::Result;
 use crate::pipeline::RebuildOptions;
-use crate::project::root;
 use crate::util::text;
 
 #[derive(Debug, clap::Args)]

@@ -1,8 +1,8 @@
 //! `toolchain install`
 
+use crate::config::Toolchains;
 use crate::cuda::Pin;
 use crate::diagnostic::{Code, Error, Result};
-use crate::project::Toolchains;
 use crate::system::Machine;
 use crate::toolchain::install::{self, Installed, Wanted};
 use crate::toolchain::{ProjectPins, locked_build};

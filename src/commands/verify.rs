@@ -7,17 +7,17 @@ use std::collections::BTreeSet;
 
 use std::path::Path;
 
-use crate::check::Snapshot;
 use crate::check::binary::BinaryStatus;
 use crate::check::status::OutputStatus;
-use crate::check::{FrozenStatus, Survey};
+use crate::check::{FrozenStatus, Snapshot, Survey};
 use crate::compile::{Provenance, portability};
-use crate::cuda::Build;
+use crate::config::{FileKind, LOCK_FILE, RelPath};
+use crate::cuda::NvccVersion;
 use crate::diagnostic::{Code, Finding, Result};
-use crate::pipeline::RebuildOptions;
+use crate::graph::{Output, Project};
+use crate::lock::Record;
 use crate::pipeline::make::{Builder, Built, BuiltBinary, Order, Reuse};
-use crate::pipeline::{Selection, load_project, require_sdks};
-use crate::project::{FileKind, LOCK_FILE, Output, Project, Record, RelPath};
+use crate::pipeline::{RebuildOptions, Selection, load_project, require_sdks};
 use crate::ptx::Unloadable;
 use crate::ptx::diff::{Comparison, Program};
 use crate::system::{Machine, git};
@@ -35,7 +35,7 @@ pub struct VerifyReport {
 pub struct Verification {
     pub name: String,
     pub path: RelPath,
-    pub build: Build,
+    pub build: NvccVersion,
     pub provenance: Provenance,
     /// Whether the compile gave the committed bytes, line ends aside.
     pub is_reproduced: bool,
@@ -140,7 +140,7 @@ fn untrue_notes(status: &OutputStatus, new: &Record) -> Option<Finding> {
 }
 
 impl Verification {
-    fn new(name: &str, path: &RelPath, build: Build) -> Self {
+    fn new(name: &str, path: &RelPath, build: NvccVersion) -> Self {
         Self {
             name: name.to_owned(),
             path: path.clone(),

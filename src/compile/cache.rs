@@ -13,9 +13,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Compiled, Maker, Product};
 use crate::check::{Snapshot, freshness};
-use crate::cuda::Build;
+use crate::config::FileKind;
+use crate::cuda::NvccVersion;
 use crate::diagnostic::{Code, Error, Finding, Result};
-use crate::project::{FileKind, Output, Recipe, Record};
+use crate::graph::Output;
+use crate::lock::{Recipe, Record};
 use crate::ptx::Interface;
 use crate::system::write::write_whole;
 use crate::system::{Machine, Size, THIS_SYSTEM};
@@ -42,7 +44,7 @@ pub struct Usage {
 pub enum Wanted {
     MadeBy(Maker),
     /// For a machine that lacks this build.
-    AnyPlain(Build),
+    AnyPlain(NvccVersion),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,7 +91,7 @@ impl StoredWarning {
 }
 
 impl Wanted {
-    pub fn build(self) -> Build {
+    pub fn build(self) -> NvccVersion {
         let (Self::MadeBy(Maker { build, .. }) | Self::AnyPlain(build)) = self;
         build
     }
@@ -138,7 +140,7 @@ impl Cache {
         Ok(Self { folder: machine.home.cache(), limit: limit.unwrap_or(DEFAULT_LIMIT) })
     }
 
-    fn bucket(&self, recipe: &Recipe, source: Hash, build: Build) -> PathBuf {
+    fn bucket(&self, recipe: &Recipe, source: Hash, build: NvccVersion) -> PathBuf {
         let context =
             [GENERATION.to_owned(), THIS_SYSTEM.to_string(), source.to_string(), build.to_string()];
         self.folder.join(

@@ -2,7 +2,7 @@
 
 use super::Maker;
 use crate::diagnostic::Finding;
-use crate::project::Record;
+use crate::lock::Record;
 
 /// The PTX, inside the scratch folder of its compile.
 pub(super) const OUTPUT_FILE: &str = "out.ptx";

@@ -17,19 +17,18 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::compiled::{OUTPUT_FILE, Outcome, Product};
-use super::dwarf;
 use super::findings::{check_new_ptx, failure, rejected, stale_already, warnings};
 use super::headers::{self, Doubt, Watch};
 use super::launcher::{Launcher, Places};
 use super::machine::{Assembler, does_not_assemble};
 use super::origins::{self, Origins};
 use super::schedule::Scheduler;
-use super::{Cache, Compiled, Maker, flags};
+use super::{Cache, Compiled, Maker, dwarf, flags};
 use crate::check::{Snapshot, freshness};
-
+use crate::config::{FileKind, InputPath, Roots};
 use crate::diagnostic::{Code, Error, Finding, IoContext, Result};
-use crate::project::{FileKind, InputPath, Lock, Locked, Output, Record, Roots, Seen};
-
+use crate::graph::Output;
+use crate::lock::{Lock, Locked, Record, Seen};
 use crate::system::process::{Command, Finished};
 use crate::system::{Machine, THIS_SYSTEM};
 use crate::toolchain::Toolkit;

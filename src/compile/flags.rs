@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use crate::config::flags::Flag;
 use crate::diagnostic::{Code, Finding};
-use crate::project::Output;
-use crate::project::flags::Flag;
+use crate::graph::Output;
 use crate::toolchain::Toolkit;
-use crate::toolchain::host::Family;
+use crate::toolchain::host_compiler::Family;
 
 impl Flag {
     /// `NAME=value`, for a `-D`.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::cuda::Build;
+use crate::cuda::NvccVersion;
 use crate::toolchain::{Toolkit, layout};
 use crate::util::hash::Hash;
 
@@ -16,7 +16,7 @@ const HASHED_BYTES: u64 = 1 << 20;
 /// serves a result only to the maker that made it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Maker {
-    pub build: Build,
+    pub build: NvccVersion,
     pub identity: Hash,
     /// Nothing stands between ptxbuild and the real compilers, and the project holds neither.
     pub is_plain: bool,

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::spelling::Speller;
-use crate::project::{Include, InputPath, Output, RelPath, Roots, shell};
+use crate::config::{Include, InputPath, RelPath, Roots, shell};
+use crate::graph::Output;
 use crate::system::process::ansi;
 use crate::toolchain::{Toolkit, layout};
 use crate::util::text::Invalid;

@@ -7,8 +7,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError, mpsc};
 use std::thread;
 
+use crate::config::RelPath;
 use crate::diagnostic::Result;
-use crate::project::{Output, RelPath};
+use crate::graph::Output;
 use crate::system::{Machine, capacity};
 use crate::util::text;
 

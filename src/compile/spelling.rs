@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use crate::project::RelPath;
+use crate::config::RelPath;
 use crate::util::files;
 
 /// Lists each folder once.

@@ -18,4 +18,4 @@ pub use gpu::Gpu;
 pub use library::Library;
 pub use pin::Pin;
 pub use range::Range;
-pub use version::{Build, Isa, Release};
+pub use version::{Isa, NvccVersion, Release};

@@ -4,14 +4,14 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::version::dotted;
-use super::{Build, Range, Release, releases};
+use super::{NvccVersion, Range, Release, releases};
 use crate::util::text::{self, Invalid};
 
 /// The toolkits that a project accepts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Pin {
     Release(Release),
-    Build(Build),
+    Build(NvccVersion),
     /// Only for what is compiled at build time.
     Range(Range),
 }
@@ -26,7 +26,7 @@ impl Pin {
         }
     }
 
-    pub fn accepts(self, build: Build) -> bool {
+    pub fn accepts(self, build: NvccVersion) -> bool {
         match self {
             Self::Release(release) => release == build.release,
             Self::Build(own) => own == build,

@@ -1,6 +1,6 @@
 //! What each CUDA release brought. No formula fits, so a version beyond the tables is unknown.
 
-use super::{Build, Driver, Isa, Release};
+use super::{Driver, Isa, NvccVersion, Release};
 use crate::util::text::Invalid;
 
 /// A release, the ISA that it emits, and the first driver branch that loads that ISA.
@@ -61,10 +61,10 @@ const UPDATES: &[(Release, &[u16])] = &[
 /// Stands for a developer preview, whose build is not among the released ones.
 const PREVIEW: u16 = 0;
 
-pub(super) fn build_of_update(release: Release, update: u16) -> Option<Build> {
+pub(super) fn build_of_update(release: Release, update: u16) -> Option<NvccVersion> {
     let (_, builds) = UPDATES.iter().find(|(known, _)| *known == release)?;
     let number = *builds.get(usize::from(update))?;
-    (number != PREVIEW).then_some(Build { release, number })
+    (number != PREVIEW).then_some(NvccVersion { release, number })
 }
 
 fn with_drivers() -> impl DoubleEndedIterator<Item = (Release, Isa, Driver)> {

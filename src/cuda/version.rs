@@ -21,7 +21,7 @@ pub struct Release {
 
 /// One build of nvcc, such as 12.8.93.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Build {
+pub struct NvccVersion {
     pub release: Release,
     pub number: u16,
 }
@@ -50,7 +50,7 @@ impl Release {
     }
 }
 
-impl Build {
+impl NvccVersion {
     /// Finds the build in nvcc's banner, which `--version` prints and PTX files begin with.
     pub fn from_banner(text: &str) -> Option<Self> {
         let (_, rest) = text.split_once("Cuda compilation tools, release ")?;
@@ -73,7 +73,7 @@ impl FromStr for Isa {
     }
 }
 
-impl FromStr for Build {
+impl FromStr for NvccVersion {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
@@ -99,13 +99,13 @@ impl fmt::Display for Release {
     }
 }
 
-impl fmt::Display for Build {
+impl fmt::Display for NvccVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}", self.release, self.number)
     }
 }
 
-text::serde_as_text!(Isa, Build);
+text::serde_as_text!(Isa, NvccVersion);
 
 #[cfg(test)]
 mod tests {
@@ -119,7 +119,7 @@ mod tests {
     #[test]
     fn the_banner_gives_the_build() {
         let banner = "// Cuda compilation tools, release 13.1, V13.1.115\r\n// Based on NVVM";
-        assert_eq!(Build::from_banner(banner).unwrap().to_string(), "13.1.115");
-        assert_eq!(Build::from_banner("nvcc: stub"), None);
+        assert_eq!(NvccVersion::from_banner(banner).unwrap().to_string(), "13.1.115");
+        assert_eq!(NvccVersion::from_banner("nvcc: stub"), None);
     }
 }

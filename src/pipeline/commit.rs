@@ -11,8 +11,10 @@ use std::path::Path;
 
 use super::journal::{Journal, PlacedStep, Step};
 use super::spool::Spooled;
+use crate::config::{FileKind, LOCK_FILE, OUT, RelPath};
 use crate::diagnostic::{Code, Finding, IoContext, Result};
-use crate::project::{FileKind, LOCK_FILE, Lock, OUT, Project, RelPath};
+use crate::graph::Project;
+use crate::lock::Lock;
 use crate::system::process::interrupt;
 use crate::system::write;
 use crate::util::hash::Hash;
@@ -170,8 +172,8 @@ fn stage(steps: &[PlacedStep], contents: &[Option<Spooled>]) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::project::lock::Contents;
-    use crate::project::{Locked, Record};
+    use crate::lock::Contents;
+    use crate::lock::{Locked, Record};
 
     #[test]
     fn a_lock_that_could_not_be_read_again_is_never_written() {

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::config::{RelPath, Roots};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::{RelPath, Roots};
 
 /// `path`, or the file that it links to, so that the link survives the write.
 ///

@@ -3,7 +3,7 @@
 use super::refusal;
 use crate::check::FrozenStatus;
 use crate::diagnostic::Finding;
-use crate::project::{FrozenRecord, Locked};
+use crate::lock::{FrozenRecord, Locked};
 
 /// `None` if the file is not PTX. Unless `is_up_to_date`, the record keeps the source's old hash.
 pub fn record(status: &FrozenStatus, is_up_to_date: bool) -> Option<FrozenRecord> {

@@ -6,10 +6,11 @@ use super::refusal;
 use crate::check::PtxFile;
 use crate::check::status::OutputStatus;
 use crate::compile::portability;
+use crate::config::{FileKind, RelPath, Roots};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::{FileKind, Lock, Locked, Output, Record, RelPath, Roots};
-use crate::ptx::Change;
-use crate::ptx::{Interface, ScanError};
+use crate::graph::Output;
+use crate::lock::{Lock, Locked, Record};
+use crate::ptx::{Change, Interface, ScanError};
 use crate::types::compare::Contract;
 use crate::util::text;
 

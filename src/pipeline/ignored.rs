@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use crate::config::RelPath;
 use crate::diagnostic::{Code, Finding};
-use crate::project::RelPath;
 use crate::system::Environment;
 use crate::system::git::{self, Git};
 

@@ -13,9 +13,10 @@ use serde::{Deserialize, Serialize};
 
 use super::destination;
 use crate::check::{Snapshot, freshness};
+use crate::config::{FileKind, RelPath, Roots};
 use crate::diagnostic::{Error, IoContext, Result};
-use crate::project::{FileKind, Lock, Locked, Project, RelPath, Roots};
-
+use crate::graph::Project;
+use crate::lock::{Lock, Locked};
 use crate::system::write;
 use crate::util::files::{self, Limit};
 use crate::util::hash::Hash;

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::check::{Snapshot, Survey};
 use crate::diagnostic::Result;
-use crate::project::Project;
+use crate::graph::Project;
 use crate::system::Machine;
 use crate::system::process::interrupt;
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use crate::cuda::Arch;
 use crate::diagnostic::{Code, Finding};
-use crate::project::{Resources, Usage};
+use crate::lock::{Resources, Usage};
 use crate::ptx::names;
 use crate::util::text;
 

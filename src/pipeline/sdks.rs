@@ -1,7 +1,8 @@
 //! SDKs that variables name.
 
+use crate::config::{Include, shell};
 use crate::diagnostic::Result;
-use crate::project::{Include, Output, Project, shell};
+use crate::graph::{Output, Project};
 use crate::system::Environment;
 use std::path::Path;
 

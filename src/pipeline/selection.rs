@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 
 use super::usage_error;
+use crate::config::{Glob, RelPath};
 use crate::diagnostic::{Code, Error, Result};
-use crate::project::{Binary, FrozenOutput, Glob, Locked, Output, Project, RelPath};
+use crate::graph::{Binary, FrozenOutput, Output, Project};
+use crate::lock::Locked;
 use crate::util::text;
 
 /// Kernels by name, glob, source or output. No names means all.

@@ -6,7 +6,7 @@ use super::function::Function;
 use super::lexer::{Lexer, Token, TokenKind};
 use super::variables::Variables;
 use super::{Entry, Interface, Shape, Signature};
-use crate::cuda::{Arch, Build, Isa};
+use crate::cuda::{Arch, Isa, NvccVersion};
 use crate::util::text;
 
 /// Far above real code: a kernel's parameters hold at most 32 KiB, a byte or more each.
@@ -18,7 +18,7 @@ const MOST_TOKENS_IN_A_DECLARATION: usize = 1 << 10;
 pub struct Module {
     pub interface: Interface,
     /// The nvcc that the opening comment names. Only a hint: comments can be edited.
-    pub build: Option<Build>,
+    pub build: Option<NvccVersion>,
     /// Every entry and device function that has a body, in the file's order.
     pub functions: Vec<Function>,
 }
@@ -84,7 +84,11 @@ impl<'a> Scanner<'a> {
             functions: if is_debug { Vec::new() } else { self.visible },
             variables: self.variables.for_the_host,
         };
-        Ok(Module { interface, build: Build::from_banner(&banner), functions: self.functions })
+        Ok(Module {
+            interface,
+            build: NvccVersion::from_banner(&banner),
+            functions: self.functions,
+        })
     }
 
     fn header_value<T: std::str::FromStr>(

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::Environment;
 use super::process::{Command, Finished};
+use crate::config::RelPath;
 use crate::diagnostic::{Code, Error, Finding, Result};
-use crate::project::RelPath;
 use crate::util::files::Limit;
 
 /// Paths, in and out, start at the folder that it was opened in.

@@ -22,6 +22,6 @@ pub use progress::Progress;
 pub use scratch::is_plain_path;
 pub use size::Size;
 
-use crate::project::System;
+use crate::lock::System;
 
 pub const THIS_SYSTEM: System = if cfg!(windows) { System::Windows } else { System::Linux };

@@ -8,8 +8,8 @@ use tempfile::{NamedTempFile, TempDir};
 
 use super::process::ansi;
 use super::{Environment, Home, room};
+use crate::config::shell;
 use crate::diagnostic::{Code, Error, IoContext, Result};
-use crate::project::shell;
 use crate::util::files;
 
 const PREFIX: &str = "ptxbuild-run-";

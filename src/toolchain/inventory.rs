@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Finder, Inspection, Toolkit, locked_build};
-use crate::cuda::Build;
+use crate::config::{HostChoice, TOOLCHAINS_FILE, Toolchain, Toolchains, root};
+use crate::cuda::NvccVersion;
 use crate::diagnostic::{Finding, Result};
-use crate::project::toolchains::HostChoice;
-use crate::project::{Lock, TOOLCHAINS_FILE, Toolchain, Toolchains, root};
+use crate::lock::Lock;
 use crate::system::Machine;
 
 /// The pins that hold in a folder.
@@ -39,7 +39,7 @@ pub struct Inventory<'a> {
 
 pub struct Choice {
     pub toolchain: Arc<Toolchain>,
-    pub locked: Option<Build>,
+    pub locked: Option<NvccVersion>,
     pub selected: Result<Toolkit, Finding>,
 }
 

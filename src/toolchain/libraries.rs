@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::{Toolkit, Unusable, layout};
+use crate::config::{TOOLCHAINS_FILE, Toolchain};
 use crate::cuda::{Library, Pin};
 use crate::diagnostic::Finding;
-use crate::project::{TOOLCHAINS_FILE, Toolchain};
 use crate::util::text;
 
 impl Library {

@@ -3,7 +3,7 @@
 mod candidates;
 mod debian;
 mod drives;
-pub mod host;
+pub mod host_compiler;
 pub mod install;
 mod inventory;
 pub mod layout;

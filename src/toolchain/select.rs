@@ -5,19 +5,20 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::candidates::{self, Candidates};
-use super::host::{self, Bounds, Compilers, Host};
+use super::host_compiler::{self, Bounds, Compilers, Host};
 use super::{Candidate, Toolkit, Unusable, install, libraries, probe};
-use crate::cuda::{Arch, Build, Pin};
+use crate::config::{HostChoice, RelPath, TOOLCHAINS_FILE, Toolchain};
+use crate::cuda::{Arch, NvccVersion, Pin};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::toolchains::HostChoice;
-use crate::project::{Lock, Project, RelPath, TOOLCHAINS_FILE, Toolchain};
+use crate::graph::Project;
+use crate::lock::Lock;
 use crate::system::{Machine, capacity};
 use crate::util::{parallel, text};
 
 pub struct Finder<'a> {
     machine: &'a Machine<'a>,
     /// Each candidate with the build that it claims to be.
-    identified: Vec<(Candidate, Result<Build, Unusable>)>,
+    identified: Vec<(Candidate, Result<NvccVersion, Unusable>)>,
     pub skipped: Vec<String>,
 }
 
@@ -25,7 +26,7 @@ pub struct Finder<'a> {
 #[derive(Debug, Clone)]
 pub struct Inspection {
     pub candidate: Candidate,
-    pub build: Option<Build>,
+    pub build: Option<NvccVersion>,
     pub result: Result<Toolkit, Unusable>,
 }
 
@@ -78,12 +79,12 @@ impl<'a> Finder<'a> {
     }
 
     /// The builds that the candidates claim to be, unprobed.
-    pub fn builds(&self) -> impl Iterator<Item = Build> {
+    pub fn builds(&self) -> impl Iterator<Item = NvccVersion> {
         self.identified.iter().filter_map(|(_, build)| build.as_ref().ok().copied())
     }
 
     pub fn inspect_all(&self, choice: &HostChoice) -> Result<Vec<Inspection>> {
-        let compilers = host::discover(self.machine, choice)?;
+        let compilers = host_compiler::discover(self.machine, choice)?;
         let inspections =
             parallel::map(&self.identified, capacity::parallel_compiles(), |(candidate, build)| {
                 let result = match build {
@@ -103,12 +104,13 @@ impl<'a> Finder<'a> {
     fn try_toolkit(
         &self,
         nvcc: &Path,
-        build: Build,
+        build: NvccVersion,
         compilers: &Compilers,
         choice: &HostChoice,
     ) -> Result<Result<Toolkit, Unusable>> {
         const MOST_TRIES: usize = 4;
-        let supported = match host::supported(compilers, &Bounds::of_toolkit(nvcc), choice) {
+        let supported = match host_compiler::supported(compilers, &Bounds::of_toolkit(nvcc), choice)
+        {
             Ok(supported) => supported,
             Err(unusable) => return Ok(Err(unusable)),
         };
@@ -134,7 +136,7 @@ impl<'a> Finder<'a> {
     pub fn select(
         &self,
         toolchain: &Toolchain,
-        locked: Option<Build>,
+        locked: Option<NvccVersion>,
     ) -> Result<Result<Toolkit, Finding>> {
         self.select_where(toolchain, locked, |_| None)
     }
@@ -143,7 +145,7 @@ impl<'a> Finder<'a> {
     pub fn select_where(
         &self,
         toolchain: &Toolchain,
-        locked: Option<Build>,
+        locked: Option<NvccVersion>,
         objection: impl Fn(&Toolkit) -> Option<String>,
     ) -> Result<Result<Toolkit, Finding>> {
         let identified = self
@@ -156,7 +158,7 @@ impl<'a> Finder<'a> {
         let compilers = if matching.is_empty() {
             Compilers::default()
         } else {
-            host::discover(self.machine, &toolchain.host)?
+            host_compiler::discover(self.machine, &toolchain.host)?
         };
         let mut failures = Vec::new();
         for (nvcc, build) in matching {
@@ -196,7 +198,7 @@ impl<'a> Finder<'a> {
     pub fn obtain(
         &mut self,
         toolchain: &Toolchain,
-        locked: Option<Build>,
+        locked: Option<NvccVersion>,
         install: install::Consent,
     ) -> Result<Toolkit> {
         let missing = match self.select(toolchain, locked)? {
@@ -214,10 +216,10 @@ impl<'a> Finder<'a> {
                 .help(install::by_hand(&wanted))
                 .into()),
             install::Consent::Yes => {
-                let compilers = host::discover(self.machine, &toolchain.host)?;
+                let compilers = host_compiler::discover(self.machine, &toolchain.host)?;
                 // Another toolkit would be no better off.
                 if compilers.working.is_empty() {
-                    let none = host::none_found(&compilers, &toolchain.host);
+                    let none = host_compiler::none_found(&compilers, &toolchain.host);
                     let missing = missing.detail(none.problem).details(none.details);
                     return Err(missing.help(none.help).into());
                 }
@@ -317,8 +319,8 @@ fn who_builds(arch: Arch, toolkit: &Toolkit) -> String {
 }
 
 /// The build that made most of the outputs that `pin` accepts, and so causes the least churn.
-pub fn locked_build(lock: &Lock, pin: Pin) -> Option<Build> {
-    let mut counts: BTreeMap<Build, usize> = BTreeMap::new();
+pub fn locked_build(lock: &Lock, pin: Pin) -> Option<NvccVersion> {
+    let mut counts: BTreeMap<NvccVersion, usize> = BTreeMap::new();
     for record in lock.records().filter(|record| pin.accepts(record.build)) {
         *counts.entry(record.build).or_default() += 1;
     }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::install::Consent;
 use super::{Finder, Toolkit, locked_build};
-use crate::cuda::{Arch, Build, Pin};
+use crate::config::{RelPath, Toolchain};
+use crate::cuda::{Arch, NvccVersion, Pin};
 use crate::diagnostic::Result;
-use crate::project::{Output, Project, RelPath, Toolchain};
+use crate::graph::{Output, Project};
 use crate::system::Machine;
 
 #[derive(Debug, Default)]
@@ -24,7 +25,7 @@ pub struct ToolkitSupply<'a> {
     finder: Finder<'a>,
     consent: Consent,
     /// By the toolchain's name, and the exact build if one was asked for.
-    chosen: BTreeMap<(String, Option<Build>), Arc<Toolkit>>,
+    chosen: BTreeMap<(String, Option<NvccVersion>), Arc<Toolkit>>,
 }
 
 impl<'a> ToolkitSupply<'a> {
@@ -42,7 +43,11 @@ impl<'a> ToolkitSupply<'a> {
     }
 
     /// A toolkit that satisfies `output`'s pin and builds its architecture. `exact` narrows the pin.
-    pub fn for_output(&mut self, output: &Output, exact: Option<Build>) -> Result<Arc<Toolkit>> {
+    pub fn for_output(
+        &mut self,
+        output: &Output,
+        exact: Option<NvccVersion>,
+    ) -> Result<Arc<Toolkit>> {
         let key = (output.toolchain.name.clone(), exact);
         let toolkit = match self.chosen.get(&key) {
             Some(toolkit) => Arc::clone(toolkit),
@@ -69,7 +74,7 @@ impl<'a> ToolkitSupply<'a> {
     fn obtain(
         &mut self,
         toolchain: &Toolchain,
-        exact: Option<Build>,
+        exact: Option<NvccVersion>,
         consent: Consent,
     ) -> Result<Toolkit> {
         let locked = exact.or_else(|| locked_build(&self.project.lock, toolchain.pin));

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::host::Host;
+use super::host_compiler::Host;
 use super::shared_headers;
 use crate::check::policy;
-use crate::cuda::{Arch, Build, Isa};
+use crate::cuda::{Arch, Isa, NvccVersion};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::Output;
+use crate::graph::Output;
 use crate::system::Machine;
 use crate::system::process::Command;
 
@@ -24,7 +24,7 @@ pub struct Toolkit {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Facts {
     /// As the emitted PTX names it, which is what the lock records.
-    pub build: Build,
+    pub build: NvccVersion,
     pub isa: Isa,
     pub ptxas: PathBuf,
     /// Its header folders, both as nvcc spells them and resolved.

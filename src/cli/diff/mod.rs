@@ -10,8 +10,8 @@ use super::context::Context;
 use super::moves;
 use super::render::Report;
 use crate::commands::diff::{self, DiffStatus, Differences, FileDiff, pairs, records};
+use crate::config::root;
 use crate::diagnostic::{Code, Error, Finding, Result};
-use crate::project::root;
 use crate::system::git::Git;
 
 #[derive(Debug, clap::Args)]

@@ -11,9 +11,9 @@ use super::context::Context;
 use super::render::Report;
 use crate::commands::init::pins::PinOptions;
 use crate::commands::init::{self, Adopted, InitOptions, InitReport, losses};
+use crate::config::Include;
 use crate::cuda::{Arch, Isa, Pin};
 use crate::diagnostic::Result;
-use crate::project::Include;
 
 #[derive(Debug, clap::Args)]
 pub struct InitArgs {
@@ -42,7 +42,7 @@ pub struct InitArgs {
     #[arg(long)]
     install: bool,
     /// The CUDA version to use [default: the oldest in use that can be had and builds every architecture]
-    #[arg(long, value_name = "VERSION", alias = "pin")]
+    #[arg(long, value_name = "VERSION")]
     cuda: Option<Pin>,
     /// The newest ISA to allow [default: what that version emits]
     #[arg(long, value_name = "VERSION", value_parser = |text: &str| text.parse::<Isa>()?.as_ceiling())]

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::commands::init::losses::{self, Move, Raise};
-use crate::commands::init::{ANY_TOOLKIT, Adopted, InitOptions, InitReport, Proof, pins};
+use crate::commands::init::pins;
+use crate::commands::init::{ANY_TOOLKIT, Adopted, InitOptions, InitReport, Proof};
 use crate::cuda::Isa;
 use crate::util::text;
 

@@ -3,15 +3,15 @@
 use serde::Serialize;
 
 use super::wording;
-use crate::binary::OldestDriver;
-use crate::binary::fit::Runs;
-use crate::binary::image::ImageKind;
-use crate::binary::load::Load;
-use crate::binary::unit::{Role, Unit};
-use crate::binary::unreadable::Readable;
-use crate::binary::verdict::Verdict;
 use crate::cuda::{Arch, Gpu, Isa};
 use crate::diagnostic::Finding;
+use crate::images::OldestDriver;
+use crate::images::fit::Runs;
+use crate::images::image::ImageKind;
+use crate::images::load::Load;
+use crate::images::unit::{Role, Unit};
+use crate::images::unreadable::Readable;
+use crate::images::verdict::Verdict;
 
 #[derive(Debug, Serialize)]
 pub struct VerdictRow {

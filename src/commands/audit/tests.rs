@@ -7,8 +7,8 @@ use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
 use super::{AuditReport, judge_bytes};
-use crate::binary::read::fatbin::MAGIC;
-use crate::binary::unreadable::{DEEPEST_NESTING, MOST_IMAGES};
+use crate::images::read::fatbin::MAGIC;
+use crate::images::unreadable::{DEEPEST_NESTING, MOST_IMAGES};
 use crate::util::text;
 
 mod embedded;

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::binary::fit::{self, Obstacle, Requirement, Runs, Target, UnitFit};
-use crate::binary::image::{ImageKind, Label};
-use crate::binary::unit::{Role, Unit};
-use crate::binary::unreadable::Readable;
-use crate::binary::verdict::Verdict;
 use crate::cuda::{Arch, Driver, Gpu, Release};
 use crate::diagnostic::{Code, Finding};
+use crate::images::fit::{self, Obstacle, Requirement, Runs, Target, UnitFit};
+use crate::images::image::{ImageKind, Label};
+use crate::images::unit::{Role, Unit};
+use crate::images::unreadable::Readable;
+use crate::images::verdict::Verdict;
 use crate::ptx::{Refusal, names};
 use crate::util::text;
 

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 
 pub use report::{CheckReport, CheckedModule};
 
+use crate::config::root;
 use crate::cuda::Isa;
 use crate::diagnostic::Result;
 use crate::pipeline::load_project;
-use crate::project::root;
 use crate::system::Environment;
 use chosen::Chosen;
 

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use crate::check::Survey;
 use crate::diagnostic::{Finding, Result};
-use crate::project::{Project, Resources};
+use crate::graph::Project;
+use crate::lock::Resources;
 use crate::ptx::Interface;
 
 /// What a check found, and the modules that it read, by path.

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::DiffStatus;
 use super::pairs::{Pair, Version};
-use crate::binary::image::{ImageKind, Label};
-use crate::binary::read;
-use crate::binary::span::Span;
-use crate::binary::unreadable::{Readable, Unreadable};
 use crate::cuda::Arch;
 use crate::diagnostic::{Code, Finding, Result};
+use crate::images::image::{ImageKind, Label};
+use crate::images::read;
+use crate::images::span::Span;
+use crate::images::unreadable::{Readable, Unreadable};
 use crate::ptx::names;
 use crate::util::hash::Hash;
 

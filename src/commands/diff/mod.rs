@@ -7,11 +7,11 @@ pub mod records;
 use serde::Serialize;
 
 use crate::check::{PtxFile, policy};
-use crate::cuda::{Build, Isa};
+use crate::cuda::{Isa, NvccVersion};
 use crate::diagnostic::{Finding, Result};
+use crate::lock::Record;
 use crate::pipeline::refusal;
 use crate::pipeline::resources::{self, Move};
-use crate::project::Record;
 use crate::ptx::diff::{Change, Comparison, Edit, ItemKind, Measures, Program};
 use crate::ptx::{Entry, Interface};
 use crate::types::compare::Contract;
@@ -52,7 +52,7 @@ pub struct FileDiff {
 #[derive(Debug)]
 pub struct Side {
     pub interface: Interface,
-    pub build: Option<Build>,
+    pub build: Option<NvccVersion>,
 }
 
 /// An [`Edit`] that outlives its modules.

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use crate::config::{FileKind, RelPath};
 use crate::diagnostic::{Code, Error, IoContext, Result};
-use crate::project::{FileKind, Record, RelPath};
+use crate::lock::Record;
 use crate::system::git::{Git, Tree};
-use crate::util::files;
-use crate::util::walk;
+use crate::util::{files, walk};
 
 /// A file's two versions, one of which may be absent.
 pub struct Pair<'a> {

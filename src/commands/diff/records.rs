@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::pairs::Pair;
+use crate::config::{LOCK_FILE, RelPath, root};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::{LOCK_FILE, Lock, Record, RelPath, root};
+use crate::lock::{Lock, Record};
 use crate::system::git::{Git, Tree};
 
 /// Gives each pair the records of its project. Returns a warning for each lock that cannot be read.

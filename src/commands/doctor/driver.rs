@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::binary::load::Load;
-use crate::binary::read;
-use crate::binary::span::Span;
 use crate::diagnostic::Finding;
-use crate::project::{Output, Project};
+use crate::graph::{Output, Project};
+use crate::images::load::Load;
+use crate::images::read;
+use crate::images::span::Span;
 use crate::system::driver::{Device, LiveDriver};
 
 /// How many of the project's kernels load on one GPU.

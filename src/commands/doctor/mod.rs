@@ -7,14 +7,15 @@ use std::path::Path;
 
 pub use driver::Loadable;
 
-use crate::cuda::{Arch, Build, Pin};
+use crate::config::{OUT, root};
+use crate::cuda::{Arch, NvccVersion, Pin};
 use crate::diagnostic::{Finding, Result};
+use crate::graph::{Output, Project};
 use crate::pipeline::build::{self, BuildOptions};
 use crate::pipeline::{load_project, require_sdks};
-use crate::project::{OUT, Output, Project, root};
 use crate::system::Machine;
 use crate::system::driver::LiveDriver;
-use crate::toolchain::host::{self, Bounds, Compilers, HostCompiler};
+use crate::toolchain::host_compiler::{self, Bounds, Compilers, HostCompiler};
 use crate::toolchain::{Choice, Inventory, isa_above_ceiling};
 
 pub struct DoctorReport<'a> {
@@ -33,7 +34,7 @@ pub struct DoctorReport<'a> {
 pub struct JudgedCompiler {
     pub compiler: HostCompiler,
     /// For each selected toolkit; or for every toolkit, if none is selected.
-    pub fits: Vec<(Build, HostFit)>,
+    pub fits: Vec<(NvccVersion, HostFit)>,
 }
 
 pub enum HostFit {
@@ -56,7 +57,7 @@ pub fn run<'a>(machine: &'a Machine<'a>, nvcc: Option<&Path>) -> Result<DoctorRe
                 .map_err(|error| findings.push(error.finding().clone()))
                 .ok()
         });
-    let found_compilers = host::discover(machine, &inventory.host_choice())?;
+    let found_compilers = host_compiler::discover(machine, &inventory.host_choice())?;
     let host_compilers = judge(&found_compilers.working, &inventory);
 
     let mut archs = Vec::new();
@@ -132,7 +133,7 @@ fn judge(compilers: &[HostCompiler], inventory: &Inventory) -> Vec<JudgedCompile
             let bounds = Bounds::of_toolkit(&inspection.candidate.nvcc);
             let fit = match &inspection.result {
                 Ok(toolkit) if toolkit.host.compiler.path == compiler.path => HostFit::Used,
-                _ => host::objection(compiler, &bounds, &choice)
+                _ => host_compiler::objection(compiler, &bounds, &choice)
                     .map_or(HostFit::Fits, HostFit::Refused),
             };
             fits.push((build, fit));

@@ -1,59 +1,33 @@
 //! `init`: files -> pairs -> hints -> search -> pins -> a compile with the pins -> configuration.
 
-mod adopted;
-mod adoption;
-mod candidates;
-mod comments;
-mod confirm;
-mod discovery;
-mod evidence;
-mod failure;
-mod freeze;
-mod given;
-mod host;
-mod inventory;
-mod kept;
-mod layout;
+mod hints;
 pub mod losses;
 mod options;
-mod optix;
-mod pairing;
-mod patterns;
-pub mod pins;
-mod recovery;
-mod render;
-mod save;
-mod scope;
-mod scripts;
+mod scan;
 mod search;
-pub mod settings;
-mod skipped;
-mod sources;
-mod subject;
-mod toolkits;
-mod trials;
-mod vote;
 mod warnings;
+mod write;
 
 use std::path::{Path, PathBuf};
 
+use crate::config::{KERNELS_FILE, LOCK_FILE, OUT, RelPath, TOOLCHAINS_FILE, Toolchains};
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::pipeline::ignored_by_git;
-use crate::project::{KERNELS_FILE, LOCK_FILE, OUT, RelPath, TOOLCHAINS_FILE, Toolchains};
 use crate::system::Machine;
 use crate::toolchain::Finder;
-pub use adopted::{Adopted, Proof};
-use adoption::{Adopter, Adoption};
-use freeze::Obstacle;
-use given::Given;
-use host::HostTable;
-use inventory::ProjectFiles;
-use layout::Layout;
+use hints::given::Given;
 pub use options::InitOptions;
-use pins::Proposal;
-pub use render::ANY_TOOLKIT;
-use scope::Scope;
-use toolkits::Toolkits;
+use scan::host::HostTable;
+use scan::inventory::ProjectFiles;
+use scan::scope::Scope;
+pub use search::adopted::{Adopted, Proof};
+use search::adoption::{Adopter, Adoption};
+use search::freeze::Obstacle;
+pub use search::pins::{self, Proposal};
+use search::toolkits::Toolkits;
+use write::layout::Layout;
+pub use write::render::ANY_TOOLKIT;
+use write::{kept, render, save};
 
 #[derive(Debug)]
 pub struct InitReport {
@@ -111,7 +85,7 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
         ),
     ];
     if let Some(file) = files.first().filter(|_| discovery.needs_example) {
-        written.push((file.source.clone(), include_str!("example.cu").to_owned()));
+        written.push((file.source.clone(), include_str!("write/example.cu").to_owned()));
     }
     if !options.dry_run {
         save::save(root, &written, &files)?;

@@ -2,7 +2,7 @@
 
 use std::num::NonZero;
 
-use super::pins::{PinOptions, Proposal};
+use super::search::pins::{PinOptions, Proposal};
 use crate::cuda::Release;
 
 #[derive(Debug)]

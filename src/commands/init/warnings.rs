@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::adoption::Adoption;
-use super::discovery::{Discovery, Found};
+use super::hints::scripts::ScriptCommand;
+use super::hints::subject::{Committed, Subject};
 use super::options::InitOptions;
-use super::pins::{self, Proposal};
-use super::scripts::ScriptCommand;
-use super::search::{Recovery, TrialResult};
-use super::subject::{Committed, Subject};
+use super::scan::discovery::{Discovery, Found};
+use super::search::adoption::Adoption;
+use super::search::pins::{self, Proposal};
+use super::search::reproduce::{Recovery, TrialResult};
 use super::{Adopted, Proof};
 use crate::check::policy;
+use crate::config::RelPath;
 use crate::cuda::Isa;
 use crate::diagnostic::{Code, Finding};
-use crate::project::RelPath;
 use crate::toolchain::Toolkit;
 use crate::util::text;
 

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::project::{Project, root};
+use crate::config::root;
+use crate::graph::Project;
 
 /// The outputs of each project that was asked about, by its root.
 #[derive(Default)]

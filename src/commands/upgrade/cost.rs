@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 
+use crate::config::{FileKind, RelPath};
 use crate::cuda::{Arch, Isa, compat};
 use crate::diagnostic::{Code, Finding, Result};
+use crate::graph::{Output, Project};
+use crate::lock::Locked;
 use crate::pipeline::make::{Builder, Reuse};
 use crate::pipeline::resources::{self, Move};
 use crate::pipeline::{Pending, RebuildOptions};
-use crate::project::{FileKind, Locked, Output, Project, RelPath};
 use crate::ptx::diff::{Comparison, ItemKind, Program};
 use crate::system::Machine;
 use crate::toolchain::{SupplyOptions, ToolkitSupply};

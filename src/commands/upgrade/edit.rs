@@ -2,9 +2,9 @@
 
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
+use crate::config::{KERNELS_FILE, TOOLCHAINS_FILE};
 use crate::cuda::{Driver, Isa, Pin};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::{KERNELS_FILE, TOOLCHAINS_FILE};
 use crate::util::text;
 
 /// A new value for `[policy]`, in the terms in which it was given.

@@ -10,10 +10,11 @@ pub use cost::{ChangedKernel, Cost};
 pub use edit::Ceiling;
 
 use crate::check::{Survey, policy};
+use crate::config::{Configuration, KERNELS_FILE, RelPath, TOOLCHAINS_FILE, Toolchain};
 use crate::cuda::{Arch, Isa, Pin, Release};
 use crate::diagnostic::{Code, Error, Finding, Result};
+use crate::graph::Project;
 use crate::pipeline::{RebuildOptions, RebuildReport, Selection, load_project, rebuild};
-use crate::project::{Configuration, KERNELS_FILE, Project, RelPath, TOOLCHAINS_FILE, Toolchain};
 use crate::system::Machine;
 use crate::util::text;
 

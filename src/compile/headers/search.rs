@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::entered::{Entered, FileId};
-
 use crate::compile::includes::{self, Directive, Macros, Mention};
 use crate::compile::origins::Origins;
 use crate::compile::source_file::SourceFile;
-use crate::project::{InputPath, KERNELS_FILE, Output, RelPath, Seen};
+use crate::config::{InputPath, KERNELS_FILE, RelPath};
+use crate::graph::Output;
+use crate::lock::Seen;
 
 pub struct Search<'a> {
     output: &'a Output,

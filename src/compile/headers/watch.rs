@@ -11,8 +11,10 @@ use std::time::{Duration, SystemTime};
 use super::search::Search;
 use crate::check::Library;
 use crate::compile::origins::Origins;
+use crate::config::{InputPath, Roots};
 use crate::diagnostic::Result;
-use crate::project::{InputPath, Inputs, Output, Roots, Seen};
+use crate::graph::Output;
+use crate::lock::{Inputs, Seen};
 use crate::util::files::{self, Limit};
 use crate::util::hash::Hash;
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 pub use sccache::Places;
 
+use crate::config::KERNELS_FILE;
 use crate::diagnostic::{Code, Error, Finding, Result};
-use crate::project::KERNELS_FILE;
 use crate::system::process::{Command, Finished};
 use crate::system::{Environment, Variables};
 

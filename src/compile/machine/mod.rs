@@ -12,9 +12,10 @@ use std::time::Duration;
 
 use super::compiled::{OUTPUT_FILE, Outcome, Product};
 use super::schedule::Scheduler;
+use crate::config::RelPath;
 use crate::cuda::Arch;
 use crate::diagnostic::{Code, Finding, IoContext, Result};
-use crate::project::{Output, RelPath};
+use crate::graph::Output;
 use crate::system::process::{Command, Finished};
 use crate::toolchain::Toolkit;
 use crate::util::files::{self, Limit};
@@ -95,7 +96,7 @@ impl<'a> Assembler<'a> {
             .map(|(bytes, run)| Product { bytes, messages: warnings(&run) }))
     }
 
-    /// Each entry's [`Usage`](crate::project::Usage), as JSON. A cubin records its options, so `-v` needs a run of its own.
+    /// Each entry's [`Usage`](crate::lock::Usage), as JSON. A cubin records its options, so `-v` needs a run of its own.
     pub fn usage(
         &self,
         output: &Output,

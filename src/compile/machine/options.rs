@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::cuda::Arch;
 use crate::diagnostic::{IoContext, Result};
-use crate::project::Output;
+use crate::graph::Output;
 use crate::system::Machine;
 use crate::toolchain::Toolkit;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::project::Usage;
+use crate::lock::Usage;
 
 /// By entry. Each is followed by the functions that it calls, except in relocatable code.
 pub fn parse(listing: &str, is_relocatable: bool) -> BTreeMap<String, Usage> {

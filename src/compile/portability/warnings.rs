@@ -6,8 +6,9 @@ use std::path::Path;
 use memchr::memmem;
 
 use crate::compile::headers::Reading;
+use crate::config::Standard;
 use crate::diagnostic::{Code, Finding};
-use crate::project::{Output, Standard};
+use crate::graph::Output;
 use crate::system::process::ansi;
 use crate::util::files::{self, Limit};
 

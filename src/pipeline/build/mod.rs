@@ -10,12 +10,10 @@ use std::path::{Path, PathBuf};
 
 use super::{RebuildOptions, RebuildReport, Selection, rebuild};
 use crate::check::watched;
+use crate::config::{ArchChoice, Configuration, InputPath, KERNELS_FILE, RelPath, TOOLCHAINS_FILE};
 use crate::diagnostic::{Code, Error, IoContext, Result};
-use crate::project::lock::Contents;
-use crate::project::{
-    ArchChoice, BuildTime, Configuration, InputPath, KERNELS_FILE, Lock, Project, RelPath,
-    TOOLCHAINS_FILE,
-};
+use crate::graph::{BuildTime, Project};
+use crate::lock::{Contents, Lock};
 use crate::system::Machine;
 use crate::toolchain;
 use native::Native;

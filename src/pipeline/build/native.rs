@@ -1,8 +1,8 @@
 //! What `arch = "native"` means on this machine.
 
+use crate::config::KERNELS_FILE;
 use crate::cuda::{Arch, Release};
 use crate::diagnostic::{Code, Error, Finding, Result};
-use crate::project::KERNELS_FILE;
 use crate::system::Environment;
 use crate::system::driver::LiveDriver;
 

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::config::{TOOLCHAINS_FILE, Toolchain};
 use crate::cuda::{Arch, Isa, Pin, Release};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::{Output, Project, TOOLCHAINS_FILE, Toolchain};
+use crate::graph::{Output, Project};
 use crate::system::Machine;
 use crate::toolchain::{Finder, SupplyOptions, Toolkit};
 use crate::util::text;

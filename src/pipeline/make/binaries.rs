@@ -10,10 +10,12 @@ use super::workshop::Workshop;
 use crate::check::binary::{self, BinaryStatus};
 use crate::compile::Provenance;
 use crate::compile::machine::does_not_assemble;
+use crate::config::{FileKind, RelPath};
 use crate::cuda::Arch;
 use crate::diagnostic::{Code, Finding, Result};
+use crate::graph::{Binary, Output};
+use crate::lock::BinaryRecord;
 use crate::pipeline::spool::Spooled;
-use crate::project::{Binary, BinaryRecord, FileKind, Output, RelPath};
 use crate::util::hash::Hash;
 
 pub struct BuiltBinary {

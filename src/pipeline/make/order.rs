@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use crate::check::Survey;
 use crate::check::binary::BinaryStatus;
 use crate::check::status::OutputStatus;
+use crate::config::RelPath;
 use crate::cuda::{Arch, compat};
+use crate::graph::Output;
 use crate::pipeline::Selection;
-use crate::project::{Output, RelPath};
 
 pub struct Order<'a> {
     /// To be compiled.

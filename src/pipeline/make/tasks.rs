@@ -4,10 +4,12 @@ use serde::de::DeserializeOwned;
 
 use crate::compile::machine::Part;
 use crate::compile::{Compiler, Outcome, Provenance};
-use crate::cuda::{Arch, Build};
+use crate::config::RelPath;
+use crate::cuda::{Arch, NvccVersion};
 use crate::diagnostic::Result;
+use crate::graph::Output;
+use crate::lock::Record;
 use crate::pipeline::spool::Spooled;
-use crate::project::{Output, Record, RelPath};
 use crate::toolchain::Toolkit;
 use crate::util::hash::Hash;
 
@@ -21,7 +23,7 @@ pub struct Task<'a> {
     /// That of the PTX, as a guess at the time.
     pub size: u64,
     /// The build that the lock names for `path`.
-    pub build: Option<Build>,
+    pub build: Option<NvccVersion>,
 }
 
 pub enum Step {
@@ -40,7 +42,7 @@ pub struct Finished {
     pub content: Spooled,
     pub messages: Vec<String>,
     pub provenance: Provenance,
-    pub build: Build,
+    pub build: NvccVersion,
 }
 
 /// The error is the lines that say why the task failed.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::order::Order;
 use crate::compile::{Compiler, Wanted};
-use crate::cuda::Build;
+use crate::config::{LOCK_FILE, RelPath, Toolchain};
+use crate::cuda::NvccVersion;
 use crate::diagnostic::{Code, Result};
-use crate::project::{LOCK_FILE, Output, Project, RelPath, Toolchain};
+use crate::graph::{Output, Project};
 use crate::system::Machine;
 use crate::toolchain::{SupplyOptions, Toolkit, ToolkitSupply, locked_build};
 
@@ -86,7 +87,7 @@ impl<'a> Toolkits<'a> {
         &mut self,
         output: &Output,
         path: &RelPath,
-        recorded: Option<Build>,
+        recorded: Option<NvccVersion>,
     ) -> Result<Arc<Toolkit>> {
         let exact = recorded
             .filter(|build| self.reuse == Reuse::Distrust && output.toolchain.pin.accepts(*build));

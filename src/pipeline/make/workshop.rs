@@ -5,8 +5,8 @@ use super::toolkits::{Reuse, Toolkits};
 use crate::compile::schedule::{Job, Scheduler};
 use crate::compile::{Cache, Compiler, Product, Provenance, Wanted};
 use crate::diagnostic::Result;
+use crate::graph::Project;
 use crate::pipeline::spool::Spool;
-use crate::project::Project;
 
 pub struct Workshop<'a> {
     pub project: &'a Project,

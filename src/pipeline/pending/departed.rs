@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::Pending;
 use crate::check::Survey;
+use crate::config::RelPath;
 use crate::diagnostic::{Code, Finding};
-use crate::project::{Locked, Project, Record, RelPath};
+use crate::graph::Project;
+use crate::lock::{Locked, Record};
 use crate::util::hash::Hash;
 
 impl Pending<'_> {

@@ -1,16 +1,17 @@
 //! What follows from the PTX outputs: binaries, bindings, and the verdict on the host's lookups.
 
 use super::Pending;
-use crate::bindings;
 use crate::check::HostView;
 use crate::check::binary::BinaryStatus;
 use crate::compile::Provenance;
+use crate::config::{Bindings, FileKind, RelPath};
 use crate::diagnostic::{Code, Finding, Result};
+use crate::host::bindings;
+use crate::lock::BinaryRecord;
 use crate::pipeline::journal::Step;
 use crate::pipeline::make::BuiltBinary;
 use crate::pipeline::spool::Spooled;
 use crate::pipeline::{Summary, gate};
-use crate::project::{BinaryRecord, Bindings, FileKind, RelPath};
 use crate::util::hash::Hash;
 
 impl Pending<'_> {

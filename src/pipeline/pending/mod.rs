@@ -10,9 +10,10 @@ use super::commit::Commit;
 use super::journal::Acceptances;
 use super::{RebuildOptions, RebuildReport, Selection, ignored_by_git};
 use crate::check::Survey;
+use crate::config::{LOCK_FILE, RelPath};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::project::lock::Contents;
-use crate::project::{LOCK_FILE, Lock, Locked, Project, Record, RelPath};
+use crate::graph::Project;
+use crate::lock::{Contents, Lock, Locked, Record};
 use crate::system::Environment;
 
 pub struct Pending<'a> {

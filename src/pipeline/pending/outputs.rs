@@ -5,10 +5,10 @@ use crate::check::status::OutputStatus;
 use crate::check::{FrozenStatus, PtxFile, policy};
 use crate::compile::Provenance;
 use crate::diagnostic::{Code, Finding, Result};
+use crate::lock::{Locked, Record, Seen};
 use crate::pipeline::journal::{self, Step};
 use crate::pipeline::make::Built;
 use crate::pipeline::{Summary, frozen, gate, resources};
-use crate::project::{Locked, Record, Seen};
 
 impl Pending<'_> {
     pub(in crate::pipeline) fn keep(&mut self, status: &OutputStatus, is_selected: bool) {

@@ -6,7 +6,7 @@ use std::fmt;
 use super::body::{Body, Globals};
 use super::literal::Literal;
 use super::statements::{self, Statement};
-use crate::cuda::Build;
+use crate::cuda::NvccVersion;
 use crate::ptx::function::Function;
 use crate::ptx::lexer::{Lexer, Token, TokenKind};
 use crate::ptx::{Interface, Module, ScanError, names};
@@ -21,7 +21,7 @@ const VALUES_A_LINE: usize = 16;
 #[derive(Debug)]
 pub struct Program {
     pub interface: Interface,
-    pub build: Option<Build>,
+    pub build: Option<NvccVersion>,
     pub has_line_information: bool,
     /// Equal for two files that differ only in comments, spacing, and the folder they were built in.
     pub fingerprint: Hash,

@@ -16,7 +16,7 @@ pub use source::Wanted;
 use source::{MIRROR_VARIABLE, failed};
 
 use super::{layout, libraries};
-use crate::cuda::{Build, Library, Pin};
+use crate::cuda::{Library, NvccVersion, Pin};
 use crate::diagnostic::{IoContext, Result};
 use crate::system::{Environment, Machine, write};
 
@@ -42,7 +42,7 @@ impl Consent {
 #[derive(Debug)]
 pub struct Installed {
     pub folder: PathBuf,
-    pub build: Build,
+    pub build: NvccVersion,
     pub libraries: Vec<Library>,
     pub is_new: bool,
 }

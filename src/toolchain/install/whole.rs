@@ -3,7 +3,7 @@
 use std::env::consts::EXE_SUFFIX;
 use std::path::Path;
 
-use crate::cuda::{Build, Library};
+use crate::cuda::{Library, NvccVersion};
 use crate::diagnostic::Result;
 use crate::system::Machine;
 use crate::toolchain::{layout, probe};
@@ -13,7 +13,7 @@ pub fn build_in(
     machine: &Machine,
     folder: &Path,
     libraries: &[Library],
-) -> Result<Result<Build, Vec<String>>> {
+) -> Result<Result<NvccVersion, Vec<String>>> {
     let Some(nvcc) = layout::compilers_in(folder).into_iter().next() else {
         return Ok(Err(vec!["it has no nvcc".to_owned()]));
     };

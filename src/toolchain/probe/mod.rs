@@ -8,12 +8,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::host::{self, Host};
+use super::host_compiler::{self, Host};
 use super::toolkit::Facts;
 use super::{Unusable, layout};
-use crate::cuda::{Arch, Build, Release};
+use crate::config::shell;
+use crate::cuda::{Arch, NvccVersion, Release};
 use crate::diagnostic::{IoContext, Result};
-use crate::project::shell;
 use crate::ptx::Module;
 use crate::system::Machine;
 use crate::system::process::{Command, Finished, ansi};
@@ -27,13 +27,14 @@ const REVISION: u32 = 2;
 
 fn ask(machine: &Machine, nvcc: &Path, option: &str) -> Result<Finished> {
     let command =
-        Command::new(ansi::spelling(nvcc), host::plain_variables(machine.environment)).arg(option);
+        Command::new(ansi::spelling(nvcc), host_compiler::plain_variables(machine.environment))
+            .arg(option);
     // This answers at once, so a program that hangs should not hold everything up for long.
     command.time_limit(machine.probe_time_limit()?.div_f32(3.0).max(Duration::from_secs(1))).run()
 }
 
 /// The build that `nvcc` claims to be.
-pub fn identify(machine: &Machine, nvcc: &Path) -> Result<Result<Build, Unusable>> {
+pub fn identify(machine: &Machine, nvcc: &Path) -> Result<Result<NvccVersion, Unusable>> {
     if let Some(absence) = layout::absence(nvcc) {
         return Ok(Err(absence));
     }
@@ -45,7 +46,7 @@ pub fn identify(machine: &Machine, nvcc: &Path) -> Result<Result<Build, Unusable
         return Ok(Ok(build));
     }
     let run = ask(machine, nvcc, "--version")?;
-    let Some(build) = Build::from_banner(&run.text()).filter(|_| run.succeeded()) else {
+    let Some(build) = NvccVersion::from_banner(&run.text()).filter(|_| run.succeeded()) else {
         let what =
             if run.succeeded() { "printed no version".to_owned() } else { run.exit.to_string() };
         return Ok(Err(failure(
@@ -67,7 +68,7 @@ pub fn identify(machine: &Machine, nvcc: &Path) -> Result<Result<Build, Unusable
 pub fn probe(
     machine: &Machine,
     nvcc: &Path,
-    claimed: Build,
+    claimed: NvccVersion,
     host: &Host,
 ) -> Result<Result<Facts, Unusable>> {
     let key = ("toolkit", REVISION, nvcc, claimed, &host.compiler);
@@ -213,7 +214,7 @@ impl Probe<'_> {
 }
 
 /// Parts from different releases may compile today, but no pin could reproduce the result.
-fn mismatch(claimed: Build, compiled: &ProbeOutput) -> Option<String> {
+fn mismatch(claimed: NvccVersion, compiled: &ProbeOutput) -> Option<String> {
     let isa = compiled.module.interface.version;
     if let Some(nvvm) = compiled.module.build.filter(|nvvm| nvvm.release != claimed.release) {
         return Some(format!(

@@ -1,8 +1,8 @@
 //! The search for code held as data, on files made by hand.
 
 use super::*;
-use crate::binary::read;
-use crate::binary::span::Span;
+use crate::images::read;
+use crate::images::span::Span;
 
 /// A binary file of no known kind, whose parts abut.
 fn data(parts: &[&[u8]]) -> Vec<u8> {

@@ -5,9 +5,9 @@ mod tests;
 
 use std::collections::HashMap;
 
-use crate::project::{InputPath, Inputs, Record, Seen, Standard, System};
-use crate::ptx::Change;
-use crate::ptx::{Entry, names};
+use crate::config::{InputPath, Standard};
+use crate::lock::{Inputs, Record, Seen, System};
+use crate::ptx::{Change, Entry, names};
 use crate::system::THIS_SYSTEM;
 
 const LINE_INFO_FLAGS: [&str; 4] = ["lineinfo", "generate-line-info", "G", "device-debug"];

@@ -1,7 +1,7 @@
 use System::{Linux, Windows};
 
 use super::*;
-use crate::project::Recipe;
+use crate::lock::Recipe;
 use crate::ptx::Interface;
 use crate::util::hash::Hash;
 

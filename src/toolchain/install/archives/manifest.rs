@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::cuda::{Build, Library};
+use crate::cuda::{Library, NvccVersion};
 use crate::system::Size;
 use crate::util::hash::Hash;
 use crate::util::text::Invalid;
@@ -84,7 +84,7 @@ impl Manifest {
     }
 
     /// Manifests before CUDA 11.4.2 list no compiler.
-    pub fn nvcc(&self) -> Option<Build> {
+    pub fn nvcc(&self) -> Option<NvccVersion> {
         self.0.get(NVCC)?["version"].as_str()?.parse().ok()
     }
 

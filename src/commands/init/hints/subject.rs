@@ -1,0 +1,198 @@
+//! One output to adopt, with all that is known of it before any compile, and the guesses that follow.
+
+use std::cmp::Reverse;
+
+use super::evidence::Evidence;
+use super::given::Given;
+use super::scripts::ScriptCommand;
+use super::settings::{self, BuildSettings, KnownFlag, KnownFlags};
+use crate::commands::init::scan::optix::is_optix_word;
+use crate::commands::init::scan::sources::Source;
+use crate::commands::init::search::failure::missing_header;
+use crate::config::{Include, RelPath, Standard};
+use crate::cuda::{Arch, Isa, NvccVersion};
+use crate::diagnostic::Finding;
+use crate::ptx::Interface;
+
+const MOST_MATHS: usize = 6;
+const MOST_TESTED_MACROS: usize = 6;
+
+pub struct Subject<'a> {
+    pub path: RelPath,
+    pub source: &'a Source,
+    pub arch: Arch,
+    /// `None` if there is no file yet, or a damaged one.
+    pub committed: Option<Committed>,
+    pub claims: Vec<ScriptCommand>,
+    /// Where no script has a command for it, the flags that scripts seem to give it.
+    pub mentioned: Vec<KnownFlag>,
+}
+
+pub struct Committed {
+    /// What its `.version` says.
+    pub isa: Isa,
+    pub interface: Interface,
+    pub build: Option<NvccVersion>,
+    pub evidence: Evidence,
+}
+
+impl Committed {
+    /// The ISA that its toolkit emitted. People lower `.version` by hand for an older driver.
+    pub fn emitted_isa(&self) -> Isa {
+        let of_toolkit = self.build.and_then(|build| build.release.isa());
+        [of_toolkit, self.interface.target.lowest_isa()]
+            .into_iter()
+            .flatten()
+            .fold(self.isa, Ord::max)
+    }
+}
+
+/// What holds for the project as a whole.
+pub struct Hints<'a> {
+    pub given: &'a Given,
+    pub std: Standard,
+    /// Every flag that any script mentions.
+    pub switches: Vec<KnownFlag>,
+}
+
+impl Subject<'_> {
+    /// The scripts' commands, the most credible first.
+    fn credible_claims(&self) -> Vec<&ScriptCommand> {
+        let mut claims: Vec<&ScriptCommand> = self.claims.iter().collect();
+        claims.sort_by_key(|claim| {
+            let doubts =
+                self.committed.as_ref().map(|file| file.evidence.doubts(claim.flags.math()));
+            let votes = self.claims.iter().filter(|other| other.flags == claim.flags).count();
+            (doubts, Reverse(claim.is_specific), Reverse(votes), claim.flags.iter().count())
+        });
+        claims
+    }
+
+    pub fn is_optix(&self) -> bool {
+        match &self.committed {
+            Some(file) => file.evidence.is_optix,
+            None => self.source.words.iter().any(|word| is_optix_word(word)),
+        }
+    }
+
+    pub fn is_scripted(&self, flag: &str) -> bool {
+        self.claims.iter().any(|claim| claim.flags.has(flag))
+            || self.mentioned.iter().any(|mentioned| mentioned.as_str() == flag)
+    }
+
+    /// What the most credible command says, corrected by what the file shows.
+    pub fn first_guess(&self, hints: &Hints) -> BuildSettings {
+        self.guess(&[], hints)
+    }
+
+    /// The same with all that the scripts mention, for when no search can tell what is needed.
+    pub fn only_guess(&self, hints: &Hints) -> BuildSettings {
+        self.guess(&self.mentioned, hints)
+    }
+
+    fn guess(&self, more: &[KnownFlag], hints: &Hints) -> BuildSettings {
+        let claim = self.credible_claims().first().copied();
+        let claimed = claim.iter().flat_map(|claim| claim.flags.iter());
+        let flags: KnownFlags = claimed.chain(more).cloned().collect();
+        hints.given.apply(BuildSettings {
+            std: claim.and_then(|claim| claim.std).unwrap_or(hints.std),
+            flags: match &self.committed {
+                Some(file) => file.evidence.correct(&flags, self.source.asserts),
+                None => flags,
+            },
+            other_flags: Vec::new(),
+            include: relative(&self.source.includes[0]),
+        })
+    }
+
+    /// Settings one step from `from`, the likeliest first. `failure` is nvcc's, if it did not compile.
+    pub fn neighbours(
+        &self,
+        from: &BuildSettings,
+        failure: Option<&Finding>,
+        hints: &Hints,
+        evidence: &Evidence,
+    ) -> Vec<BuildSettings> {
+        let with_flags = |flags: KnownFlags| BuildSettings { flags, ..from.clone() };
+        let toggled = |switch: &KnownFlag| with_flags(from.flags.toggled(switch));
+        let claimed =
+            self.credible_claims().into_iter().map(|claim| with_flags(claim.flags.clone()));
+        let tested = self.source.tested_macros.iter().take(MOST_TESTED_MACROS);
+        let macros = self.relevant_switches(hints).chain(tested).map(toggled);
+
+        let mut all: Vec<BuildSettings> = Vec::new();
+        if let Some(failure) = failure {
+            all.extend(self.remedies(from, failure, hints));
+            all.extend(claimed.chain(macros));
+        } else {
+            all.extend(self.with_each_standard(from).into_iter().chain(claimed));
+            for math in evidence.maths().into_iter().take(MOST_MATHS) {
+                all.push(with_flags(from.flags.with_math(math)));
+            }
+            if self.source.mentions("assert") {
+                all.push(toggled(&KnownFlag::known(settings::NO_ASSERTS)));
+            }
+            all.extend(macros.chain(self.with_each_include(from)));
+            all.push(BuildSettings { std: Standard::CPP20, ..from.clone() });
+            for flag in [settings::RESTRICT, settings::RELOCATABLE] {
+                all.push(toggled(&KnownFlag::known(flag)));
+            }
+        }
+        all.retain(|settings| !evidence.rules_out(&settings.flags));
+        all.into_iter().map(|settings| hints.given.apply(settings)).collect()
+    }
+
+    /// Steps that may mend a failed compile. They define no macro that the scripts do not have, which
+    /// could make another program of the source.
+    pub fn remedies(
+        &self,
+        from: &BuildSettings,
+        failure: &Finding,
+        hints: &Hints,
+    ) -> Vec<BuildSettings> {
+        let with_flag = |flag: &KnownFlag| {
+            let mut settings = from.clone();
+            settings.flags.set(flag.clone(), true);
+            settings
+        };
+        let (message, mut all) = (failure.message(), Vec::new());
+        // nvcc names these when the source needs them.
+        for flag in settings::LANGUAGE {
+            if message.contains(flag.trim_start_matches('-')) {
+                all.push(with_flag(&KnownFlag::known(flag)));
+            }
+        }
+        if message.contains("requires separate compilation") {
+            all.push(with_flag(&KnownFlag::known(settings::RELOCATABLE)));
+        }
+        all.extend(self.with_each_include(from));
+        if missing_header(failure).is_none() {
+            all.extend(self.with_each_standard(from));
+            all.push(BuildSettings { std: Standard::CPP20, ..from.clone() });
+        }
+        let macros = self.relevant_switches(hints).filter(|flag| flag.macro_name().is_some());
+        all.extend(macros.map(with_flag));
+        all.into_iter().map(|settings| hints.given.apply(settings)).collect()
+    }
+
+    fn relevant_switches<'h>(&self, hints: &'h Hints) -> impl Iterator<Item = &'h KnownFlag> {
+        hints.switches.iter().filter(|switch| {
+            !switch.is_math() && switch.macro_name().is_none_or(|name| self.source.mentions(name))
+        })
+    }
+
+    fn with_each_standard(&self, from: &BuildSettings) -> Vec<BuildSettings> {
+        let claimed = self.credible_claims().into_iter().filter_map(|claim| claim.std);
+        let all = claimed.chain([Standard::CPP17, Standard::CPP14]);
+        all.map(|std| BuildSettings { std, ..from.clone() }).collect()
+    }
+
+    fn with_each_include(&self, from: &BuildSettings) -> Vec<BuildSettings> {
+        let all = self.source.includes.iter();
+        all.map(|folders| BuildSettings { include: relative(folders), ..from.clone() }).collect()
+    }
+}
+
+fn relative(folders: &[RelPath]) -> Vec<Include> {
+    folders.iter().cloned().map(Include::Relative).collect()
+}

@@ -1,0 +1,270 @@
+//! A source with the project's headers that it includes, read without a preprocessor and without comments.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::comments::without_c_comments;
+use super::inventory::{self, ProjectFiles};
+use crate::commands::init::hints::given::Given;
+use crate::commands::init::hints::settings::KnownFlag;
+use crate::compile::includes::{self, Mention, identifiers};
+use crate::config::{RelPath, shell};
+use crate::cuda::Library;
+use crate::util::files::Limit;
+
+pub struct Source {
+    pub path: RelPath,
+    /// The identifiers of the file itself.
+    pub words: BTreeSet<String>,
+    /// Those of its headers.
+    pub header_words: BTreeSet<String>,
+    /// Whether macros may make names that stand nowhere in the text.
+    pub pastes_names: bool,
+    /// Whether the text cannot tell its kernels' names: a macro pastes them, or a header is missing.
+    pub hides_kernels: bool,
+    /// Macros that a condition tests and no file defines outright, as flags.
+    pub tested_macros: Vec<KnownFlag>,
+    /// Lists of include folders that find its headers, the likeliest first. Never empty.
+    pub includes: Vec<Vec<RelPath>>,
+    /// Whether it calls `assert`, and does not only include its header.
+    pub asserts: bool,
+    /// The toolkit's libraries whose headers it includes.
+    pub libraries: Vec<Library>,
+    /// Whether it includes OptiX's header, and no folder has that.
+    pub lacks_optix: bool,
+    headers: BTreeSet<RelPath>,
+}
+
+/// Where to look for a header that the folders so far do not have.
+#[derive(Clone, Copy)]
+struct HeaderGuess {
+    /// `<name>` is usually the system's, even if the project has a file of that name.
+    takes_angled: bool,
+    /// Which of several files of that name: 0 is the nearest.
+    choice: usize,
+}
+
+pub struct SourceReader<'a> {
+    inventory: &'a ProjectFiles<'a>,
+    by_name: BTreeMap<&'a str, Vec<&'a RelPath>>,
+    /// The ends of the folders that scripts give to `-I`.
+    hinted: &'a BTreeSet<String>,
+    given: &'a Given,
+    texts: BTreeMap<RelPath, String>,
+}
+
+impl<'a> SourceReader<'a> {
+    pub fn new(
+        inventory: &'a ProjectFiles,
+        hinted: &'a BTreeSet<String>,
+        given: &'a Given,
+    ) -> Self {
+        let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for path in inventory.files.iter().chain(&inventory.set_aside) {
+            by_name.entry(path.file_name()).or_default().push(path);
+        }
+        Self { inventory, by_name, hinted, given, texts: BTreeMap::new() }
+    }
+
+    pub fn read(&mut self, path: &RelPath) -> Source {
+        let guesses = [(false, 0), (true, 0), (true, 1), (true, 2)]
+            .map(|(takes_angled, choice)| HeaderGuess { takes_angled, choice });
+        let found =
+            guesses.map(|guess| self.follow(path, self.given.relative_folders(), Some(guess)));
+        let mut includes: Vec<_> = found.iter().map(|(folders, _)| folders.clone()).collect();
+        includes.dedup();
+        let texts = |headers: &BTreeSet<RelPath>| {
+            headers.iter().map(|header| &*self.texts[header]).collect::<Vec<_>>().join("\n")
+        };
+        let (own, of_headers) = (&self.texts[path], texts(&found[1].1));
+        let all = format!("{own}\n{of_headers}");
+        let is_missing = |mention: Mention| {
+            let name = RelPath::root().join(mention.name);
+            mention.is_quoted
+                && found[1].1.iter().all(|known| known.file_name() != name.file_name())
+        };
+        let lacks_header = includes::mentions(own).any(is_missing);
+        let is_foreign = |name: &&str| {
+            let file_name = name.rsplit('/').next().unwrap_or_default();
+            !self.given.sdk_has(name)
+                && found[1].1.iter().all(|known| known.file_name() != file_name)
+        };
+        let foreign: Vec<&str> =
+            includes::mentions(&all).map(|mention| mention.name).filter(is_foreign).collect();
+        let libraries: BTreeSet<Library> =
+            foreign.iter().filter_map(|name| Library::of_header(name)).collect();
+        Source {
+            asserts: calls_assert(&all),
+            libraries: libraries.into_iter().collect(),
+            lacks_optix: foreign.contains(&"optix.h"),
+            hides_kernels: pastes_kernel_name(&all)
+                || (lacks_header && !all.contains("__global__")),
+            path: path.clone(),
+            words: identifiers(own).map(str::to_owned).collect(),
+            header_words: identifiers(&of_headers).map(str::to_owned).collect(),
+            pastes_names: own.contains("##") || of_headers.contains("##"),
+            tested_macros: tested_macros(&all),
+            includes,
+            headers: found[0].1.clone(),
+        }
+    }
+
+    /// Puts one list first for all the sources that it serves as well as their own, so that
+    /// kernels.toml needs a single `include`.
+    pub fn share_folders(&mut self, sources: &mut [Source], wanted: &BTreeSet<RelPath>) {
+        let mut shared = Vec::new();
+        for folder in sources
+            .iter()
+            .filter(|source| wanted.contains(&source.path))
+            .flat_map(|source| &source.includes[0])
+        {
+            if !shared.contains(folder) {
+                shared.push(folder.clone());
+            }
+        }
+        let mut sources: Vec<_> =
+            sources.iter_mut().filter(|source| wanted.contains(&source.path)).collect();
+        if sources
+            .iter()
+            .all(|source| self.follow(&source.path, shared.clone(), None).1 == source.headers)
+        {
+            sources.retain(|source| source.includes[0] != shared);
+            sources.iter_mut().for_each(|source| source.includes.insert(0, shared.clone()));
+        }
+    }
+
+    /// The folders that `source` needs, and the headers that it then reads.
+    fn follow(
+        &mut self,
+        source: &RelPath,
+        mut folders: Vec<RelPath>,
+        guess: Option<HeaderGuess>,
+    ) -> (Vec<RelPath>, BTreeSet<RelPath>) {
+        let (mut headers, mut pending) = (BTreeSet::new(), vec![source.clone()]);
+        while let Some(file) = pending.pop() {
+            self.texts
+                .entry(file.clone())
+                .or_insert_with(|| without_c_comments(&self.inventory.text(&file, Limit::SOURCE)));
+            for mention in includes::mentions(&self.texts[&file]) {
+                let beside = mention.is_quoted.then(|| file.parent());
+                let mut places =
+                    beside.iter().chain(&folders).map(|folder| folder.join(mention.name));
+                let header =
+                    places.find(|path| path.under(self.inventory.root).is_file()).or_else(|| {
+                        let folder = self.folder_for(mention, source, guess?)?;
+                        folders.push(folder.clone());
+                        Some(folder.join(mention.name))
+                    });
+                pending.extend(header.filter(|header| headers.insert(header.clone())));
+            }
+        }
+        (folders, headers)
+    }
+
+    fn folder_for(
+        &self,
+        mention: Mention,
+        source: &RelPath,
+        guess: HeaderGuess,
+    ) -> Option<RelPath> {
+        if self.given.sdk_has(mention.name) {
+            return None;
+        }
+        let name = RelPath::root().join(mention.name);
+        let holders = self.by_name.get(name.file_name())?.iter().filter_map(|header| {
+            let folder = header
+                .as_str()
+                .strip_suffix(name.as_str())
+                .filter(|folder| folder.is_empty() || folder.ends_with('/'))?;
+            let is_hinted =
+                self.hinted.iter().any(|end| format!("/{folder}").ends_with(&format!("/{end}/")));
+            let is_usable = shell::check_path(folder).is_ok()
+                && (mention.is_quoted || is_hinted || guess.takes_angled);
+            is_usable.then(|| {
+                let is_excluded = self.inventory.scope.excludes(header);
+                (
+                    is_excluded,
+                    !is_hinted,
+                    inventory::distance(source, header),
+                    RelPath::root().join(folder),
+                )
+            })
+        });
+        let holders: BTreeSet<_> = holders.collect();
+        holders.iter().nth(guess.choice).or(holders.last()).map(|(.., folder)| folder.clone())
+    }
+}
+
+impl Source {
+    pub fn mentions(&self, word: &str) -> bool {
+        self.words.contains(word) || self.header_words.contains(word)
+    }
+
+    /// Whether its macros could paste `name` together from its words.
+    pub fn could_paste(&self, name: &str) -> bool {
+        const LONGEST: usize = 256;
+        if !self.pastes_names || name.len() > LONGEST {
+            return false;
+        }
+        // Where a run of whole words can end.
+        let mut ends = vec![0];
+        for end in 1..=name.len() {
+            let is_word =
+                |&start: &usize| name.get(start..end).is_some_and(|word| self.mentions(word));
+            if ends.iter().any(is_word) {
+                ends.push(end);
+            }
+        }
+        ends.last() == Some(&name.len())
+    }
+}
+
+fn calls_assert(text: &str) -> bool {
+    text.match_indices("assert").any(|(at, word)| {
+        !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
+            && text[at + word.len()..].trim_start().starts_with('(')
+    })
+}
+
+/// Whether a kernel's name is pasted from nothing but a macro's arguments, as in `a##b`.
+fn pastes_kernel_name(text: &str) -> bool {
+    let joined = text.replace("\\\r\n", " ").replace("\\\n", " ");
+    joined.lines().any(|line| {
+        let Some((head, kernel)) = line.split_once("__global__") else { return false };
+        let name = kernel.split('(').next().unwrap_or_default();
+        let is_argument = |word: &str| word == "void" || identifiers(head).any(|own| own == word);
+        name.contains("##") && identifiers(name).all(is_argument)
+    })
+}
+
+fn tested_macros(text: &str) -> Vec<KnownFlag> {
+    let (mut tested, mut defined) = (Vec::new(), BTreeSet::new());
+    for line in text.lines().filter_map(|line| line.trim_start().strip_prefix('#')) {
+        let mut words = identifiers(line.split("//").next().unwrap_or_default());
+        match words.next() {
+            Some("if" | "ifdef" | "ifndef" | "elif") if !line.contains("__has_") => {
+                tested.extend(words)
+            }
+            Some("define") => defined.extend(words.next()),
+            _ => {}
+        }
+    }
+    // Names with a leading underscore are the compiler's.
+    tested.retain(|name| {
+        name.starts_with(char::is_alphabetic) && *name != "defined" && defined.insert(name)
+    });
+    tested.iter().filter_map(|name| KnownFlag::parse(&format!("-D{name}"), || None)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_macros_that_are_left_to_the_command_line_are_candidates() {
+        let text = "#ifndef GUARD\n#define GUARD\n#if defined(WIDE) && __CUDA_ARCH__ > 700 // NOTE\n#ifdef WIDE";
+        assert_eq!(
+            tested_macros(text).iter().map(KnownFlag::as_str).collect::<Vec<_>>(),
+            ["-DWIDE"]
+        );
+    }
+}

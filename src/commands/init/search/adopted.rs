@@ -1,0 +1,124 @@
+//! An output, as `init` will write it into kernels.toml.
+
+use super::freeze::Obstacle;
+use super::pins::{Pinned, Proposal};
+use super::reproduce::{Recovery, TrialResult};
+use crate::commands::init::hints::settings::{self, BuildSettings};
+use crate::commands::init::hints::subject::{Hints, Subject};
+use crate::config::RelPath;
+use crate::cuda::{Arch, Isa, Library, NvccVersion};
+use crate::ptx::Interface;
+use crate::toolchain::Toolkit;
+
+#[derive(Debug, Clone)]
+pub struct Adopted {
+    pub path: RelPath,
+    pub source: RelPath,
+    pub arch: Arch,
+    /// The committed file's target, if that is another.
+    pub moved_from: Option<Arch>,
+    pub frozen: Option<Obstacle>,
+    /// Whether the pin has compiled it with these settings.
+    pub is_confirmed: bool,
+    pub libraries: Vec<Library>,
+    pub settings: BuildSettings,
+    pub toolchain: Pinned,
+    pub assemble: bool,
+    /// From the committed file's header.
+    pub isa: Option<Isa>,
+    pub build: Option<NvccVersion>,
+    pub proof: Proof,
+    /// Those that it has after `rebuild`. With neither PTX nor a compile to go by, all its source's words.
+    pub entries: Vec<String>,
+    pub differing_entries: Vec<String>,
+    /// Whether `rebuild` will give it other entry points.
+    pub breaks_interface: bool,
+}
+
+/// How much stands behind a file's settings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Proof {
+    Reproduced,
+    /// The toolkit that made it gives something else.
+    NotReproduced,
+    /// That toolkit is not at hand.
+    Unverified,
+    /// There is no PTX to go by.
+    New,
+}
+
+impl Adopted {
+    pub(super) fn new(
+        subject: &Subject,
+        searched: Option<(&Recovery, &Toolkit)>,
+        hints: &Hints,
+        proposal: &Proposal,
+    ) -> Self {
+        let committed = subject.committed.as_ref();
+        let best = searched.map(|(recovery, _)| &recovery.best);
+        let difference = best.and_then(|best| match &best.result {
+            TrialResult::Differs(difference) => Some(difference),
+            _ => None,
+        });
+        let proof = match (committed, searched) {
+            (None, _) => Proof::New,
+            (_, Some((recovery, _))) if recovery.best.reproduces() => Proof::Reproduced,
+            (Some(file), Some((_, toolkit)))
+                if file.build == Some(toolkit.facts.build) || difference.is_none() =>
+            {
+                Proof::NotReproduced
+            }
+            _ => Proof::Unverified,
+        };
+        let mut settings =
+            best.map_or_else(|| subject.only_guess(hints), |best| best.settings.clone());
+        if proof != Proof::Reproduced {
+            for flag in &subject.mentioned {
+                if settings::LANGUAGE.contains(&flag.as_str()) {
+                    settings.flags.set(flag.clone(), true);
+                }
+            }
+        }
+        let is_buildable = !proposal.unbuildable.contains(&subject.arch);
+        let moves = !is_buildable && (proposal.moves_files || committed.is_none());
+        let arch = if moves { proposal.usable_arch } else { subject.arch };
+        let toolchain = proposal.for_arch(arch);
+        let frozen =
+            (!is_buildable && !moves).then(|| Obstacle::Arch(arch, toolchain.pin.release()));
+        Self {
+            path: subject.path.clone(),
+            source: subject.source.path.clone(),
+            arch,
+            moved_from: (moves && committed.is_some()).then_some(subject.arch),
+            frozen,
+            is_confirmed: false,
+            libraries: subject.source.libraries.clone(),
+            settings,
+            toolchain,
+            assemble: !subject.is_optix(),
+            isa: committed.map(|file| file.isa),
+            build: committed.and_then(|file| file.build),
+            proof,
+            entries: match committed {
+                Some(file) => entry_names(&file.interface),
+                None => subject.source.words.iter().cloned().collect(),
+            },
+            differing_entries: difference
+                .map(|difference| difference.entries.clone())
+                .unwrap_or_default(),
+            breaks_interface: difference.is_some_and(|difference| difference.breaks_interface),
+        }
+    }
+
+    /// A frozen file keeps its bytes, and so its target and its entry points.
+    pub(super) fn freeze(&mut self, obstacle: Obstacle) {
+        self.arch = self.moved_from.take().unwrap_or(self.arch);
+        self.breaks_interface = false;
+        self.frozen = Some(obstacle);
+    }
+}
+
+pub fn entry_names(interface: &Interface) -> Vec<String> {
+    interface.entries.iter().map(|entry| entry.name.clone()).collect()
+}

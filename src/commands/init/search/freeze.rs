@@ -1,0 +1,96 @@
+//! Why a file is kept as it stands.
+
+use super::failure::missing_header;
+use crate::config::RelPath;
+use crate::cuda::{Arch, Release};
+use crate::diagnostic::{Code, Finding};
+
+const MOST_COMPILER_LINES: usize = 8;
+
+#[derive(Debug, Clone)]
+pub enum Obstacle {
+    /// The pin cannot build the file's target.
+    Arch(Arch, Release),
+    /// The pin's nvcc or ptxas refused it.
+    Compile(Finding, Release),
+    /// It includes OptiX's headers, and no folder has them.
+    NoOptix,
+}
+
+impl Obstacle {
+    /// For kernels.toml. It says nothing of "the pin", which may move.
+    pub fn reason(&self) -> String {
+        match self {
+            Self::Arch(arch, release) => who_cannot_build(*arch, *release),
+            Self::Compile(failure, release) if failure.code == Code::AssembleFailed => {
+                format!("it did not assemble with CUDA {release} when it was adopted")
+            }
+            Self::Compile(failure, release) => match missing_header(failure) {
+                Some(header) => format!("{header} was not found when it was adopted"),
+                None => {
+                    format!("its source did not compile with CUDA {release} when it was adopted")
+                }
+            },
+            Self::NoOptix => "OptiX's headers were not found when it was adopted".to_owned(),
+        }
+    }
+
+    /// `fate` completes "the file ...": what became of it.
+    pub fn finding(&self, path: &RelPath, fate: &str, usable_arch: Arch) -> Finding {
+        const NAME_THE_FOLDER: &str =
+            "to have it built, name the headers' folder: run init again with `--force -I DIR`";
+        match self {
+            Self::Arch(_, release) => {
+                let problem = format!("{fate}, because CUDA {release} cannot build its target");
+                Finding::about(Code::UnsupportedArch, path, problem).detail(self.reason()).help(format!(
+                    "to have it built for other GPUs instead, run init again with `--force --arch {usable_arch}`"
+                ))
+            }
+            Self::Compile(failure, release) => {
+                let what = match failure.code {
+                    Code::AssembleFailed => "it does not assemble",
+                    _ => "its source does not compile",
+                };
+                let help = match missing_header(failure) {
+                    Some(_) => NAME_THE_FOLDER,
+                    None => {
+                        "to have it built, fix the source, or run init again with `--force` and the `--flag` or `--cuda` that it needs"
+                    }
+                };
+                let finding = Finding::about(
+                    failure.code,
+                    path,
+                    format!("{fate}, because {what} with CUDA {release}"),
+                )
+                .details(telling_lines(failure))
+                .help(help);
+                finding.of_the_same_compile(failure)
+            }
+            Self::NoOptix => Finding::about(
+                Code::CompileFailed,
+                path,
+                format!("{fate}, because its source needs OptiX's headers"),
+            )
+            .help(NAME_THE_FOLDER),
+        }
+    }
+}
+
+/// From the first error on, since warnings may come before it.
+fn telling_lines(failure: &Finding) -> impl Iterator<Item = &String> {
+    let first = failure.details.iter().position(|line| line.contains("error")).unwrap_or(0);
+    failure.details.iter().skip(first).take(MOST_COMPILER_LINES)
+}
+
+/// A fact about releases, of which `release` is one.
+pub fn who_cannot_build(arch: Arch, release: Release) -> String {
+    match (arch.first_release(), arch.dropped_in()) {
+        (_, Some(dropped)) if dropped <= release => {
+            format!("CUDA {dropped} and later cannot build {arch}")
+        }
+        (Some(first), _) if release < first && release.isa().is_some() => {
+            format!("CUDA before {first} cannot build {arch}")
+        }
+        _ => format!("CUDA {release} cannot build {arch}"),
+    }
+}

@@ -1,0 +1,174 @@
+//! Proposes the pin and the ceiling, and finds the architectures that the pin cannot build.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::candidates::{Candidates, InUse, Supply, asked_for, builds};
+pub use super::candidates::{PinOptions, Pinned, is_in_archives, is_on_conda};
+use crate::commands::init::hints::subject::Subject;
+use crate::cuda::{Arch, Isa, Pin};
+use crate::diagnostic::{Code, Error, Result};
+
+/// The oldest that every current toolkit builds.
+pub const USUAL_ARCH: Arch = Arch::plain(75);
+
+#[derive(Debug)]
+pub struct Proposal {
+    pub main: Pinned,
+    pub ceiling: Isa,
+    /// For each architecture that the main toolkit cannot build, one that can.
+    pub others: BTreeMap<Arch, Pinned>,
+    /// Those for which there is no such toolkit.
+    pub unbuildable: BTreeSet<Arch>,
+    /// One that the main toolkit builds: that of `--arch`, or else the nearest above the unbuildable.
+    pub usable_arch: Arch,
+    /// Whether the unbuildable move to it. Otherwise they are frozen.
+    pub moves_files: bool,
+}
+
+impl Proposal {
+    pub fn make(subjects: &[Subject], supply: &Supply, asked: PinOptions) -> Result<Self> {
+        let mut in_use = InUse::new();
+        for (file, arch) in
+            subjects.iter().filter_map(|subject| Some((subject.committed.as_ref()?, subject.arch)))
+        {
+            let isa = file.emitted_isa();
+            if let Some(release) = file.build.map(|build| build.release).or(isa.release()) {
+                in_use.entry(Pinned { isa, pin: Pin::Release(release) }).or_default().insert(arch);
+            }
+        }
+        let archs = subjects.iter().map(|subject| subject.arch).collect();
+        Self::choose(&in_use, &archs, supply, asked)
+    }
+
+    fn choose(
+        in_use: &InUse,
+        archs: &BTreeSet<Arch>,
+        supply: &Supply,
+        asked: PinOptions,
+    ) -> Result<Self> {
+        let candidates = Candidates::new(in_use, supply, asked.ceiling);
+        let main = match asked.pin {
+            Some(pin) => asked_for(pin, in_use, &supply.at_hand, asked.ceiling)?,
+            None => candidates.best(archs, asked)?,
+        };
+        let (mut others, mut unbuildable) = (BTreeMap::new(), BTreeSet::new());
+        for &arch in archs.iter().filter(|arch| !builds(in_use, main, **arch)) {
+            // A file never gets a second toolkit that did not make one: it is as well off frozen.
+            let is_new = in_use.values().all(|built| !built.contains(&arch));
+            let unused =
+                candidates.unused.iter().filter(|other| is_new && candidates.can_be_had(**other));
+            let other = candidates.used.iter().chain(unused).find(|it| builds(in_use, **it, arch));
+            match other.filter(|_| asked.arch.is_none()) {
+                Some(other) => drop(others.insert(arch, *other)),
+                None => drop(unbuildable.insert(arch)),
+            }
+        }
+        let usable_arch = match asked.arch {
+            Some(arch) if builds(in_use, main, arch) => arch,
+            Some(arch) if !unbuildable.is_empty() => {
+                return Err(Error::new(
+                    Code::Usage,
+                    format!(
+                        "--arch {arch}: the toolkit would be CUDA {}, which cannot build it",
+                        main.pin
+                    ),
+                    "name another --arch, or with --cuda a toolkit that builds this one",
+                ));
+            }
+            _ => {
+                let lowest = unbuildable.first().map_or(USUAL_ARCH.number, |arch| arch.number);
+                let mut above = (lowest..=USUAL_ARCH.number).map(Arch::plain);
+                above.find(|arch| builds(in_use, main, *arch)).unwrap_or(USUAL_ARCH)
+            }
+        };
+        let (ceiling, moves_files) = (asked.ceiling.unwrap_or(main.isa), asked.arch.is_some());
+        Ok(Self { main, ceiling, others, unbuildable, usable_arch, moves_files })
+    }
+
+    pub fn for_arch(&self, arch: Arch) -> Pinned {
+        self.others.get(&arch).copied().unwrap_or(self.main)
+    }
+
+    pub fn ceiling_for(&self, arch: Arch) -> Isa {
+        self.ceiling.max(self.for_arch(arch).isa)
+    }
+}
+
+/// Completes "ISA 8.7, ...".
+pub fn who_loads(isa: Isa) -> String {
+    match isa.oldest_driver() {
+        Some(driver) => format!("which drivers from {driver} on can load"),
+        None => "which only the newest drivers can load".to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// From files, each a CUDA release and an architecture: the pin, the ceiling, and any other pins.
+    fn proposed(
+        files: &[(&str, &str)],
+        pin: Option<&str>,
+        ceiling: Option<&str>,
+    ) -> Result<String> {
+        let mut in_use = InUse::new();
+        for (release, arch) in files {
+            in_use
+                .entry(Pinned::of(release.parse().unwrap()).unwrap())
+                .or_default()
+                .insert(arch.parse().unwrap());
+        }
+        let archs = in_use.values().flatten().copied().collect();
+        let asked = PinOptions {
+            pin: pin.map(|pin| pin.parse().unwrap()),
+            ceiling: ceiling.map(|isa| isa.parse().unwrap()),
+            arch: None,
+        };
+        let Proposal { main, ceiling, others, .. } =
+            Proposal::choose(&in_use, &archs, &Supply::default(), asked)?;
+        Ok(others.iter().fold(format!("{} {ceiling}", main.pin), |text, (arch, other)| {
+            format!("{text}, {arch} {}", other.pin)
+        }))
+    }
+
+    #[test]
+    fn the_oldest_toolkit_in_use_that_builds_everything_is_pinned() {
+        assert_eq!(proposed(&[("13.1", "75"), ("12.8", "86")], None, None).unwrap(), "12.8 8.7");
+        assert_eq!(
+            proposed(&[("12.4", "75"), ("12.8", "120"), ("13.1", "75")], None, None).unwrap(),
+            "12.8 8.7"
+        );
+    }
+
+    #[test]
+    fn an_architecture_that_the_pin_lacks_keeps_its_own_toolkit() {
+        assert_eq!(
+            proposed(&[("12.8", "61"), ("13.0", "121a")], None, None).unwrap(),
+            "12.8 8.7, sm_121a 13.0"
+        );
+    }
+
+    #[test]
+    fn a_toolkit_that_only_the_archives_have_is_pinned_only_on_request() {
+        let files = [("11.2", "61"), ("11.5", "75")];
+        assert_eq!(proposed(&files, None, None).unwrap(), "12.8 8.7");
+        assert_eq!(proposed(&files, Some("11.5"), None).unwrap(), "11.5 7.5");
+        assert_eq!(proposed(&files, None, Some("7.8")).unwrap(), "11.8 7.8");
+        assert!(proposed(&files, Some("11.2"), None).is_err());
+        assert!(proposed(&files, None, Some("7.2")).is_err());
+    }
+
+    #[test]
+    fn a_toolkit_that_builds_the_old_files_beats_one_that_made_the_new() {
+        assert_eq!(proposed(&[("11.2", "61"), ("13.1", "75")], None, None).unwrap(), "12.8 8.7");
+    }
+
+    #[test]
+    fn options_override_the_pin_and_the_ceiling_unless_they_contradict() {
+        let files = [("13.1", "75")];
+        assert_eq!(proposed(&files, None, Some("8.6")).unwrap(), "12.6 8.6");
+        assert_eq!(proposed(&files, Some("12.8.1"), None).unwrap(), "12.8.93 8.7");
+        assert!(proposed(&files, Some("13.1"), Some("8.7")).is_err());
+    }
+}

@@ -1,0 +1,270 @@
+//! Finds the settings that reproduce one file, by compiling.
+//!
+//! From the first guess it tries one step at a time, and goes on from any step that comes closer.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::failure::{missing_header, missing_library};
+use super::trials::{self, TrialCompiler};
+use crate::commands::init::hints::evidence::Evidence;
+use crate::commands::init::hints::scripts::ScriptCommand;
+use crate::commands::init::hints::settings::{self, BuildSettings, KnownFlag};
+use crate::commands::init::hints::subject::{Hints, Subject};
+use crate::commands::init::scan::pairing;
+use crate::config::Standard;
+use crate::diagnostic::{Code, Finding, IoContext, Result};
+use crate::ptx::diff::{Comparison, Program};
+use crate::toolchain::Toolkit;
+use crate::util::files::{self, Limit};
+
+/// For one file, in the search itself. Confirming what it found takes a few more.
+const MOST_TRIALS: usize = 24;
+
+/// What every search shares.
+pub struct SearchContext<'a> {
+    pub root: &'a Path,
+    pub compiler: &'a TrialCompiler<'a>,
+    pub hints: &'a Hints<'a>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Trial {
+    pub settings: BuildSettings,
+    pub result: TrialResult,
+    /// Why ptxas refuses what came out.
+    pub unassembled: Option<Finding>,
+    pub was_cached: bool,
+}
+
+#[derive(Debug, Clone)]
+pub enum TrialResult {
+    /// But for line ends, comments and the builder's folder.
+    Same,
+    Differs(Difference),
+    Failed(Finding),
+}
+
+#[derive(Debug, Clone)]
+pub struct Difference {
+    pub entries: Vec<String>,
+    pub details: Vec<String>,
+    /// Whether `rebuild` will need `--accept-changes`.
+    pub breaks_interface: bool,
+    /// Whether both have entries, and none of one name.
+    pub is_unrelated: bool,
+    lines: usize,
+}
+
+/// A finished search.
+#[derive(Debug, Clone)]
+pub struct Recovery {
+    pub best: Trial,
+    pub trials: Vec<Trial>,
+    /// Commands of scripts that were compiled, and gave other PTX than `best` does.
+    pub refuted: Vec<ScriptCommand>,
+}
+
+pub struct Search<'a> {
+    context: &'a SearchContext<'a>,
+    subject: &'a Subject<'a>,
+    evidence: &'a Evidence,
+    toolkit: &'a Toolkit,
+    committed: Program,
+    trials: Vec<Trial>,
+}
+
+impl Trial {
+    pub fn reproduces(&self) -> bool {
+        matches!(self.result, TrialResult::Same)
+    }
+
+    /// The kind of result, the entries that differ, and the lines: less is closer.
+    fn gap(&self) -> (u8, usize, usize) {
+        match &self.result {
+            TrialResult::Same => (0, 0, 0),
+            TrialResult::Differs(difference) => (1, difference.entries.len(), difference.lines),
+            TrialResult::Failed(_) => (2, 0, 0),
+        }
+    }
+
+    /// Against stale PTX a wrong flag can come a little closer by chance, and must not be kept for that.
+    fn is_clearly_closer_than(&self, other: &Self) -> bool {
+        let ((kind, entries, lines), theirs) = (self.gap(), other.gap());
+        (kind, entries, lines * 4) < theirs
+    }
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        context: &'a SearchContext,
+        subject: &'a Subject,
+        evidence: &'a Evidence,
+        toolkit: &'a Toolkit,
+    ) -> Result<Self> {
+        let path = &subject.path;
+        let bytes = files::read(&path.under(context.root), Limit::PTX).cannot("read", path)?;
+        let committed = Program::read(&bytes)
+            .map_err(|fault| Finding::about(Code::InvalidPtx, path, fault.to_string()))?;
+        Ok(Self { context, subject, evidence, toolkit, committed, trials: Vec::new() })
+    }
+
+    pub fn recover(mut self) -> Result<Recovery> {
+        let best = self.best_trial()?;
+        let mut best = self.without_idle_flags(best)?;
+        let mut refuted = Vec::new();
+        for claim in
+            self.subject.claims.iter().filter(|claim| !self.evidence.rules_out(&claim.flags))
+        {
+            if best.reproduces() && claim.is_complete {
+                let trial = self.attempt(BuildSettings {
+                    flags: claim.flags.clone(),
+                    ..best.settings.clone()
+                })?;
+                if !trial.reproduces() {
+                    refuted.push(claim.clone());
+                } else if !self.is_scripted(&best.settings) {
+                    // Of two sets of flags that give these bytes, the author meant the script's.
+                    best = trial;
+                }
+            }
+        }
+        Ok(Recovery { best, trials: self.trials, refuted })
+    }
+
+    /// `recovery` with the standard `std`, if that serves this file as well.
+    pub fn with_standard(mut self, recovery: &Recovery, std: Standard) -> Result<Recovery> {
+        self.trials.clone_from(&recovery.trials);
+        let trial = self.attempt(BuildSettings { std, ..recovery.best.settings.clone() })?;
+        let best = if recovery.best.is_clearly_closer_than(&trial) {
+            recovery.best.clone()
+        } else {
+            trial
+        };
+        Ok(Recovery { best, trials: self.trials, refuted: recovery.refuted.clone() })
+    }
+
+    fn is_scripted(&self, settings: &BuildSettings) -> bool {
+        self.subject.claims.iter().any(|claim| claim.flags == settings.flags)
+    }
+
+    fn best_trial(&mut self) -> Result<Trial> {
+        let mut current = self.attempt(self.subject.first_guess(self.context.hints))?;
+        let mut best = current.clone();
+        // A macro might switch that `#include` off, and so pass for the closest flags.
+        if matches!(&current.result, TrialResult::Failed(failure) if missing_library(failure).is_some())
+        {
+            return Ok(best);
+        }
+        while !current.reproduces() && self.trials.len() < MOST_TRIALS {
+            let failure = match &current.result {
+                TrialResult::Failed(finding) => Some(finding.clone()),
+                _ => None,
+            };
+            let neighbours = self.subject.neighbours(
+                &current.settings,
+                failure.as_ref(),
+                self.context.hints,
+                self.evidence,
+            );
+            let is_new = |settings: &BuildSettings| {
+                self.trials.iter().all(|trial| trial.settings != *settings)
+            };
+            let Some(next) = neighbours.into_iter().find(is_new) else { break };
+            let trial = self.attempt(next)?;
+            if trial.is_clearly_closer_than(&best) {
+                best = trial.clone();
+            }
+            // Another error means that the first is mended, as when a header is found at last.
+            let is_progress = match (&trial.result, &failure) {
+                (TrialResult::Failed(new), Some(old)) => {
+                    missing_header(old).is_some() && missing_header(new).is_none()
+                }
+                _ => trial.gap() < current.gap(),
+            };
+            if is_progress {
+                current = trial;
+            }
+        }
+        Ok(best)
+    }
+
+    /// Drops each guessed flag that makes no difference. A script's flags stay: they tell what the author wants.
+    fn without_idle_flags(&mut self, mut best: Trial) -> Result<Trial> {
+        let is_guessed = |switch: &&KnownFlag| {
+            switch.as_str() != settings::DEBUG
+                && !self.subject.claims.iter().any(|claim| claim.flags.has(switch.as_str()))
+        };
+        let guessed: Vec<KnownFlag> =
+            best.settings.flags.iter().filter(is_guessed).cloned().collect();
+        for switch in guessed {
+            let flags = best.settings.flags.toggled(&switch);
+            if !self.evidence.rules_out(&flags) && !matches!(best.result, TrialResult::Failed(_)) {
+                let trial = self.attempt(BuildSettings { flags, ..best.settings.clone() })?;
+                // Without -rdc the PTX may be the same, and no longer assemble.
+                let assembles_as_well = trial.unassembled.is_none() || best.unassembled.is_some();
+                if trial.gap() == best.gap() && assembles_as_well {
+                    best = trial;
+                }
+            }
+        }
+        Ok(best)
+    }
+
+    fn attempt(&mut self, settings: BuildSettings) -> Result<Trial> {
+        let settings = self.context.hints.given.apply(settings);
+        if let Some(known) = self.trials.iter().find(|trial| trial.settings == settings) {
+            return Ok(known.clone());
+        }
+        let mut output = trials::output(self.subject, self.subject.arch, &settings, self.toolkit);
+        let (mut compiled, mut was_cached) =
+            self.context.compiler.compile(&output, self.toolkit)?;
+        let mut unassembled = None;
+        if let Err(refusal) = &compiled
+            && refusal.code == Code::AssembleFailed
+        {
+            (unassembled, output.assemble) = (Some(refusal.clone()), false);
+            (compiled, was_cached) = self.context.compiler.compile(&output, self.toolkit)?;
+        }
+        let result = match compiled {
+            Ok(compiled) => self.compare(&compiled.ptx)?,
+            Err(failure) => TrialResult::Failed(failure),
+        };
+        let trial = Trial { settings, result, unassembled, was_cached };
+        self.trials.push(trial.clone());
+        Ok(trial)
+    }
+
+    /// No flag gives a `.version` that was lowered by hand, so that must not count against any.
+    fn with_committed_version<'p>(&self, ptx: &'p [u8]) -> Cow<'p, [u8]> {
+        let Some(file) =
+            self.subject.committed.as_ref().filter(|file| file.emitted_isa() > file.isa)
+        else {
+            return Cow::Borrowed(ptx);
+        };
+        let [emitted, lowered] =
+            [self.toolkit.facts.isa, file.isa].map(|isa| format!("\n.version {isa}"));
+        Cow::Owned(String::from_utf8_lossy(ptx).replacen(&emitted, &lowered, 1).into_bytes())
+    }
+
+    fn compare(&self, ptx: &[u8]) -> Result<TrialResult> {
+        let program = Program::read(&self.with_committed_version(ptx)).map_err(|fault| {
+            Finding::about(Code::CompileFailed, &self.subject.path, fault.to_string())
+        })?;
+        if program.fingerprint == self.committed.fingerprint {
+            return Ok(TrialResult::Same);
+        }
+        let comparison = Comparison::of(&self.committed, &program);
+        let [ours, theirs] = [&self.committed, &program].map(|program| {
+            pairing::entry_names(&program.interface).into_iter().collect::<HashSet<_>>()
+        });
+        Ok(TrialResult::Differs(Difference {
+            is_unrelated: !ours.is_empty() && !theirs.is_empty() && ours.is_disjoint(&theirs),
+            entries: comparison.differing_entries(),
+            details: comparison.against_source(),
+            breaks_interface: !comparison.changes.is_empty(),
+            lines: comparison.edits.iter().map(|edit| edit.distance).sum(),
+        }))
+    }
+}

@@ -1,0 +1,128 @@
+//! The toolkits to compile with: those that made the files, and those that will be pinned.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::candidates::Supply;
+use super::pins;
+use super::trials::toolchain_for;
+use crate::commands::init::hints::subject::Subject;
+use crate::config::HostChoice;
+use crate::cuda::{Isa, Library, NvccVersion, Pin, Release};
+use crate::diagnostic::{Code, Finding, Result};
+use crate::toolchain::install::Consent;
+use crate::toolchain::{Finder, Toolkit};
+
+pub struct Toolkits<'a> {
+    finder: Finder<'a>,
+    host: HostChoice,
+    may_install: bool,
+    /// An install is tried once, and its failure kept.
+    installs: BTreeMap<(Pin, Vec<Library>), Option<Finding>>,
+    selected: BTreeMap<(Pin, Option<NvccVersion>, Vec<Library>), Option<Toolkit>>,
+}
+
+impl<'a> Toolkits<'a> {
+    pub fn new(finder: Finder<'a>, host: HostChoice, may_install: bool) -> Self {
+        Self { finder, host, may_install, installs: BTreeMap::new(), selected: BTreeMap::new() }
+    }
+
+    /// The very build that made the subject's file, or else another of its release, which often
+    /// emits the same.
+    pub fn maker_of(&mut self, subject: &Subject) -> Result<Option<Toolkit>> {
+        let Some(file) = &subject.committed else { return Ok(None) };
+        let (isa, libraries) = (file.emitted_isa(), &subject.source.libraries);
+        let here = self.finder.builds().map(|build| build.release).find(|it| it.isa() == Some(isa));
+        let Some(release) = file.build.map(|build| build.release).or(here).or(isa.release()) else {
+            return Ok(None);
+        };
+        if pins::is_in_archives(release) {
+            self.install(file.build.map_or(Pin::Release(release), Pin::Build), libraries)?;
+            self.install(Pin::Release(release), libraries)?;
+        }
+        self.select(Pin::Release(release), file.build, libraries)
+    }
+
+    pub fn for_pin(&mut self, pin: Pin, libraries: &[Library]) -> Result<Option<Toolkit>> {
+        self.install(pin, libraries)?;
+        self.select(pin, None, libraries)
+    }
+
+    /// What a build would take from a range: the newest toolkit here that will do.
+    pub fn newest_for(
+        &mut self,
+        subjects: &[Subject],
+        ceiling: Option<Isa>,
+    ) -> Result<Option<Pin>> {
+        let will_do = |toolkit: Toolkit| {
+            ceiling.is_none_or(|ceiling| toolkit.facts.isa <= ceiling)
+                && subjects.iter().all(|subject| toolkit.can_build(subject.arch))
+        };
+        let releases = self.supply()?.at_hand.into_iter().rev();
+        for release in releases.filter(|it| pins::is_on_conda(*it) && it.isa().is_some()) {
+            if self.select(Pin::Release(release), None, &[])?.is_some_and(will_do) {
+                return Ok(Some(Pin::Release(release)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// An old release is at hand only if it works: no install could replace it.
+    pub fn supply(&mut self) -> Result<Supply> {
+        let claimed: BTreeSet<Release> = self.finder.builds().map(|build| build.release).collect();
+        let mut releases = BTreeSet::new();
+        for release in claimed {
+            if pins::is_on_conda(release)
+                || self.select(Pin::Release(release), None, &[])?.is_some()
+            {
+                releases.insert(release);
+            }
+        }
+        let failed = self
+            .installs
+            .iter()
+            .filter(|((pin, _), failure)| matches!(pin, Pin::Release(_)) && failure.is_some());
+        Ok(Supply {
+            at_hand: releases,
+            failed: failed.map(|((pin, _), _)| pin.release()).collect(),
+        })
+    }
+
+    pub fn failed_installs(&self) -> impl Iterator<Item = Finding> {
+        self.installs.values().flatten().cloned()
+    }
+
+    fn install(&mut self, pin: Pin, libraries: &[Library]) -> Result<()> {
+        let key = (pin, libraries.to_vec());
+        if !self.may_install || self.installs.contains_key(&key) {
+            return Ok(());
+        }
+        let toolchain = toolchain_for(pin, libraries, self.host.clone());
+        let failure = match self.finder.obtain(&toolchain, None, Consent::Yes) {
+            Ok(_) => None,
+            Err(error) if error.finding().code == Code::Interrupted => return Err(error),
+            Err(error) => Some(error.finding().clone()),
+        };
+        self.installs.insert(key, failure);
+        self.selected.clear();
+        Ok(())
+    }
+
+    fn select(
+        &mut self,
+        pin: Pin,
+        preferred: Option<NvccVersion>,
+        libraries: &[Library],
+    ) -> Result<Option<Toolkit>> {
+        let key = (pin, preferred, libraries.to_vec());
+        if !self.selected.contains_key(&key) {
+            let toolchain = toolchain_for(pin, libraries, self.host.clone());
+            let mut toolkit = self.finder.select(&toolchain, preferred)?.ok();
+            // A condition may skip the library's `#include`, and only a compile can tell.
+            if toolkit.is_none() && !libraries.is_empty() {
+                toolkit = self.select(pin, preferred, &[])?;
+            }
+            self.selected.insert(key.clone(), toolkit);
+        }
+        Ok(self.selected[&key].clone())
+    }
+}

@@ -1,0 +1,202 @@
+//! kernels.toml: what most kernels share, then the exceptions.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::toml::{comment, list, string};
+use super::toolchains::toolchain_name;
+use crate::commands::init::search::pins::Proposal;
+use crate::commands::init::search::vote::most_common;
+use crate::commands::init::write::layout::{Layout, PlannedKernel};
+use crate::commands::init::{Adopted, InitOptions, Proof};
+use crate::config::{Include, Standard};
+use crate::cuda::Arch;
+use crate::util::text;
+
+/// The top level of kernels.toml.
+struct Defaults<'a> {
+    archs: Vec<Arch>,
+    std: Standard,
+    include: &'a [Include],
+    flags: Vec<&'a str>,
+    proposal: &'a Proposal,
+}
+
+fn archs(archs: &[Arch]) -> String {
+    match archs {
+        [only] => string("arch", only),
+        several => list("arch", several),
+    }
+}
+
+impl<'a> Defaults<'a> {
+    /// Lists add up, so only what every kernel has can be a default.
+    fn of(kernels: &[&PlannedKernel<'a>], proposal: &'a Proposal) -> Option<Self> {
+        let all = || kernels.iter().map(|kernel| &kernel.file.settings);
+        let first = all().next()?;
+        let shared = (0..first.include.len())
+            .take_while(|&at| all().all(|other| other.include.get(at) == first.include.get(at)));
+        // A new kernel will take it, so the pin must build it. Of equally common ones, the oldest.
+        let is_buildable = |arch: &Arch| {
+            !proposal.unbuildable.contains(arch) && proposal.for_arch(*arch) == proposal.main
+        };
+        let mut archs: Vec<&Vec<Arch>> = kernels.iter().map(|kernel| &kernel.archs).collect();
+        archs.retain(|archs| archs.iter().all(is_buildable));
+        archs.sort_by_key(|archs| (Reverse(archs.len()), *archs));
+        let mut flags = first.all_flags();
+        flags.retain(|flag| all().all(|other| other.all_flags().contains(flag)));
+        Some(Self {
+            archs: most_common(archs).cloned().unwrap_or(vec![proposal.usable_arch]),
+            std: most_common(all().map(|settings| settings.std))?,
+            include: &first.include[..shared.count()],
+            flags,
+            proposal,
+        })
+    }
+
+    /// What `kernel` sets beyond these, each as whole lines.
+    fn exceptions(&self, kernel: &PlannedKernel) -> Vec<String> {
+        let settings = &kernel.file.settings;
+        let mut lines = Vec::new();
+        if kernel.archs != self.archs {
+            lines.push(archs(&kernel.archs));
+        }
+        if settings.std != self.std {
+            lines.push(string("std", settings.std));
+        }
+        lines.push(list(
+            "include",
+            settings.include[self.include.len()..].iter().map(Include::as_str),
+        ));
+        lines.push(list(
+            "flags",
+            settings.all_flags().iter().filter(|flag| !self.flags.contains(flag)),
+        ));
+        lines.push(self.treatment(kernel.file));
+        lines.retain(|lines| !lines.is_empty());
+        lines
+    }
+
+    /// The keys that take a file out of the usual way. They stay together, since a table has one `reason`.
+    fn treatment(&self, file: &Adopted) -> String {
+        let (mut lines, mut reasons) = (String::new(), Vec::new());
+        if file.toolchain != self.proposal.main && self.proposal.others.contains_key(&file.arch) {
+            lines += &string("toolchain", toolchain_name(file.toolchain));
+            if file.frozen.is_none() {
+                lines += &string("max-ptx-version", self.proposal.ceiling_for(file.arch));
+            }
+        }
+        if let Some(obstacle) = &file.frozen {
+            lines += "frozen = true\n";
+            reasons.push(obstacle.reason());
+            if let Some(isa) = file.isa.filter(|isa| *isa > self.proposal.ceiling) {
+                lines += &string("max-ptx-version", isa);
+            }
+        }
+        if !file.assemble {
+            lines += "assemble = false\n";
+            reasons.push("an OptiX program, which ptxas cannot judge".to_owned());
+        }
+        if !reasons.is_empty() {
+            lines += &string("reason", reasons.join("; "));
+        }
+        lines
+    }
+}
+
+/// Says how far the settings can be trusted, since the file outlives the report.
+fn preamble(files: &[Adopted]) -> String {
+    let named = |is_kind: fn(&Proof) -> bool| -> Vec<&str> {
+        let built = files.iter().filter(|file| file.frozen.is_none());
+        built.filter(|file| is_kind(&file.proof)).map(|file| file.path.file_name()).collect()
+    };
+    let mut text = comment("What ptxbuild builds. Paths start at this folder.");
+    let reproduced = named(|proof| *proof == Proof::Reproduced).len();
+    if reproduced > 0 {
+        let all = text::count(files.len(), "PTX file");
+        text += &comment(&format!(
+            "`ptxbuild init` reproduced {reproduced} of {all} when it wrote this file."
+        ));
+    }
+    for (label, names) in [
+        (
+            "Not reproduced when adopted, so the flags were only the closest found",
+            named(|proof| *proof == Proof::NotReproduced),
+        ),
+        (
+            "The flags were unverified guesses when adopted",
+            named(|proof| *proof == Proof::Unverified),
+        ),
+    ] {
+        match names.len() {
+            0 => {}
+            all if all == files.len() => text += &comment(&format!("{label}.")),
+            _ => text += &comment(&format!("{label}: {}", names.join(", "))),
+        }
+    }
+    text
+}
+
+pub fn kernels(
+    files: &[Adopted],
+    layout: &Layout,
+    proposal: &Proposal,
+    options: &InitOptions,
+) -> String {
+    let all: Vec<&PlannedKernel> = layout.found.iter().chain(&layout.named).collect();
+    let Some(defaults) = Defaults::of(&all, proposal) else { return String::new() };
+    let mut text = preamble(files)
+        + "\n"
+        + &list("sources", &layout.patterns.sources)
+        + &list("exclude", &layout.patterns.exclude);
+    text += &string("output", &layout.template);
+    if options.takes_native_arch() {
+        text += "arch = \"native\" # CUDA_COMPUTE_CAP, else this machine's GPUs, else the next line\nfallback-";
+    }
+    text += &archs(&defaults.archs);
+    text += &match defaults.std {
+        Standard::CPP14 => {
+            "std = \"c++14\" # nvcc's default under MSVC; another standard can change the PTX\n"
+                .to_owned()
+        }
+        std => string("std", std),
+    };
+    text += &list("include", defaults.include.iter().map(Include::as_str));
+    text += &list("flags", &defaults.flags);
+    if !options.build_time {
+        text +=
+            "types = true # also refuse a change of a parameter's C++ type, or of their order\n";
+    }
+    if options.has_ceiling() {
+        text += "\n[policy]\n";
+        text += &comment("A driver loads PTX only up to the ISA of its own CUDA release.");
+        text += &string("max-ptx-version", proposal.ceiling);
+    }
+
+    // The kernels that each setting is for; then settings for the same kernels share a table.
+    let mut settings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+    for kernel in &layout.found {
+        for lines in defaults.exceptions(kernel) {
+            settings.entry(lines).or_default().insert(&kernel.name);
+        }
+    }
+    let mut tables: BTreeMap<BTreeSet<&str>, String> = BTreeMap::new();
+    for (lines, names) in settings {
+        *tables.entry(names).or_default() += &lines;
+    }
+    for (names, lines) in tables {
+        text += &format!("\n[[override]]\n{}{lines}", list("kernels", names));
+    }
+    for kernel in &layout.named {
+        text += &format!(
+            "\n[[kernel]]\n{}{}",
+            string("name", &kernel.name),
+            string("source", &kernel.file.source)
+        );
+        if kernel.needs_output {
+            text += &string("output", &kernel.file.path);
+        }
+        text.extend(defaults.exceptions(kernel));
+    }
+    text
+}

@@ -1,0 +1,39 @@
+//! The two TOML files as they are written, and the paths and flags in them.
+
+pub mod document;
+pub mod flags;
+mod include;
+pub mod paths;
+pub mod shell;
+mod standard;
+mod tables;
+
+use std::path::Path;
+
+pub use include::Include;
+pub use paths::root::{self, KERNELS_FILE, LOCK_FILE, TOOLCHAINS_FILE};
+pub use paths::{FileKind, Glob, InputPath, OUT, RelPath, Roots, Template};
+pub use standard::Standard;
+pub use tables::binary::BinaryTable;
+pub use tables::host::{Bindings, HostCode, Language};
+pub use tables::kernels::{Kernel, Kernels, SOURCE_EXAMPLE};
+pub use tables::settings::{ArchChoice, Policy, Settings};
+pub use tables::toolchains::{HostChoice, Toolchain, Toolchains};
+
+use crate::diagnostic::Result;
+
+/// The bytes of the two TOML files.
+#[derive(Clone)]
+pub struct Configuration {
+    pub kernels: Vec<u8>,
+    pub toolchains: Vec<u8>,
+}
+
+impl Configuration {
+    pub fn read(root: &Path) -> Result<Self> {
+        Ok(Self {
+            kernels: document::read(root, KERNELS_FILE)?,
+            toolchains: document::read(root, TOOLCHAINS_FILE)?,
+        })
+    }
+}

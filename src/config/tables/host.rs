@@ -1,0 +1,192 @@
+//! The tables that tie the host program to its kernels: `[[bindings]]` and `[[host]]`.
+
+use std::str::FromStr;
+
+use crate::config::document::{Place, Placed, Table};
+use crate::config::{Glob, RelPath};
+use crate::diagnostic::Result;
+use crate::util::text::{self, Invalid};
+
+const BINDINGS_KEYS: [&str; 5] = ["language", "path", "namespace", "kernels", "embed"];
+const HOST_KEYS: [&str; 5] = ["files", "exclude", "lookups", "optional", "allow"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    CSharp,
+    Rust,
+    C,
+    Json,
+}
+
+/// A `[[bindings]]` table.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Bindings {
+    pub language: Language,
+    pub path: RelPath,
+    /// Names joined by dots. In C they become a prefix.
+    pub namespace: Option<String>,
+    pub embed: bool,
+    /// None means all.
+    pub kernels: Vec<Placed<Glob>>,
+    pub place: Place,
+    /// The PTX outputs that it describes, sorted. The plan fills this in.
+    pub modules: Vec<RelPath>,
+}
+
+/// A `[[host]]` table.
+#[derive(Debug, Clone, PartialEq)]
+pub struct HostCode {
+    pub files: Vec<Placed<Glob>>,
+    pub exclude: Vec<Glob>,
+    /// The functions whose first string literal names an entry.
+    pub lookups: Vec<String>,
+    /// The same, but a miss is a warning.
+    pub optional: Vec<String>,
+    /// Names that are known to be absent.
+    pub allow: Vec<String>,
+    pub place: Place,
+}
+
+impl Language {
+    pub const ALL: [Self; 4] = [Self::CSharp, Self::Rust, Self::C, Self::Json];
+
+    pub fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::CSharp => &["cs"],
+            Self::Rust => &["rs"],
+            Self::C => &["h", "hpp"],
+            Self::Json => &["json"],
+        }
+    }
+
+    pub fn suits(self, path: &RelPath) -> bool {
+        self.extensions().iter().any(|extension| path.has_extension(extension))
+    }
+}
+
+impl FromStr for Language {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        match &*text.to_lowercase() {
+            "csharp" | "c#" | "cs" => Ok(Self::CSharp),
+            "rust" | "rs" => Ok(Self::Rust),
+            "c" | "c++" | "cpp" => Ok(Self::C),
+            "json" => Ok(Self::Json),
+            _ => Err(Invalid::new(
+                format!("there are no bindings for `{text}`"),
+                "write csharp, rust or c; for another language, generate its code from json",
+            )),
+        }
+    }
+}
+
+impl Bindings {
+    pub fn read(table: &Table, elsewhere: impl Fn(&str) -> Option<String>) -> Result<Self> {
+        table.allow(&BINDINGS_KEYS, |key| {
+            if key == "output" {
+                Some("here it is called `path`".to_owned())
+            } else {
+                elsewhere(key)
+            }
+        })?;
+        let language = table.parsed::<Language>("language")?;
+        let language =
+            language.ok_or_else(|| table.missing("language", "language = \"csharp\""))?.value;
+        let extension = language.extensions()[0];
+        let path = table.parsed::<RelPath>("path")?;
+        let path = path
+            .ok_or_else(|| table.missing("path", &format!("path = \"src/kernels.{extension}\"")))?;
+        path.then(|path| check_path(path, language))?;
+        let namespace =
+            table.text("namespace")?.map(|name| name.then(|name| namespace(name, language)));
+        Ok(Self {
+            language,
+            path: path.value,
+            namespace: namespace.transpose()?.map(|name| name.value),
+            embed: table.switch("embed")?.is_some_and(|switch| switch.value),
+            kernels: table.all_parsed("kernels")?,
+            place: path.place,
+            modules: Vec::new(),
+        })
+    }
+}
+
+fn check_path(path: &RelPath, language: Language) -> Result<(), Invalid> {
+    if path.leaves_root() {
+        let help = "ptxbuild writes only under the folder of kernels.toml: move that file up";
+        Err(Invalid::new(format!("{path} is outside the project"), help))
+    } else if path.in_out().unwrap_or(path.as_str()).contains(['{', '}']) {
+        Err(Invalid::new(
+            "this path takes no placeholder but a leading {out}",
+            "for several files, write several [[bindings]], each with its `kernels`",
+        ))
+    } else if !language.suits(path) {
+        let endings = text::join(language.extensions().iter().map(|it| format!(".{it}")), " or ");
+        Err(Invalid::new(
+            format!("{path} does not end in {endings}"),
+            "name a file of that language",
+        ))
+    } else {
+        Ok(())
+    }
+}
+
+fn is_identifier(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && text.chars().all(|c| c.is_alphanumeric() || c == '_')
+}
+
+fn namespace(text: &str, language: Language) -> Result<String, Invalid> {
+    if matches!(language, Language::Rust | Language::Json) {
+        Err(Invalid::new("`namespace` is for C# and C", "remove it"))
+    } else if !text.split('.').all(is_identifier) {
+        Err(Invalid::new(
+            format!("`{text}` is not a namespace"),
+            "write names of letters, digits and _, joined by dots",
+        ))
+    } else {
+        Ok(text.to_owned())
+    }
+}
+
+impl HostCode {
+    pub fn read(table: &Table, elsewhere: impl Fn(&str) -> Option<String>) -> Result<Self> {
+        table.allow(&HOST_KEYS, elsewhere)?;
+        let calls = |key| -> Result<Vec<String>> {
+            table
+                .texts(key)?
+                .iter()
+                .map(|name| Ok(name.then(|name| call_name(name))?.value))
+                .collect()
+        };
+        let host = Self {
+            files: table.all_parsed("files")?,
+            exclude: table.all_parsed("exclude")?.into_iter().map(|glob| glob.value).collect(),
+            lookups: calls("lookups")?,
+            optional: calls("optional")?,
+            allow: table.texts("allow")?.into_iter().map(|name| name.value).collect(),
+            place: table.place.clone(),
+        };
+        if host.files.is_empty() {
+            return Err(table.missing("files", "files = [\"src/**/*.cs\"]"));
+        }
+        if host.lookups.is_empty() && host.optional.is_empty() {
+            return Err(table.missing("lookups", "lookups = [\"GetFunction\"]"));
+        }
+        Ok(host)
+    }
+}
+
+/// People write a call as they see it: `module.GetFunction()` is `GetFunction`.
+fn call_name(typed: &str) -> Result<String, Invalid> {
+    let name =
+        typed.trim_end_matches(['(', ')', '!']).rsplit(['.', ':', '>']).next().unwrap_or_default();
+    if !is_identifier(name) {
+        return Err(Invalid::new(
+            format!("`{typed}` is not a function's name"),
+            "write the name alone, such as GetFunction",
+        ));
+    }
+    Ok(name.to_owned())
+}

@@ -1,0 +1,117 @@
+//! One PTX file that the project plans, with everything that decides its bytes and its gates.
+
+use std::sync::Arc;
+
+use crate::config::flags::Flag;
+use crate::config::{Include, InputPath, Policy, RelPath, Standard, Toolchain, paths};
+use crate::cuda::Arch;
+use crate::lock::{Recipe, Record, RecordedTypes};
+use crate::util::hash::Hash;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Output {
+    /// The kernel's name. A kernel with several architectures has several outputs.
+    pub name: String,
+    pub path: RelPath,
+
+    pub source: RelPath,
+    pub arch: Arch,
+    pub std: Standard,
+    /// The `include` keys, then each `-I` of the flags.
+    pub include: Vec<Include>,
+    pub flags: Vec<Flag>,
+    pub assemble: bool,
+    pub types: TypesWanted,
+    /// The GPUs for which this, of its kernel's outputs, has its resources recorded.
+    pub resources: Vec<Arch>,
+    pub toolchain: Arc<Toolchain>,
+    pub policy: Policy,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TypesWanted {
+    No,
+    Yes,
+    /// Bindings cannot do without them.
+    Needed,
+}
+
+/// A file that is recorded as it stands, and never compiled.
+#[derive(Debug, Clone, PartialEq)]
+pub struct FrozenOutput {
+    pub name: String,
+    pub path: RelPath,
+    /// PTX that a person wrote has none.
+    pub source: Option<RelPath>,
+    /// False for PTX that is not meant to load on its own.
+    pub assemble: bool,
+    pub policy: Policy,
+}
+
+impl Output {
+    pub fn recipe(&self) -> Recipe {
+        let include = self.include.iter().map(|include| match include {
+            Include::Relative(_) | Include::Sdk(_) => include.as_str().to_owned(),
+            Include::Absolute(folder) => masked(folder),
+        });
+        let flags = self.flags.iter().flat_map(|flag| {
+            let absolute = flag.path().filter(|path| paths::is_absolute(path));
+            let mask = move |argument: &String| {
+                absolute.map_or(argument.clone(), |path| argument.replace(path, &masked(path)))
+            };
+            flag.arguments().iter().map(mask)
+        });
+        Recipe {
+            source: self.source.clone(),
+            arch: self.arch,
+            std: self.std,
+            include: include.collect(),
+            flags: flags.collect(),
+            assemble: self.assemble,
+        }
+    }
+
+    /// The arguments that may shape the machine code that is made from its PTX.
+    pub fn machine_arguments(&self) -> Vec<&str> {
+        let flags = self.flags.iter().filter(|flag| flag.may_reach_ptxas());
+        flags.flat_map(Flag::arguments).map(String::as_str).collect()
+    }
+
+    /// The project's and its SDKs' folders in which `#include <...>` looks, in order.
+    pub fn search_folders(&self) -> Vec<InputPath> {
+        self.all_search_folders()
+            .filter_map(|folder| folder.replace('\\', "/").parse().ok())
+            .collect()
+    }
+
+    /// The same, as they are written, and with those that are absolute.
+    pub fn all_search_folders(&self) -> impl Iterator<Item = &str> {
+        let system =
+            self.flags.iter().filter_map(Flag::system_folder).flat_map(|list| list.split(','));
+        self.include.iter().map(Include::as_str).chain(system)
+    }
+}
+
+/// The lock holds no absolute path, yet must notice when one changes.
+fn masked(absolute: &str) -> String {
+    format!("<absolute {}>", &Hash::of_text(absolute.as_bytes()).short()[..8])
+}
+
+impl Output {
+    /// Whether types are asked for, and no compile for them has been tried, or one has to succeed.
+    pub fn lacks_types(&self, record: &Record) -> bool {
+        match self.types {
+            TypesWanted::No => false,
+            TypesWanted::Yes => record.types == RecordedTypes::None,
+            TypesWanted::Needed => record.types.known().is_none(),
+        }
+    }
+
+    /// Takes out the types and resources that are no longer asked for.
+    pub fn drop_unwanted(&self, record: &mut Record) {
+        record.resources.retain(|gpu, _| self.resources.contains(gpu));
+        if self.types == TypesWanted::No {
+            record.types = RecordedTypes::None;
+        }
+    }
+}

@@ -1,0 +1,292 @@
+//! From the tables that apply to one kernel to its outputs.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::config::document::Placed;
+use crate::config::{
+    ArchChoice, Glob, Include, Kernel, Kernels, Policy, RelPath, SOURCE_EXAMPLE, Settings,
+    Standard, Template, Toolchains, shell,
+};
+use crate::cuda::{Arch, Pin, Suffix, compat};
+use crate::diagnostic::{Error, IoContext, Result};
+use crate::graph::build_time::{self, BuildTime};
+use crate::graph::{FrozenOutput, Output, TypesWanted};
+use crate::util::{files, text};
+
+impl Glob {
+    /// With a slash, a pattern of `kernels` is for sources' paths; without one, for names.
+    pub fn names_kernel(&self, name: &str, source: Option<&RelPath>) -> bool {
+        self.matches(name) || source.is_some_and(|source| self.is_path() && self.covers(source))
+    }
+}
+
+pub fn applies_to(pattern: &Glob, kernel: &Kernel) -> bool {
+    pattern.names_kernel(&kernel.name, kernel.source.as_ref())
+}
+
+/// How closely a table applies to a kernel. The closest decides a key.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Default,
+    Glob,
+    ExactName,
+    ExactPath,
+    Own,
+}
+
+impl Rank {
+    fn of(pattern: &Glob, kernel: &Kernel) -> Self {
+        if !pattern.is_exact() {
+            Self::Glob
+        } else if pattern.as_str() == kernel.name {
+            Self::ExactName
+        } else if kernel.source.as_ref().is_some_and(|source| source.as_str() == pattern.as_str()) {
+            Self::ExactPath
+        }
+        // A folder.
+        else {
+            Self::Glob
+        }
+    }
+}
+
+/// The tables that apply to one kernel, in the file's order.
+pub struct Layers<'a> {
+    kernel: &'a Kernel,
+    file: &'a Kernels,
+    layers: Vec<(Rank, &'a Settings)>,
+}
+
+impl<'a> Layers<'a> {
+    pub fn of(kernel: &'a Kernel, file: &'a Kernels) -> Self {
+        let overrides = file.overrides.iter().filter_map(|table| {
+            let matching =
+                table.kernels.iter().filter(|pattern| applies_to(&pattern.value, kernel));
+            let rank = matching.map(|pattern| Rank::of(&pattern.value, kernel)).max()?;
+            Some((rank, &table.settings))
+        });
+        let layers = [(Rank::Default, &file.defaults)]
+            .into_iter()
+            .chain(overrides)
+            .chain([(Rank::Own, &kernel.settings)]);
+        Self { kernel, file, layers: layers.collect() }
+    }
+
+    fn decide<T: PartialEq>(
+        &self,
+        key: &str,
+        get: impl Fn(&'a Settings) -> &'a Option<Placed<T>>,
+    ) -> Result<Option<&'a Placed<T>>> {
+        let set = || {
+            self.layers.iter().filter_map(|(rank, settings)| Some((*rank, get(settings).as_ref()?)))
+        };
+        let closest = set().map(|(rank, _)| rank).max();
+        let mut equals = set().filter(|(rank, _)| Some(*rank) == closest).map(|(_, value)| value);
+        let Some(first) = equals.next() else { return Ok(None) };
+        match equals.find(|other| other.value != first.value) {
+            None => Ok(Some(first)),
+            Some(other) => Err(other.place.error(
+                format!("this and line {} give `{}` different values of `{key}`", first.place.line(), self.kernel.name),
+                "make them agree, or let just one name the kernel exactly: an exact name beats a glob",
+            )),
+        }
+    }
+
+    fn added<T: Clone + 'a>(&self, get: impl Fn(&'a Settings) -> &'a [T]) -> Vec<T> {
+        self.layers.iter().flat_map(|(_, settings)| get(settings)).cloned().collect()
+    }
+
+    pub fn is_frozen(&self) -> Result<bool> {
+        Ok(self.decide("frozen", |settings| &settings.frozen)?.is_some_and(|set| set.value))
+    }
+
+    fn missing(&self, key: &str, example: &str) -> Error {
+        let problem = format!("`{key}` is missing for the kernel `{}`", self.kernel.name);
+        self.file.place.error(problem, format!("add a line such as: {example}"))
+    }
+
+    fn archs(&self, build: Option<&BuildTime>) -> Result<Placed<Vec<Arch>>> {
+        let set = self.decide("arch", |settings| &settings.arch)?;
+        let is_top_level = set.is_none() || set == self.file.defaults.arch.as_ref();
+        let choice = match (build.and_then(|build| build.arch).filter(|_| is_top_level), set) {
+            (Some(given), _) => {
+                Placed { value: given.clone(), place: self.template()?.place.clone() }
+            }
+            (None, Some(set)) => set.clone(),
+            (None, None) => return Err(self.missing("arch", "arch = \"sm_75\"")),
+        };
+        let mut archs = build_time::archs(&choice, build, &self.file.fallback_archs)?;
+        // PTX for the oldest of a machine's GPUs runs on them all, unless a suffix ties it down.
+        let serves_all = archs.first().is_some_and(|oldest| oldest.suffix == Suffix::None);
+        if choice.value == ArchChoice::Native && serves_all && !self.template()?.value.has_arch() {
+            archs.truncate(1);
+        }
+        Ok(Placed { value: archs, place: choice.place })
+    }
+
+    pub fn is_build_time(&self) -> Result<bool> {
+        Ok(self.template()?.value.is_build_time())
+    }
+
+    fn template(&self) -> Result<&'a Placed<Template>> {
+        let template = self.kernel.output.as_ref().or(self.file.output.as_ref());
+        template.ok_or_else(|| self.missing("output", "output = \"gpu/ptx\""))
+    }
+
+    fn path(&self, arch: Option<Arch>) -> Result<RelPath> {
+        Ok(self
+            .template()?
+            .then(|template| template.expand(&self.kernel.name, &self.kernel.folder(), arch))?
+            .value)
+    }
+
+    fn assemble(&self) -> Result<bool> {
+        Ok(self.decide("assemble", |settings| &settings.assemble)?.is_none_or(|set| set.value))
+    }
+
+    fn policy(&self) -> Result<Policy> {
+        let ceiling = self.decide("max-ptx-version", |settings| &settings.ceiling)?;
+        let gpus = self.decide("gpus", |settings| &settings.gpus)?;
+        let most = self.decide("max-spill-bytes", |settings| &settings.max_spill_bytes)?;
+        Ok(Policy {
+            max_spill_bytes: most.map(|set| set.value).or(self.file.policy.max_spill_bytes),
+            ceiling: ceiling.map_or(self.file.policy.ceiling, |set| set.value),
+            gpus: gpus.map_or(&self.file.policy.gpus, |set| &set.value).clone(),
+        })
+    }
+
+    /// The GPUs whose resources are recorded. Of PTX that ptxas cannot judge, none are.
+    fn resources(&self, archs: &[Arch]) -> Result<&'a [Arch]> {
+        let set = self.decide("resources", |settings| &settings.resources)?;
+        if !self.assemble()? {
+            return Ok(&[]);
+        }
+        let (name, is_limited) = (&self.kernel.name, self.policy()?.max_spill_bytes.is_some());
+        let runs_on = |gpu: &Arch| compat::nearest_ptx(archs.iter().copied(), *gpu).is_some();
+        match set {
+            None if is_limited => Err(self.file.place.error(
+                format!("`max-spill-bytes` holds for `{name}`, but no GPU is named to count its spills on"),
+                "above the first table, add a line such as: resources = \"sm_86\"",
+            )),
+            // A build's architecture is its user's choice, which the project cannot foresee.
+            Some(set) if is_limited && !set.value.iter().any(runs_on) && !self.is_build_time()? => Err(set.place.error(
+                format!("`max-spill-bytes` holds for `{name}`, but it runs on none of these GPUs"),
+                format!("add {} here, or give it its own `resources` in an [[override]]", text::join(archs, " or ")),
+            )),
+            _ => Ok(set.map_or(&[], |set| &set.value)),
+        }
+    }
+
+    /// `build` is `None` for a kernel that is committed.
+    pub fn outputs(
+        &self,
+        root: &Path,
+        toolchains: &Toolchains,
+        build: Option<&BuildTime>,
+    ) -> Result<Vec<Output>> {
+        let kernel = self.kernel;
+        let source = kernel.source.as_ref().ok_or_else(|| {
+            let help = format!(
+                "add a line such as: {SOURCE_EXAMPLE}; or for PTX that has none, frozen = true"
+            );
+            kernel.place.error("`source` is missing", help)
+        })?;
+        shell::check_path(source.as_str()).map_err(|invalid| kernel.place.invalid(invalid))?;
+        let (archs, template) = (self.archs(build)?, self.template()?);
+        if archs.value.len() > 1 && !template.value.has_arch() {
+            return Err(archs.place.error(
+                format!(
+                    "`{}` has several architectures, but they would share one output",
+                    kernel.name
+                ),
+                "put {arch} in `output`, as in \"gpu/ptx/{name}_{arch}.ptx\"",
+            ));
+        }
+        let toolchain = match self.decide("toolchain", |settings| &settings.toolchain)? {
+            Some(name) => toolchains.named(name)?,
+            None => Arc::clone(&toolchains.default),
+        };
+        if matches!(toolchain.pin, Pin::Range(_)) && build.is_none() {
+            return Err(template.place.error(
+                format!("`{}` is committed, but its toolchain `{}` is a range of releases", kernel.name, toolchain.name),
+                "each release gives other bytes: write one in toolchains.toml, such as \"12.8\", or start `output` with {out}",
+            ));
+        }
+        let has_types =
+            self.decide("types", |settings| &settings.types)?.is_some_and(|set| set.value);
+        let resources = self.resources(&archs.value)?;
+        let std =
+            self.decide("std", |settings| &settings.std)?.map_or(Standard::CPP17, |set| set.value);
+        let assemble = self.assemble()?;
+        let mut include = Vec::new();
+        for folder in self.added(|settings| &settings.include) {
+            let parse = |text: &String| {
+                Include::parse(&text.replace("{dir}", kernel.folder().as_str()), root)
+            };
+            include.push(folder.then(parse)?.value);
+        }
+
+        let mut outputs = Vec::new();
+        for &arch in &archs.value {
+            outputs.push(Output {
+                name: kernel.name.clone(),
+                path: self.path(Some(arch))?,
+                types: if has_types { TypesWanted::Yes } else { TypesWanted::No },
+                resources: resources
+                    .iter()
+                    .copied()
+                    .filter(|gpu| {
+                        compat::nearest_ptx(archs.value.iter().copied(), *gpu) == Some(arch)
+                    })
+                    .collect(),
+                source: source.clone(),
+                arch,
+                std,
+                include: include.clone(),
+                flags: self.added(|settings| &settings.flags),
+                assemble,
+                toolchain: Arc::clone(&toolchain),
+                policy: self.policy()?,
+            });
+        }
+        Ok(outputs)
+    }
+
+    /// `arch` only names a frozen file. Its target is what the file says.
+    pub fn frozen_outputs(&self, root: &Path) -> Result<Vec<FrozenOutput>> {
+        let Kernel { name, source, place, output, .. } = self.kernel;
+        if self.is_build_time()? {
+            let problem =
+                format!("`{name}` is frozen, but its `output` is made anew by each build");
+            return Err(self.template()?.place.error(
+                problem,
+                "give it a [[kernel]], with the `output` where its file is committed",
+            ));
+        }
+        let archs = match self.template()?.value.has_arch() {
+            true => self.archs(None)?.value.into_iter().map(Some).collect(),
+            false => vec![None],
+        };
+        let mut outputs = Vec::new();
+        for arch in archs {
+            let path = self.path(arch)?;
+            if !files::is_file(&path.under(root)).cannot("read", &path)? {
+                let set = self.decide("frozen", |settings| &settings.frozen)?.map(|set| &set.place);
+                let place = output.as_ref().map(|output| &output.place).or(set).unwrap_or(place);
+                let help = "restore it from version control, or correct `output`; to have it built, take `frozen` off this kernel";
+                return Err(
+                    place.error(format!("{path} is frozen, but there is no such file"), help)
+                );
+            }
+            outputs.push(FrozenOutput {
+                name: name.clone(),
+                path,
+                source: source.clone(),
+                assemble: self.assemble()?,
+                policy: self.policy()?,
+            });
+        }
+        Ok(outputs)
+    }
+}

@@ -1,0 +1,123 @@
+//! Structs, enums and arrays in C#.
+
+use std::collections::BTreeSet;
+
+use super::spelling::{self, PASCAL, Spelling, quoted, summary};
+use crate::host::bindings::code::{Code, put};
+use crate::host::bindings::declarations::{Body, innermost_name};
+use crate::host::bindings::layout::{Kind, Layout};
+use crate::host::bindings::names::Identifiers;
+use crate::types::Type;
+
+pub fn write(code: &mut Code, spelling: &Spelling) {
+    for (key, declaration) in &spelling.model.declarations {
+        let name = spelling.types.get(&declaration.name);
+        match &declaration.body {
+            Body::Opaque => {
+                summary(code, &format!("{}, which is only pointed to.", quoted(key)));
+                put!(code, "public abstract class {name};");
+            }
+            Body::Enum(scalar, values) => {
+                summary(code, &quoted(key));
+                code.open(&format!("public enum {name} : {}\n{{", spelling::scalar(*scalar)));
+                let names = Identifiers::of(values.iter().map(|(it, _)| it), PASCAL, |_| false);
+                for (value, number) in values {
+                    summary(code, &quoted(&value.key));
+                    put!(code, "{} = {number},", names.get(value));
+                }
+                code.close("}");
+            }
+            Body::Struct(layout) => {
+                summary(code, &quoted(key));
+                structure(code, spelling, name, layout);
+            }
+        }
+    }
+    size_check(code, spelling);
+    arrays(code, spelling);
+}
+
+fn structure(code: &mut Code, spelling: &Spelling, name: &str, layout: &Layout) {
+    let members = || layout.members.iter().filter(|member| member.kind != Kind::Padding);
+    let is_reserved =
+        |it: &str| spelling::is_reserved_in(name, it) || ["LayoutKind", "Unsafe"].contains(&it);
+    let names = Identifiers::of(members().map(|member| &member.name), PASCAL, is_reserved);
+    let is_packed = members().any(|member| member.kind == Kind::Misaligned);
+    let pack =
+        if is_packed { format!(", Pack = {}", layout.align.min(128)) } else { String::new() };
+    put!(code, "[StructLayout(LayoutKind.Explicit, Size = {}{pack})]", layout.size);
+    code.open(&format!("public struct {name}\n{{"));
+    for member in members() {
+        let (ty, name) = (spelling.ty(&member.ty), names.get(&member.name));
+        summary(code, &quoted(&member.description));
+        if let Some(untyped) = untyped_storage(spelling, &member.ty) {
+            let (untyped, field) = (spelling.ty(&untyped), format!("_at{name}"));
+            put!(
+                code,
+                "[UnscopedRef] public ref {ty} {name} => ref Unsafe.As<{untyped}, {ty}>(ref {field});"
+            );
+            put!(code, "[FieldOffset({})] private {untyped} {field};", member.offset);
+        } else {
+            put!(code, "[FieldOffset({})] public {ty} {name};", member.offset);
+        }
+    }
+    if layout.align > layout.natural_align {
+        let aligned = match layout.align {
+            2 => "short",
+            4 => "int",
+            8 => "long",
+            _ => "Int128",
+        };
+        code.gap();
+        put!(code, "[FieldOffset(0)] private readonly {aligned} _alignment;");
+    }
+    code.close("}");
+}
+
+/// .NET cannot load two structs that each have a `DevicePointer` to the other. So a pointer to a struct that may
+/// lead back is stored as `void*`. This is `ty` with that change, if it needs it.
+fn untyped_storage(spelling: &Spelling, ty: &Type) -> Option<Type> {
+    match ty {
+        Type::Array(element, length) => {
+            Some(Type::Array(untyped_storage(spelling, element)?.into(), *length))
+        }
+        Type::Pointer(target) => {
+            let declaration = &spelling.model.declarations[innermost_name(target)?];
+            declaration.names_others.then(|| Type::Pointer(Type::Void.into()))
+        }
+        _ => None,
+    }
+}
+
+/// C# has no constant for the size of a struct, so it cannot be asserted when compiling.
+fn size_check(code: &mut Code, spelling: &Spelling) {
+    summary(code, "The attributes of each struct fix its size and its offsets.");
+    code.open("public static class Layouts\n{");
+    summary(code, "Whether this runtime gives each struct the size that it has on the device.");
+    code.open("public static bool Match =>");
+    for declaration in spelling.model.declarations.values() {
+        if let Body::Struct(layout) = &declaration.body {
+            let name = spelling.types.get(&declaration.name);
+            put!(code, "Unsafe.SizeOf<{name}>() == {} &&", layout.size);
+        }
+    }
+    code.line("Unsafe.SizeOf<DevicePointer>() == 8;");
+    code.outdent();
+    code.close("}");
+}
+
+fn arrays(code: &mut Code, spelling: &Spelling) {
+    let mut lengths: BTreeSet<u64> =
+        spelling.model.entries().map(|entry| entry.parameters.len() as u64).collect();
+    for ty in spelling.model.types() {
+        if let Type::Array(_, length) = ty {
+            lengths.insert(*length);
+        }
+    }
+    for length in lengths.range(1..) {
+        summary(code, &format!("<c>T[{length}]</c>, stored in place."));
+        code.line("/// <typeparam name=\"T\">The type of its elements.</typeparam>");
+        put!(code, "[InlineArray({length})]");
+        put!(code, "public struct Array{length}<T> {{ private T _element; }}");
+    }
+}

@@ -1,0 +1,41 @@
+//! What bindings are made from.
+
+use crate::config::RelPath;
+use crate::cuda::Arch;
+use crate::ptx::Interface;
+use crate::types::Types;
+
+/// One PTX output, with all that bindings say of it.
+pub struct Module<'a> {
+    pub kernel: &'a str,
+    pub ptx: File<'a>,
+    /// Sorted.
+    pub interface: &'a Interface,
+    /// They [agree](Types::disagreement) with the interface. A frozen output has none.
+    pub types: Option<&'a Types>,
+    /// The machine code that is made from it, sorted by path: each cubin with its architecture, and fat binaries.
+    pub binaries: Vec<(Option<Arch>, File<'a>)>,
+}
+
+pub struct File<'a> {
+    pub path: &'a RelPath,
+    /// The way to it from the folder of the bindings, with `/`. It is absolute if only one of the two is under `{out}`.
+    pub way: String,
+    /// Only where [`needs_bytes`](super::needs_bytes). PTX has LF line ends, and no white space before them.
+    pub bytes: Option<Vec<u8>>,
+}
+
+impl File<'_> {
+    /// Its path from [`Self::base`].
+    pub fn shown_path(&self) -> &str {
+        self.path.in_out().unwrap_or(self.path.as_str())
+    }
+
+    pub fn base(&self) -> &'static str {
+        if self.path.in_out().is_some() {
+            "the build's folder"
+        } else {
+            "the folder of kernels.toml"
+        }
+    }
+}

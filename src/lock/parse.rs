@@ -1,0 +1,305 @@
+//! Reads the lock's text. Format 2 only adds keys to format 1, so one reader serves both.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt::Display;
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::{
+    BinaryRecord, FrozenRecord, Inputs, Locked, Recipe, Record, RecordedTypes, Resources, Seen,
+    System, notes,
+};
+use crate::config::{FileKind, InputPath, LOCK_FILE, RelPath, Standard};
+use crate::cuda::{Arch, Isa, NvccVersion};
+use crate::diagnostic::{Code, Error, Finding, Result};
+use crate::ptx::{Entry, Interface, Shape, Signature};
+use crate::types::Types;
+use crate::util::hash::Hash;
+use crate::util::text;
+
+/// The format that is written, and the latest that is read.
+pub const FORMAT: u64 = 2;
+pub const RECORD_HEADER: &str = "[[output]]";
+pub const SET_HEADER: &str = "[[set]]";
+
+/// The tables of a lock, or of a part of one.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tables {
+    #[serde(rename = "format")]
+    _format: Option<u64>,
+    #[serde(default)]
+    output: Vec<StoredRecord>,
+    #[serde(default)]
+    set: Vec<StoredSet>,
+    #[serde(default)]
+    binary: Vec<BinaryRecord>,
+    #[serde(default)]
+    bindings: Vec<StoredBindings>,
+}
+
+/// All that a lock, or one side of a merge, records.
+#[derive(Default)]
+pub struct Contents {
+    pub outputs: Vec<Locked>,
+    pub binaries: Vec<BinaryRecord>,
+    pub bindings: Vec<RelPath>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredBindings {
+    path: RelPath,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct StoredRecord {
+    path: RelPath,
+    kernel: String,
+    #[serde(default)]
+    frozen: bool,
+    source: Option<RelPath>,
+    source_sha256: Option<Hash>,
+    std: Option<Standard>,
+    #[serde(default)]
+    include: Vec<String>,
+    #[serde(default)]
+    flags: Vec<String>,
+    assemble: Option<bool>,
+    #[serde(default)]
+    sets: Vec<String>,
+    #[serde(default)]
+    absent: Vec<InputPath>,
+    #[serde(default)]
+    lookalikes: Vec<InputPath>,
+    #[serde(default)]
+    present: Vec<InputPath>,
+    #[serde(default)]
+    climbed: Vec<InputPath>,
+    #[serde(default)]
+    searched: Vec<InputPath>,
+    #[serde(default)]
+    foreign_headers: bool,
+    seal: Option<Hash>,
+    nvcc: Option<NvccVersion>,
+    host: Option<StoredHost>,
+    ptx_version: Isa,
+    target: Arch,
+    sha256: Hash,
+    #[serde(default)]
+    headers: BTreeMap<InputPath, Hash>,
+    #[serde(default)]
+    entries: BTreeMap<String, Signature>,
+    #[serde(default)]
+    functions: BTreeMap<String, Signature>,
+    #[serde(default)]
+    variables: BTreeMap<String, Shape>,
+    #[serde(default)]
+    types: Types,
+    types_seal: Option<Hash>,
+    #[serde(default)]
+    types_failed: bool,
+    #[serde(default)]
+    resources: Resources,
+    resources_seal: Option<Hash>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct StoredSet {
+    name: String,
+    headers: BTreeMap<InputPath, Hash>,
+    absent: Vec<InputPath>,
+    lookalikes: Vec<InputPath>,
+    present: Vec<InputPath>,
+    climbed: Vec<InputPath>,
+    searched: Vec<InputPath>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum StoredHost {
+    Linux,
+    Windows,
+    Any,
+}
+
+impl Tables {
+    pub fn parse(text: &str) -> Result<Self> {
+        let tables: Self = toml::from_str(text).map_err(|error| {
+            let line = error.span().map(|span| text::line_at(text.as_bytes(), span.start));
+            damaged(error.message(), line)
+        })?;
+        // A recorded path may be deleted, so it must be one that ptxbuild could have written.
+        for stored @ StoredRecord { path, .. } in &tables.output {
+            if let Some(key) = stored.missing_key() {
+                return Err(damaged(format_args!("the record of {path} lacks `{key}`"), None));
+            }
+            if FileKind::of(path) != Some(FileKind::Ptx) {
+                return Err(damaged(
+                    format_args!("{path} is not a .ptx file inside the project"),
+                    None,
+                ));
+            }
+        }
+        let mut binaries = tables.binary.iter().map(|record| &record.path);
+        let mut bindings = tables.bindings.iter().map(|stored| &stored.path);
+        let stray = binaries.find(|path| !FileKind::of(path).is_some_and(FileKind::is_binary));
+        match stray.or_else(|| bindings.find(|path| FileKind::of(path) != Some(FileKind::Bindings)))
+        {
+            Some(path) => {
+                Err(damaged(format_args!("{path} is not a file that ptxbuild writes"), None))
+            }
+            None => Ok(tables),
+        }
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.output.append(&mut other.output);
+        self.set.append(&mut other.set);
+        self.binary.append(&mut other.binary);
+        self.bindings.append(&mut other.bindings);
+    }
+
+    /// A merge may lose a set, or leave two of one name. A record that so gets other facts than it
+    /// had no longer matches its seal, which makes it stale.
+    pub fn into_contents(self) -> Contents {
+        let sets = self.set.into_iter().map(|set| (set.name.clone(), set.into_facts().collect()));
+        let sets: HashMap<String, Vec<Seen>> = sets.collect();
+        Contents {
+            outputs: self
+                .output
+                .into_iter()
+                .filter_map(|stored| stored.into_record(&sets))
+                .collect(),
+            binaries: self.binary,
+            bindings: self.bindings.into_iter().map(|stored| stored.path).collect(),
+        }
+    }
+}
+
+impl StoredSet {
+    fn into_facts(self) -> impl Iterator<Item = Seen> {
+        let headers = self.headers.into_iter().map(|(path, hash)| Seen::Header(path, hash));
+        headers
+            .chain(self.absent.into_iter().map(Seen::Absent))
+            .chain(self.lookalikes.into_iter().map(Seen::Lookalike))
+            .chain(self.present.into_iter().map(Seen::Present))
+            .chain(self.climbed.into_iter().map(Seen::Climbed))
+            .chain(self.searched.into_iter().map(Seen::Searched))
+    }
+}
+
+impl StoredRecord {
+    fn missing_key(&self) -> Option<&'static str> {
+        let keys = [
+            ("source", self.source.is_some()),
+            ("source-sha256", self.source_sha256.is_some()),
+            ("std", self.std.is_some()),
+            ("seal", self.seal.is_some()),
+            ("nvcc", self.nvcc.is_some()),
+        ];
+        keys.into_iter().find(|(_, is_there)| !self.frozen && !is_there).map(|(key, _)| key)
+    }
+
+    /// `None` if it has a [missing key](Self::missing_key).
+    fn into_record(self, sets: &HashMap<String, Vec<Seen>>) -> Option<Locked> {
+        let entries = |list: BTreeMap<String, Signature>| {
+            list.into_iter().map(|(name, signature)| Entry { name, signature }).collect()
+        };
+        let interface = Interface {
+            version: self.ptx_version,
+            target: self.target,
+            entries: entries(self.entries),
+            functions: entries(self.functions),
+            variables: self.variables,
+        };
+        let (path, kernel, hash) = (self.path, self.kernel, self.sha256);
+        if self.frozen {
+            let source = self.source.zip(self.source_sha256);
+            return Some(Locked::Frozen(FrozenRecord { path, kernel, source, interface, hash }));
+        }
+        let Self { headers, absent, lookalikes, present, climbed, searched, .. } = self;
+        let own = StoredSet {
+            name: String::new(),
+            headers,
+            absent,
+            lookalikes,
+            present,
+            climbed,
+            searched,
+        };
+        let names: BTreeSet<&String> = self.sets.iter().collect();
+        let shared = names.into_iter().filter_map(|name| sets.get(name)).flatten().cloned();
+        let mut record = Record {
+            path,
+            kernel,
+            recipe: Recipe {
+                source: self.source?,
+                arch: self.target,
+                std: self.std?,
+                include: self.include,
+                flags: self.flags,
+                assemble: self.assemble.unwrap_or(true),
+            },
+            inputs: Inputs {
+                source: self.source_sha256?,
+                seen: own.into_facts().chain(shared).collect(),
+                has_foreign_headers: self.foreign_headers,
+            },
+            seal: self.seal?,
+            build: self.nvcc?,
+            host: match self.host {
+                Some(StoredHost::Linux) => Some(System::Linux),
+                Some(StoredHost::Windows) => Some(System::Windows),
+                Some(StoredHost::Any) | None => None,
+            },
+            interface,
+            hash,
+            types: if self.types_failed { RecordedTypes::Failed } else { RecordedTypes::None },
+            resources: Resources::new(),
+        };
+        if self
+            .types_seal
+            .is_some_and(|seal| seal == notes::seal(&record, &notes::of_types(&self.types)))
+            && self.types.disagreement(&record.interface).is_none()
+        {
+            record.types = RecordedTypes::Known(Arc::new(self.types));
+        }
+        if self
+            .resources_seal
+            .is_some_and(|seal| seal == notes::seal(&record, &notes::of_resources(&self.resources)))
+        {
+            record.resources = self.resources;
+        }
+        Some(Locked::Compiled(record))
+    }
+}
+
+fn damaged(cause: impl Display, line: Option<usize>) -> Error {
+    Finding::about(Code::InvalidLock, LOCK_FILE, "is damaged")
+        .on_line(line)
+        .detail(line.map_or(cause.to_string(), |line| format!("line {line}: {cause}")))
+        .help("restore it from version control; or delete it, and `ptxbuild rebuild` writes a new one")
+        .into()
+}
+
+/// Reads the format's version by its line alone, since the rest of a later format may not parse.
+pub fn format_of(text: &str) -> Result<u64> {
+    let versions = text.lines().filter_map(|line| {
+        let value = line.trim_start().strip_prefix("format")?.trim_start().strip_prefix('=')?;
+        value.split('#').next()?.trim().parse::<u64>().ok()
+    });
+    match versions.max() {
+        Some(known @ 1..=FORMAT) => Ok(known),
+        Some(0) | None => Err(damaged(format_args!("it lacks the line `format = {FORMAT}`"), None)),
+        Some(later) => {
+            let problem =
+                format!("has format {later}, and this release reads up to format {FORMAT}");
+            let finding = Finding::about(Code::InvalidLock, LOCK_FILE, problem);
+            Err(finding.help("upgrade ptxbuild; the lock is left as it is").into())
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! The settings of a compile, as the lock and the cache know them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::{RelPath, Standard};
+use crate::cuda::Arch;
+use crate::util::text;
+
+/// How an output is compiled, in words that are the same on every machine.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Recipe {
+    pub source: RelPath,
+    pub arch: Arch,
+    pub std: Standard,
+    pub include: Vec<String>,
+    pub flags: Vec<String>,
+    pub assemble: bool,
+}
+
+impl Recipe {
+    /// Each setting by name. Hashes and explanations both come from here, so they cannot disagree.
+    pub fn facts(&self) -> [(&'static str, String); 6] {
+        let Self { source, arch, std, include, flags, assemble } = self;
+        // Stored seals depend on this very spelling.
+        let list = |items: &[String]| {
+            format!("[{}]", text::join(items.iter().map(|item| text::toml_string(item)), ", "))
+        };
+        [
+            ("source", source.to_string()),
+            ("arch", arch.to_string()),
+            ("std", std.to_string()),
+            ("include", list(include)),
+            ("flags", list(flags)),
+            ("assemble", assemble.to_string()),
+        ]
+    }
+}

@@ -1,0 +1,159 @@
+//! The C++ compiler that nvcc needs for preprocessing. Which one does not change the PTX.
+
+mod bounds;
+mod compiler;
+// Both are built on both systems, so that the tests of each run everywhere.
+#[cfg_attr(windows, expect(dead_code))]
+mod gnu;
+#[cfg_attr(not(windows), expect(dead_code, unused_imports))]
+mod msvc;
+
+use std::fs;
+use std::path::Path;
+
+pub use bounds::Bounds;
+pub use compiler::{BrokenCompiler, Compilers, Family, Host, HostCompiler};
+#[cfg(not(windows))]
+use gnu as native;
+#[cfg(windows)]
+use msvc as native;
+
+use super::Unusable;
+use crate::config::HostChoice;
+use crate::diagnostic::{IoContext, Result};
+use crate::system::{Environment, Machine, Variables};
+use crate::util::text;
+
+/// Every compiler that `choice` might mean, the preferred first.
+pub fn discover(machine: &Machine, choice: &HostChoice) -> Result<Compilers> {
+    native::discover(machine, choice)
+}
+
+/// The environment for asking a program about itself.
+pub fn plain_variables(environment: &Environment) -> Variables {
+    native::plain_variables(environment)
+}
+
+/// What to say when [`discover`] finds nothing that works.
+pub fn none_found(compilers: &Compilers, choice: &HostChoice) -> Unusable {
+    match compilers.broken.first() {
+        Some(first) => first.unusable(),
+        None => native::none_found(choice),
+    }
+}
+
+/// Why a toolkit with these bounds would not be given `compiler`, if that is so.
+pub fn objection(compiler: &HostCompiler, bounds: &Bounds, choice: &HostChoice) -> Option<String> {
+    bounds.objection(compiler).or_else(|| msvc::exclusion(compiler, choice))
+}
+
+/// Those of `compilers` that a toolkit with these bounds takes, or why there is none.
+pub fn supported<'a>(
+    found: &'a Compilers,
+    bounds: &Bounds,
+    choice: &HostChoice,
+) -> Result<Vec<&'a HostCompiler>, Unusable> {
+    let compilers = &found.working;
+    let exclusion = |compiler: &HostCompiler| msvc::exclusion(compiler, choice);
+    let allowed = compilers.iter().filter(|compiler| exclusion(compiler).is_none());
+    let (fit, unfit): (Vec<_>, Vec<_>) =
+        allowed.partition(|compiler| bounds.objection(compiler).is_none());
+    match (fit.is_empty(), unfit.is_empty()) {
+        (false, _) => Ok(fit),
+        (true, true) => {
+            let mut none = none_found(found, choice);
+            none.details.extend(compilers.iter().filter_map(exclusion));
+            Err(none)
+        }
+        (true, false) if choice.allow_unsupported => Ok(unfit),
+        (true, false) => {
+            let objections =
+                text::join(unfit.iter().filter_map(|compiler| bounds.objection(compiler)), "; ");
+            let help = format!(
+                "{}; or try allow-unsupported-compiler = true in toolchains.toml",
+                native::how_to_get(*bounds.range(native::FAMILY).end())
+            );
+            let mut none = Unusable::new(format!("no host compiler fits: {objections}"), help);
+            // The one that would fit may be among these.
+            for broken in found.broken.iter().map(BrokenCompiler::unusable) {
+                none.details.push(broken.problem);
+                none.details.extend(broken.details);
+            }
+            Err(none)
+        }
+    }
+}
+
+impl Host {
+    pub fn prepare(
+        machine: &Machine,
+        compiler: &HostCompiler,
+        choice: &HostChoice,
+    ) -> Result<Result<Self, Unusable>> {
+        Ok(native::prepare(machine, compiler)?.map(|mut host| {
+            let overrides = native::ALLOW_UNSUPPORTED.iter().filter(|_| choice.allow_unsupported);
+            host.arguments.extend(overrides.map(Into::into));
+            host
+        }))
+    }
+
+    /// nvcc's arguments that drop `folder` from `__FILE__`.
+    pub fn trim_file_macro_arguments(&self, folder: &Path) -> Vec<String> {
+        native::trim_file_macro_arguments(&self.compiler, folder)
+    }
+
+    /// Why the compiler fails even without nvcc, if it does. Then no toolkit is to blame.
+    pub fn fault(&self, machine: &Machine, scratch: &Path) -> Result<Option<Unusable>> {
+        let source = scratch.join("host.cpp");
+        // Every compile reads this header, and a compiler may be installed without its library.
+        fs::write(&source, "#include <cmath>\n").cannot("write", &source)?;
+        let command = self.command(&self.compiler.path, scratch).cwd(scratch);
+        let command = command.args(native::PREPROCESS).arg("host.cpp");
+        let run = command.time_limit(machine.probe_time_limit()?).run()?;
+        Ok((!run.succeeded()).then(|| BrokenCompiler::of(&self.compiler.path, run).unusable()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The names of the toolsets that CUDA 13.0 would try, or why there is none.
+    fn tried(
+        installed: &[&str],
+        pin: Option<&str>,
+        allow_unsupported: bool,
+    ) -> Result<String, Unusable> {
+        let toolset = |version: &&str| HostCompiler {
+            path: format!("/vs/VC/Tools/MSVC/{version}.1/bin/Hostx64/x64/cl.exe").into(),
+            family: Family::Msvc,
+            level: version.replace("14.", "19").parse().unwrap(),
+            name: version.to_string(),
+            system_folders: Vec::new(),
+        };
+        let working = installed.iter().map(toolset).collect();
+        let compilers = Compilers { working, broken: Vec::new() };
+        let bounds = Bounds::of_header(
+            "#if _MSC_VER < 1920 || _MSC_VER >= 1950\n#error -- unsupported Microsoft Visual Studio version!",
+        );
+        let choice = HostChoice { compiler: None, msvc: pin.map(Into::into), allow_unsupported };
+        let fit = supported(&compilers, &bounds, &choice)?;
+        Ok(text::join(fit.iter().map(|compiler| &compiler.name), " "))
+    }
+
+    #[test]
+    fn only_toolsets_within_the_bounds_and_the_pin_are_tried() {
+        let installed = ["14.50", "14.44", "14.38", "14.16"];
+        assert_eq!(tried(&installed, None, true).unwrap(), "14.44 14.38");
+        assert_eq!(tried(&installed, Some("14.38"), false).unwrap(), "14.38");
+        assert_eq!(tried(&installed, Some("14.50"), true).unwrap(), "14.50");
+    }
+
+    #[test]
+    fn a_pin_never_falls_back_to_another_toolset() {
+        let too_new = tried(&["14.50", "14.44"], Some("14.50"), false).unwrap_err();
+        assert!(too_new.problem.ends_with("supports up to MSVC 14.49 (_MSC_VER 1949)"));
+        let absent = tried(&["14.44"], Some("14.38"), true).unwrap_err();
+        assert_eq!(absent.details, ["14.44 is not msvc = \"14.38\""]);
+    }
+}
