@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::compile::schedule;
+use crate::build::{self, BuildOptions};
 use crate::config::root;
 use crate::diagnostic::{Code, Error, Finding, Result};
+use crate::exec;
 use crate::guard::{report_to_cargo, watch_for_cargo};
-use crate::pipeline::build::{self, BuildOptions, BuildReport};
 use crate::system::process::interrupt;
 use crate::system::{Environment, Machine, Progress};
 
@@ -23,13 +23,7 @@ use crate::system::{Environment, Machine, Progress};
 /// ends here, so what follows this call can count on the files. Call it before the script opens any file, or it
 /// may take that for Cargo's jobserver.
 pub fn build(folder: impl AsRef<Path>) {
-    let findings = match run(folder.as_ref()) {
-        Ok(BuildReport { rebuilt, inputs, variables, .. }) => {
-            watch_for_cargo(&inputs, variables.iter());
-            rebuilt.findings
-        }
-        Err(error) => vec![error.finding().clone()],
-    };
+    let findings = run(folder.as_ref()).unwrap_or_else(|error| vec![error.finding().clone()]);
     report_to_cargo(&findings);
     if findings.iter().any(Finding::is_error) {
         // Cargo fails the build for the lines above. For any other code it would also print all that we wrote.
@@ -37,8 +31,8 @@ pub fn build(folder: impl AsRef<Path>) {
     }
 }
 
-fn run(folder: &Path) -> Result<BuildReport> {
-    schedule::join_jobserver();
+fn run(folder: &Path) -> Result<Vec<Finding>> {
+    exec::join_jobserver();
     interrupt::install_handler();
     let environment = Environment::capture(Some(folder))?;
     let out = environment.path("OUT_DIR").ok_or_else(|| {
@@ -49,7 +43,7 @@ fn run(folder: &Path) -> Result<BuildReport> {
         )
     })?;
     let root = root::require(environment.cwd())?;
-    // The second would take the first one's files for leftovers of its own.
+    // The second would take the first one's lock for its own, as another checkout of one project does.
     static FIRST: OnceLock<PathBuf> = OnceLock::new();
     if FIRST.get_or_init(|| root.to_owned()) != root {
         let help =
@@ -60,9 +54,13 @@ fn run(folder: &Path) -> Result<BuildReport> {
             help,
         ));
     }
-    let mut options = BuildOptions { out, arch: None, rebuild: Default::default() };
-    options.rebuild.toolkits.offline = environment.is_on("CARGO_NET_OFFLINE");
-    build::run(&Machine::new(&environment, &Log), root, &options)
+    let mut options = BuildOptions { out, is_private: true, ..BuildOptions::default() };
+    options.make.toolkits.offline = environment.is_on("CARGO_NET_OFFLINE");
+    build::run(&Machine::new(&environment, &Log), root, &options, |mut update| {
+        build::commit(&mut update)?;
+        watch_for_cargo(&build::inputs(&update)?, build::variables(update.survey.project).iter());
+        Ok(update.findings)
+    })
 }
 
 /// Cargo shows a build script's standard error with `-vv`.

@@ -50,7 +50,7 @@ pub fn dwarf(bytes: &[u8]) {
     for (name, part) in ["abbrev", "info"].iter().zip(&parts[1..]) {
         ptx += &format!("\n.section .debug_{name} {{ .b8 {} }}", text::join(*part, ","));
     }
-    let Ok(types) = crate::compile::dwarf::read_types(&ptx, &module.interface) else { return };
+    let Ok(types) = crate::tools::dwarf::read_types(&ptx, &module.interface) else { return };
     let written = serde_json::to_string(&types).expect("types are text and numbers");
     assert_eq!(
         serde_json::from_str(&written).ok(),

@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use crate::check::{Survey, watched};
+use crate::config::root;
 use crate::diagnostic::{Error, Finding, IoContext, plain};
 use crate::graph::Project;
 
 #[expect(clippy::disallowed_methods, reason = "a library is handed no `Environment`")]
 fn load(folder: &Path) -> Result<Project, Error> {
-    let project = Project::find(&dunce::canonicalize(folder).cannot("enter", folder)?)?;
+    let folder = dunce::canonicalize(folder).cannot("enter", folder)?;
+    let project = Project::load(root::require(&folder)?)?;
     Ok(project
         .with_sdks(|name| std::env::var_os(name).filter(|value| !value.is_empty()).map(Into::into)))
 }
@@ -53,7 +55,7 @@ pub fn assert_fresh(folder: impl AsRef<Path>) {
 /// ```
 pub fn guard_build(folder: impl AsRef<Path>) {
     let findings = load(folder.as_ref()).and_then(|project| {
-        watch_for_cargo(&watched(&project)?, project.sdk_variables.keys());
+        watch_for_cargo(&watched(&project, project.records())?, project.sdk_variables.keys());
         Ok(Survey::with_findings(&project)?.1)
     });
     report_to_cargo(&findings.unwrap_or_else(|error| vec![error.finding().clone()]));

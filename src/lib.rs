@@ -33,16 +33,22 @@ mod system;
 mod toolchain;
 
 #[cfg(feature = "build")]
-mod compile;
+mod tools;
 
 #[cfg(feature = "build")]
-mod pipeline;
-
-#[cfg(feature = "build")]
-mod build_script;
+mod exec;
 
 #[cfg(feature = "cli")]
 mod images;
+
+#[cfg(feature = "build")]
+mod commit;
+
+#[cfg(feature = "build")]
+mod build;
+
+#[cfg(feature = "build")]
+mod build_script;
 
 #[cfg(feature = "cli")]
 mod commands;

@@ -6,7 +6,7 @@ use std::path::Path;
 use syn::visit::{self, Visit};
 
 /// From the bottom up.
-const LAYERS: [&str; 19] = [
+const LAYERS: [&str; 21] = [
     "util",
     "diagnostic",
     "cuda",
@@ -20,10 +20,12 @@ const LAYERS: [&str; 19] = [
     "guard",
     "system",
     "toolchain",
-    "compile",
-    "pipeline",
-    "build_script",
+    "tools",
+    "exec",
     "images",
+    "commit",
+    "build",
+    "build_script",
     "commands",
     "cli",
 ];

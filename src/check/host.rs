@@ -4,98 +4,80 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use crate::config::{Bindings, FileKind, RelPath};
-use crate::diagnostic::{Code, Finding, Result};
+use crate::diagnostic::{Finding, Result};
 use crate::graph::{Binary, Project};
 use crate::host::bindings::{self, File, Module};
 use crate::host::lookups;
-use crate::lock::Locked;
+use crate::lock::Record;
 use crate::util::text;
 
 /// A set of records, as the lock has them or is about to.
 pub struct HostView<'a> {
     project: &'a Project,
-    records: HashMap<&'a RelPath, &'a Locked>,
+    records: HashMap<&'a RelPath, &'a Record>,
 }
 
 impl<'a> HostView<'a> {
-    pub fn new(project: &'a Project, records: impl IntoIterator<Item = &'a Locked>) -> Self {
-        let is_asked = !project.hosts.is_empty() || !project.bindings.is_empty();
-        let records =
-            records.into_iter().take_while(|_| is_asked).map(|record| (record.path(), record));
+    /// Of two records for one path, the later counts.
+    pub fn new(project: &'a Project, records: impl IntoIterator<Item = &'a Record>) -> Self {
+        let records = records.into_iter().map(|record| (&record.path, record));
         Self { project, records: records.collect() }
     }
 
-    pub fn findings(&self) -> Result<Vec<Finding>> {
-        let mut findings = Vec::new();
-        for table in &self.project.bindings {
-            findings.extend(self.bindings_finding(table)?);
-        }
-        findings.extend(self.lookup_findings()?);
-        Ok(findings)
+    pub fn record(&self, path: &RelPath) -> Option<&'a Record> {
+        self.records.get(path).copied()
     }
 
     /// Nothing while an output's entries are unknown, since each of them would be a false alarm.
     pub fn lookup_findings(&self) -> Result<Vec<Finding>> {
         let Project { root, hosts, left_for_build, .. } = self.project;
-        let records: Option<Vec<_>> =
-            self.project.paths().map(|path| self.records.get(path)).collect();
-        let Some(records) = records.filter(|_| !hosts.is_empty() && left_for_build.is_empty())
-        else {
+        if hosts.is_empty() || !left_for_build.is_empty() {
             return Ok(Vec::new());
-        };
-        let entries = records.into_iter().flat_map(|record| &record.interface().entries);
-        lookups::findings(root, hosts, &entries.map(|entry| &*entry.name).collect::<BTreeSet<_>>())
+        }
+        let mut entries = BTreeSet::new();
+        for path in self.project.ptx_paths() {
+            let Some(interface) = self.record(path).and_then(Record::interface) else {
+                return Ok(Vec::new());
+            };
+            entries.extend(interface.entries.iter().map(|entry| &*entry.name));
+        }
+        lookups::findings(root, hosts, &entries)
     }
 
-    /// What the file of `table` should hold. While a record, its types or a file to embed is missing, a warning.
-    pub fn bindings_text(
+    /// What the file of `table` should hold; or the path whose record, types or bytes are missing for that.
+    pub fn bindings(
         &self,
-        table: &'a Bindings,
+        table: &Bindings,
         read: impl Fn(FileKind, &RelPath) -> Result<Option<Vec<u8>>>,
-    ) -> Result<Result<String, Finding>> {
-        let held_up = |path: &RelPath| {
-            let finding = Finding::about(
-                Code::Skipped,
-                &table.path,
-                format!("may be out of date, because {path} is not built"),
-            );
-            Ok(Err(finding.help("run `ptxbuild rebuild`").warning()))
-        };
-        let file = |kind: FileKind, path: &'a RelPath| -> Result<Option<File<'a>>> {
+    ) -> Result<Result<String, RelPath>> {
+        let file = |kind: FileKind, path| -> Result<Option<File>> {
             let mut file = File { path, way: self.way(&table.path, path), bytes: None };
             if bindings::needs_bytes(table) {
                 let Some(bytes) = read(kind, path)? else { return Ok(None) };
-                file.bytes = Some(if kind == FileKind::Ptx {
-                    text::trimmed_runs(&bytes).concat()
-                } else {
-                    bytes
-                });
+                let is_text = kind == FileKind::Ptx;
+                file.bytes =
+                    Some(if is_text { text::trimmed_runs(&bytes).concat() } else { bytes });
             }
             Ok(Some(file))
         };
         let binaries = self.binaries_by_input(table);
         let mut modules = Vec::new();
         for path in &table.modules {
-            let record = self
-                .records
-                .get(path)
-                .filter(|record| record.compiled().is_none() || record.types().is_some());
-            let (Some(record), Some(ptx)) = (record, file(FileKind::Ptx, path)?) else {
-                return held_up(path);
+            let record =
+                self.record(path).filter(|it| it.is_frozen() || it.types.known().is_some());
+            let (Some(record), Some(interface), Some(ptx)) =
+                (record, record.and_then(Record::interface), file(FileKind::Ptx, path)?)
+            else {
+                return Ok(Err(path.clone()));
             };
-            let mut module = Module {
-                kernel: record.kernel(),
-                ptx,
-                interface: record.interface(),
-                types: record.types(),
-                binaries: Vec::new(),
-            };
+            let (kernel, types) = (&record.kernel, record.types.known());
+            let mut module = Module { kernel, ptx, interface, types, binaries: Vec::new() };
             for binary in binaries.get(path).into_iter().flatten() {
                 let Some(file) = file(binary.kind, &binary.path)? else {
-                    return held_up(&binary.path);
+                    return Ok(Err(binary.path.clone()));
                 };
-                let arch = binary.images.keys().next().filter(|_| binary.kind == FileKind::Cubin);
-                module.binaries.push((arch.copied(), file));
+                let arch = (binary.kind == FileKind::Cubin).then(|| binary.images[0].0);
+                module.binaries.push((arch, file));
             }
             modules.push(module);
         }
@@ -107,11 +89,10 @@ impl<'a> HostView<'a> {
         let mut binaries: HashMap<_, Vec<_>> = HashMap::new();
         for binary in self
             .project
-            .binaries
-            .iter()
+            .binaries()
             .filter(|binary| table.path.in_out().is_some() || binary.path.in_out().is_none())
         {
-            for input in binary.inputs().collect::<BTreeSet<_>>() {
+            for input in binary.inputs().map(|output| &output.path).collect::<BTreeSet<_>>() {
                 binaries.entry(input).or_default().push(binary);
             }
         }
@@ -125,23 +106,5 @@ impl<'a> HostView<'a> {
             Some(way) if from.in_out().is_some() == to.in_out().is_some() => way.to_string(),
             _ => place(to).display().to_string().replace(std::path::MAIN_SEPARATOR, "/"),
         }
-    }
-
-    pub fn bindings_finding(&self, table: &'a Bindings) -> Result<Option<Finding>> {
-        let roots = &self.project.roots;
-        let text = match self.bindings_text(table, |kind, path| kind.read(roots, path))? {
-            Ok(text) => text,
-            Err(warning) => return Ok(Some(warning)),
-        };
-        let kind = FileKind::Bindings;
-        let predicate = match kind.read(roots, &table.path)? {
-            None => "does not exist",
-            Some(bytes) if kind.hash(&bytes) != kind.hash(text.as_bytes()) => {
-                "is not what kernels.lock and the outputs give"
-            }
-            Some(_) => return Ok(None),
-        };
-        let help = "`ptxbuild rebuild` writes bindings, and needs no CUDA for that; keep formatters and editors off them";
-        Ok(Some(Finding::about(Code::StaleBindings, &table.path, predicate).help(help)))
     }
 }

@@ -15,7 +15,7 @@ use crate::util::walk::{self, Repeats};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Library {
     System,
-    /// Only for records from format 1. Later ones hold the very names that the toolkit asked for.
+    /// Only for a record that lacks the very names that the toolkit asked for.
     Cuda,
 }
 

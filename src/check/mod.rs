@@ -1,23 +1,25 @@
 //! Policy and freshness, judged from the files alone. It starts no program; `rebuild` uses it too.
 
-pub mod binary;
 mod file;
-pub mod freshness;
-mod frozen;
+mod findings;
+mod gpus;
 mod host;
-mod leftover;
 mod lookalikes;
+mod machine_code;
 pub mod policy;
 mod snapshot;
-pub mod status;
+pub mod staleness;
+mod status;
+mod strays;
 mod survey;
 mod watched;
 
-pub use file::PtxFile;
-pub use frozen::FrozenStatus;
+pub use file::{FoundFile, Looks, PtxFile};
+pub use findings::held_up;
 pub use host::HostView;
-pub use leftover::Leftover;
 pub use lookalikes::Library;
 pub use snapshot::Snapshot;
-pub use survey::Survey;
+pub use status::Status;
+pub use strays::Departed;
+pub use survey::{Survey, mixed_builds};
 pub use watched::watched;

@@ -1,14 +1,12 @@
 //! The rules that any shipped PTX must meet, however it was built.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use super::PtxFile;
-use crate::config::RelPath;
-use crate::cuda::{Arch, Gpu, Isa, NvccVersion, compat};
+use crate::cuda::{Isa, NvccVersion};
 use crate::diagnostic::{Code, Finding};
 use crate::graph::{Output, TypesWanted};
-use crate::lock::Record;
+use crate::lock::{Inputs, Record};
 use crate::ptx::{Refusal, ScanError};
 use crate::util::text;
 
@@ -76,61 +74,10 @@ pub fn who_refuses(isa: Isa) -> String {
     }
 }
 
-/// One output, as far as `gpus` is concerned.
-pub struct Coverage<'a> {
-    pub kernel: &'a str,
-    /// `None` if it counts for every kernel of its name.
-    pub source: Option<&'a RelPath>,
-    pub path: &'a RelPath,
-    pub target: Arch,
-    pub gpus: &'a [Gpu],
-}
-
-/// Kernels with no output for one of their `gpus`. Namesakes in different folders are different kernels.
-pub fn gpu_findings<'a>(outputs: impl Iterator<Item = Coverage<'a>>) -> Vec<Finding> {
-    let mut kernels: BTreeMap<&str, Vec<Coverage>> = BTreeMap::new();
-    for output in outputs {
-        kernels.entry(output.kernel).or_default().push(output);
-    }
-    let mut findings = Vec::new();
-    for namesakes in kernels.values().filter(|all| all.iter().any(|output| !output.gpus.is_empty()))
-    {
-        let mut folders: BTreeMap<Option<RelPath>, Vec<&Coverage>> = BTreeMap::new();
-        for output in namesakes {
-            folders.entry(output.source.map(RelPath::parent)).or_default().push(output);
-        }
-
-        let sourceless =
-            if folders.len() > 1 { folders.remove(&None).unwrap_or_default() } else { Vec::new() };
-        for mut outputs in folders.into_values() {
-            outputs.extend(&sourceless);
-            findings.extend(unserved(&outputs));
-        }
-    }
-    findings
-}
-
-fn unserved(outputs: &[&Coverage]) -> Option<Finding> {
-    let wanted: BTreeSet<Gpu> = outputs.iter().flat_map(|output| output.gpus).copied().collect();
-    let is_served = |gpu: Gpu| outputs.iter().any(|output| compat::ptx_runs_on(output.target, gpu));
-    let unserved = text::join(wanted.into_iter().filter(|gpu| !is_served(*gpu)), ", ");
-    let first = outputs.first().filter(|_| !unserved.is_empty())?;
-    let targets = text::join(outputs.iter().map(|output| output.target), ", ");
-    Some(
-        Finding::about(
-            Code::NoImage,
-            first.path,
-            format!("does not run on {unserved}, which `gpus` requires"),
-        )
-        .detail(format!("`{}` is built for {targets}", first.kernel))
-        .help("lower its `arch`, add a second one, or give it its own `gpus` in an [[override]]"),
-    )
-}
-
-pub fn foreign_headers(record: &Record) -> Option<Finding> {
-    record.inputs.has_foreign_headers.then(|| {
+pub fn foreign_headers(output: &Output, inputs: &Inputs) -> Option<Finding> {
+    inputs.has_foreign_headers.then(|| {
         let problem = "depends on headers outside the project, for which `check` cannot vouch";
-        Finding::about(Code::ForeignHeader, &record.path, problem)
+        Finding::about(Code::ForeignHeader, &output.path, problem)
             .help("copy them into the project, or reach them by a relative `include`")
             .warning()
     })

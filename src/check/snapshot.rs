@@ -1,13 +1,14 @@
 //! The project's sources and headers, each read at most once however many kernels share it.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::lookalikes::Library;
 use crate::config::{InputPath, Roots};
 use crate::diagnostic::{IoContext, Result};
 use crate::util::files::{self, Limit};
 use crate::util::hash::Hash;
+use crate::util::parallel::locked;
 
 pub struct Snapshot<'a> {
     pub roots: &'a Roots,
@@ -25,7 +26,7 @@ impl<T: Clone> ByPath<T> {
     }
 
     fn get(&self, path: &InputPath, compute: impl FnOnce() -> T) -> T {
-        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = || locked(&self.0);
         if let Some(value) = known().get(path) {
             return value.clone();
         }

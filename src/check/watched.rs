@@ -5,26 +5,30 @@ use std::path::PathBuf;
 
 use crate::config::{InputPath, KERNELS_FILE, LOCK_FILE, RelPath, TOOLCHAINS_FILE};
 use crate::diagnostic::Result;
-use crate::graph::{Output, Project};
+use crate::graph::{Artifact, Output, Project};
 use crate::host::lookups;
-use crate::lock::Seen;
+use crate::lock::{Record, Seen};
 
 /// Every file that the check reads, and the folders in which a new file would change its result.
-pub fn watched(project: &Project) -> Result<Vec<PathBuf>> {
+///
+/// `records` name the headers.
+pub fn watched<'a>(
+    project: &Project,
+    records: impl Iterator<Item = &'a Record>,
+) -> Result<Vec<PathBuf>> {
     let mut files: BTreeSet<RelPath> =
         [KERNELS_FILE, TOOLCHAINS_FILE].map(|name| RelPath::root().join(name)).into();
-    files.extend(project.files().filter(|path| path.in_out().is_none()).cloned());
+    files.extend(project.paths().filter(|path| path.in_out().is_none()).cloned());
     // A file that is absent counts as changed on every run, and with nothing committed there is no lock.
     if files.len() > 2 {
         files.insert(RelPath::root().join(LOCK_FILE));
     }
-    files.extend(project.outputs.iter().map(|output| output.source.clone()));
-    files.extend(project.frozen.iter().filter_map(|output| output.source.clone()));
+    files.extend(project.artifacts().iter().filter_map(Artifact::source).cloned());
     files.extend(lookups::files(&project.root, &project.hosts)?);
     let mut files: BTreeSet<InputPath> = files.iter().map(InputPath::from).collect();
     let mut folders: BTreeSet<InputPath> =
-        project.outputs.iter().flat_map(Output::search_folders).collect();
-    for seen in project.lock.records().flat_map(|record| &record.inputs.seen) {
+        project.outputs().flat_map(Output::search_folders).collect();
+    for seen in records.filter_map(Record::compilation).flat_map(|compiled| &compiled.inputs.seen) {
         match seen {
             Seen::Header(path, _) | Seen::Present(path) => drop(files.insert(path.clone())),
             Seen::Absent(path) => folders.extend(path.parent()),

@@ -7,11 +7,10 @@ use super::render::{self, Report};
 use crate::commands::audit::{self, AuditOptions, AuditReport, EmbeddedRow, ImageRow, VerdictRow};
 use crate::config::root;
 use crate::cuda::{Driver, Gpu};
-use crate::diagnostic::{Code, Error, Result};
+use crate::diagnostic::{Code, Error, Result, usage_error};
 use crate::graph::Project;
 use crate::images::fit::Runs;
 use crate::images::load::Load;
-use crate::pipeline::usage_error;
 use crate::util::text;
 
 #[derive(Debug, clap::Args)]

@@ -1,18 +1,17 @@
 //! `ptxbuild build`
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use super::context::Context;
 use super::rebuild::Compiling;
 use super::rebuilt;
 use super::render::Report;
+use crate::build::BuildOptions;
+use crate::commands::build::{self, BuildSystem, Listing};
 use crate::config::{ArchChoice, root};
 use crate::cuda::Arch;
 use crate::diagnostic::Result;
-use crate::pipeline::RebuildOptions;
-use crate::pipeline::build::{self, BuildOptions, BuildReport, Listing, depfile};
+use crate::exec::MakeOptions;
 use crate::util::text::Invalid;
 
 #[derive(Debug, clap::Args)]
@@ -53,21 +52,15 @@ fn arch_choice(text: &str) -> Result<ArchChoice, Invalid> {
 }
 
 pub fn run(args: &BuildArgs, context: &Context) -> Result<Report> {
-    let rebuild = RebuildOptions { force: args.force, ..args.compiling.options() };
-    let options = BuildOptions { out: args.out_dir.clone(), arch: args.arch.clone(), rebuild };
-    let cwd = context.environment.cwd();
+    let make = MakeOptions { force: args.force, ..args.compiling.options().make };
+    let (out, arch) = (args.out_dir.clone(), args.arch.clone());
+    let options = BuildOptions { out, is_private: false, arch, make };
+    let (machine, root) = (&context.machine(), root::require(context.environment.cwd())?);
     if args.list {
-        return Ok(listing(args, &build::list(&context.machine(), root::require(cwd)?, &options)?));
+        return Ok(listing(args, &build::list(machine, root, &options)?));
     }
-    let (root, started) = (root::require(cwd)?, SystemTime::now());
-    if args.depfile.is_some() {
-        [root, &cwd.join(&args.out_dir)].into_iter().try_for_each(depfile::check_name)?;
-    }
-    let built = build::run(&context.machine(), root, &options)?;
-    if built.rebuilt.committed {
-        tell_build_system(args, cwd, &built, started)?;
-    }
-    Ok(rebuilt::report(&built.rebuilt, context.verbose))
+    let tell = BuildSystem { depfile: args.depfile.as_deref(), stamp: args.stamp.as_deref() };
+    Ok(rebuilt::report(&build::run(machine, root, &options, &tell)?, context.verbose))
 }
 
 fn listing(args: &BuildArgs, listing: &Listing) -> Report {
@@ -82,31 +75,4 @@ fn listing(args: &BuildArgs, listing: &Listing) -> Report {
 
 fn spelled(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<String> {
     paths.into_iter().map(|path| path.as_ref().display().to_string()).collect()
-}
-
-fn tell_build_system(
-    args: &BuildArgs,
-    cwd: &Path,
-    built: &BuildReport,
-    started: SystemTime,
-) -> Result<()> {
-    let inputs: BTreeSet<&Path> =
-        built.inputs.iter().chain(&built.folders).map(PathBuf::as_path).collect();
-    let write = |targets: &[PathBuf], inputs: &BTreeSet<&Path>| {
-        args.depfile.iter().try_for_each(|file| depfile::write(&cwd.join(file), targets, inputs))
-    };
-    let Some(stamp) = &args.stamp else {
-        // A build tool knows its target by the very spelling that it gave.
-        let in_out =
-            |path: &PathBuf| args.out_dir.join(path.strip_prefix(&built.out).unwrap_or(path));
-        return write(&built.outputs.iter().map(in_out).collect::<Vec<_>>(), &inputs);
-    };
-    // A folder's time tells of a deleted output. The outputs themselves would make a cycle for Ninja.
-    let folders: BTreeSet<&Path> = built.outputs.iter().filter_map(|path| path.parent()).collect();
-    write(std::slice::from_ref(stamp), &(&inputs | &folders))?;
-    depfile::touch(&cwd.join(stamp), started)?;
-    if let Some(input) = built.inputs.iter().find(|input| input.is_file()) {
-        folders.iter().for_each(|folder| depfile::backdate(folder, input));
-    }
-    Ok(())
 }

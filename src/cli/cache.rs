@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::context::Context;
 use super::render::Report;
-use crate::compile::Cache;
 use crate::diagnostic::Result;
+use crate::exec::Cache;
 use crate::system::Size;
 use crate::util::text;
 

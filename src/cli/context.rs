@@ -1,6 +1,6 @@
 //! What every command is given.
 
-use crate::compile::schedule;
+use crate::exec;
 use crate::system::process::interrupt;
 use crate::system::{Environment, Machine, Progress};
 
@@ -13,7 +13,7 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// For commands that may start programs, which Ctrl-C must then stop.
     pub fn machine(&self) -> Machine<'a> {
-        schedule::join_jobserver();
+        exec::join_jobserver();
         interrupt::install_handler();
         Machine::new(self.environment, self.progress)
     }

@@ -2,8 +2,7 @@
 
 use super::render::Report;
 use crate::commands::explain::{self, Explanation};
-use crate::diagnostic::Result;
-use crate::pipeline::usage_error;
+use crate::diagnostic::{Result, usage_error};
 
 #[derive(Debug, clap::Args)]
 pub struct ExplainArgs {

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::render::Report;
+use crate::commit::resources::{self, Move};
 use crate::lock::Usage;
-use crate::pipeline::resources::{self, Move};
 
 /// Adds a table, if anything moved, and the field `resources`.
 pub fn describe(report: &mut Report, heading: &str, moves: &[Move]) {

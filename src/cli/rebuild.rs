@@ -8,9 +8,12 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::context::Context;
 use super::rebuilt;
 use super::render::Report;
+use crate::commands::rebuild;
+use crate::commands::shared::rebuilt::RebuildOptions;
+use crate::commit::gate::Accept;
 use crate::config::root;
 use crate::diagnostic::{Code, Result};
-use crate::pipeline::{Accept, RebuildOptions, rebuild};
+use crate::exec::MakeOptions;
 use crate::toolchain::SupplyOptions;
 
 #[derive(Debug, clap::Args)]
@@ -59,19 +62,16 @@ pub struct Compiling {
 impl Compiling {
     pub fn options(&self) -> RebuildOptions {
         let toolkits = SupplyOptions { nvcc: self.nvcc.clone(), offline: self.offline };
-        RebuildOptions { jobs: self.jobs, toolkits, ..RebuildOptions::default() }
+        let make = MakeOptions { force: false, jobs: self.jobs, toolkits };
+        RebuildOptions { make, ..RebuildOptions::default() }
     }
 }
 
 impl Writing {
     pub fn options(&self) -> RebuildOptions {
         let accept = if self.accept_changes { Accept::all() } else { Accept(self.accept.clone()) };
-        RebuildOptions {
-            force: self.force,
-            dry_run: self.dry_run,
-            accept,
-            ..self.compiling.options()
-        }
+        let make = MakeOptions { force: self.force, ..self.compiling.options().make };
+        RebuildOptions { kernels: Vec::new(), dry_run: self.dry_run, accept, make }
     }
 }
 

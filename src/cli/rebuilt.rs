@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::moves;
 use super::render::{self, Report};
-use crate::compile::Provenance;
-use crate::pipeline::{RebuildReport, Summary};
+use crate::commands::shared::rebuilt::RebuildReport;
+use crate::commands::shared::summary::Summary;
+use crate::exec::Provenance;
 use crate::util::text;
 
 pub fn report(rebuilt: &RebuildReport, verbose: bool) -> Report {

@@ -9,10 +9,10 @@ use super::rebuild::Writing;
 use super::render::Report;
 use super::{moves, rebuilt};
 use crate::commands::upgrade::{self, Ceiling, ChangedKernel, UpgradeOptions, UpgradeReport};
-use crate::compile::Provenance;
 use crate::config::root;
 use crate::cuda::{Arch, Driver, Gpu, Isa, Pin};
 use crate::diagnostic::{Code, Finding, Result};
+use crate::exec::Provenance;
 use crate::ptx::names;
 use crate::util::text::{self, Invalid};
 

@@ -5,10 +5,10 @@ use serde_json::json;
 use super::context::Context;
 use super::rebuild::Compiling;
 use super::render::Report;
+use crate::commands::shared::rebuilt::RebuildOptions;
 use crate::commands::verify::{self, Verification, VerifyReport};
 use crate::config::root;
 use crate::diagnostic::Result;
-use crate::pipeline::RebuildOptions;
 use crate::util::text;
 
 #[derive(Debug, clap::Args)]

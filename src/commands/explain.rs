@@ -39,6 +39,12 @@ pub fn explain(code: Code) -> Explanation {
             "Run `ptxbuild rebuild`, and commit kernels.lock. To replace a file that nvcc did not make, it needs \
              `--accept unlocked`.",
         ),
+        Code::Replaced => (
+            "A command replaced a file of the project that ptxbuild had not written, such as an output that was \
+             edited, or built by something else. Unless git's HEAD holds the old file, a copy of it is kept below \
+             .ptxbuild/replaced, which git ignores.",
+            "If the old file held a change of yours, make that in the source. Delete the copy once you do not need it.",
+        ),
         Code::MissingOutput => (
             "kernels.toml asks for this file, and it does not exist.",
             "Run `ptxbuild rebuild`, and commit the file. Check that .gitignore does not hide it.",

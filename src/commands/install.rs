@@ -40,7 +40,7 @@ fn wanted_by_project(machine: &Machine) -> Result<Vec<Wanted>> {
     };
     let mut wanted = Vec::new();
     for toolchain in &toolchains.all {
-        let pin = locked_build(&lock, toolchain.pin).map_or(toolchain.pin, Pin::Build);
+        let pin = locked_build(lock.records(), toolchain.pin).map_or(toolchain.pin, Pin::Build);
         wanted.push(with_libraries(pin, &toolchains));
     }
     Ok(wanted)

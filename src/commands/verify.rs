@@ -4,20 +4,20 @@
 //! believed, and no cache or launcher takes part.
 
 use std::collections::BTreeSet;
-
 use std::path::Path;
 
-use crate::check::binary::BinaryStatus;
-use crate::check::status::OutputStatus;
-use crate::check::{FrozenStatus, Snapshot, Survey};
-use crate::compile::{Provenance, portability};
+use super::shared::load_project;
+use super::shared::rebuilt::RebuildOptions;
+use crate::check::{Departed, Status, Survey};
+use crate::commit::gate::portability;
 use crate::config::{FileKind, LOCK_FILE, RelPath};
 use crate::cuda::NvccVersion;
 use crate::diagnostic::{Code, Finding, Result};
-use crate::graph::{Output, Project};
+use crate::exec::{
+    CacheUse, Executor, Made, MakeOptions, Order, Provenance, ToolkitChoice, Toolkits,
+};
+use crate::graph::{Artifact, Output, Project, Selection};
 use crate::lock::Record;
-use crate::pipeline::make::{Builder, Built, BuiltBinary, Order, Reuse};
-use crate::pipeline::{RebuildOptions, Selection, load_project, require_sdks};
 use crate::ptx::Unloadable;
 use crate::ptx::diff::{Comparison, Program};
 use crate::system::{Machine, git};
@@ -48,55 +48,45 @@ pub fn run(machine: &Machine, root: &Path, options: &RebuildOptions) -> Result<V
     let _lock = machine.lock_folder(root, "working on this project")?;
     let project = load_project(machine.environment, root)?;
     let selection = Selection::new(&project, &options.kernels)?;
-    let snapshot = Snapshot::new(&project.roots);
-    let survey = Survey::take(&project, &snapshot)?;
+    let survey = Survey::take(&project)?;
     let order = Order::new(&survey, &selection, true);
-    order.stale.iter().try_for_each(|status| require_sdks(&project, status.output))?;
-    let made = Builder { machine, project: &project, options, reuse: Reuse::Distrust }
-        .make(&order, &snapshot)?;
+    let MakeOptions { jobs, toolkits, .. } = &options.make;
+    let executor = Executor::new(machine, &survey.snapshot, *jobs, &[], CacheUse::None)?;
+    let mut toolkits = Toolkits::new(machine, &project, toolkits, ToolkitChoice::Recorded)?;
+    let results = order.make(&executor.expecting(&project), &mut toolkits)?;
 
     let (mut verdicts, mut binaries) = (Vec::new(), Vec::new());
-    for status in &order.stale {
-        let Output { name, path, .. } = status.output;
-        let verdict = Verification::new(name, path, made.toolkits[path].facts.build);
-        verdicts.push(verdict.of_ptx(&project, status, &made.outputs[path])?);
+    for status in &order.due {
+        // A binary whose PTX failed has that as its finding.
+        let Some(result) = results.get(status.path()) else { continue };
+        // One whose only image another binary needed first was made with the toolkit of its PTX.
+        let of_ptx = || toolkits.used.get(&status.artifact.action()?.output().path);
+        let Some(toolkit) = toolkits.used.get(status.path()).or_else(of_ptx) else { continue };
+        let list = if status.artifact.binary().is_some() { &mut binaries } else { &mut verdicts };
+        list.push(Verification::of(&project, status, toolkit.facts.build, result)?);
     }
-    for status in &order.binaries {
-        let path = &status.binary.path;
-        // One whose PTX failed has that as its finding.
-        if let Some(result) = made.binaries.get(path) {
-            let toolkit = made
-                .toolkits
-                .get(path)
-                .or_else(|| made.toolkits.get(status.binary.inputs().next()?));
-            binaries.extend(toolkit.map(|toolkit| {
-                Verification::new(&status.binary.name, path, toolkit.facts.build)
-                    .of_binary(status, result)
-            }));
-        }
-    }
-    let compilers: BTreeSet<_> = made
-        .toolkits
-        .values()
-        .flat_map(|toolkit| [&toolkit.nvcc, &toolkit.host.compiler.path])
-        .collect();
 
-    let departed = survey.departed.iter().filter(|(record, _)| selection.has_record(record));
-    let orphans = survey.orphan_findings().into_iter().filter(|_| selection.is_all());
-    let findings =
-        departed.map(|(record, _)| survey.departure(record)).chain(orphans.map(Finding::warning));
-    let frozen = survey.frozen.iter().filter(|status| selection.has_frozen(status.output));
-    let findings = findings.chain(frozen.flat_map(of_frozen));
-    let distrusted = compilers.iter().filter_map(|program| from_the_project(root, program));
-    Ok(VerifyReport { verdicts, binaries, findings: findings.chain(distrusted).collect() })
+    let departed = survey
+        .departed
+        .iter()
+        .filter(|it| it.record.interface().is_some() && selection.has_record(it.record));
+    let mut findings: Vec<Finding> = departed.map(Departed::finding).collect();
+    if selection.is_all() {
+        findings.extend(survey.orphan_findings().into_iter().map(Finding::warning));
+    }
+    let is_frozen = |status: &&Status| {
+        matches!(status.artifact, Artifact::Frozen(_)) && selection.has(status.artifact)
+    };
+    findings.extend(survey.statuses.iter().filter(is_frozen).flat_map(of_frozen));
+    let compilers: BTreeSet<_> =
+        toolkits.used.values().flat_map(|it| [&it.nvcc, &it.host.compiler.path]).collect();
+    findings.extend(compilers.iter().filter_map(|program| from_the_project(root, program)));
+    Ok(VerifyReport { verdicts, binaries, findings })
 }
 
-fn of_frozen(status: &FrozenStatus) -> Vec<Finding> {
-    let skipped = Finding::about(
-        Code::Skipped,
-        &status.output.path,
-        "is frozen, so no compile vouches for it",
-    );
+fn of_frozen(status: &Status) -> Vec<Finding> {
+    let skipped =
+        Finding::about(Code::Skipped, status.path(), "is frozen, so no compile vouches for it");
     let skipped = skipped.help("review its changes as text, or with `ptxbuild diff`").warning();
     status.findings().into_iter().chain([skipped]).collect()
 }
@@ -116,16 +106,18 @@ fn from_the_project(root: &Path, program: &Path) -> Option<Finding> {
 }
 
 /// The lock's types and resources guard the host and the policy, so they must be true too.
-fn untrue_notes(status: &OutputStatus, new: &Record) -> Option<Finding> {
-    let old = status.current_record()?;
+fn untrue_notes(status: &Status, new: &Record) -> Option<Finding> {
+    let old = status.record?;
     let types = old
         .types
         .known()
         .zip(new.types.known())
         .is_some_and(|(old, new)| old != new)
         .then(|| "its types differ".to_owned());
-    let gpus =
-        old.resources.iter().filter(|(gpu, entries)| new.resources.get(gpu) != Some(entries));
+    let gpus = old
+        .resources
+        .iter()
+        .filter(|(gpu, entries)| new.resources.get(gpu).is_some_and(|new| new != *entries));
     let lines: Vec<String> = types
         .into_iter()
         .chain(gpus.map(|(gpu, _)| format!("its resources on {gpu} differ")))
@@ -140,82 +132,76 @@ fn untrue_notes(status: &OutputStatus, new: &Record) -> Option<Finding> {
 }
 
 impl Verification {
-    fn new(name: &str, path: &RelPath, build: NvccVersion) -> Self {
-        Self {
-            name: name.to_owned(),
-            path: path.clone(),
+    fn of(
+        project: &Project,
+        status: &Status,
+        build: NvccVersion,
+        result: &Result<Made, Finding>,
+    ) -> Result<Self> {
+        let mut verdict = Self {
+            name: status.artifact.kernel().to_owned(),
+            path: status.path().clone(),
             build,
             provenance: Provenance::Failed,
             is_reproduced: false,
             differing_entries: Vec::new(),
             findings: Vec::new(),
-        }
-    }
-
-    fn of_ptx(
-        mut self,
-        project: &Project,
-        status: &OutputStatus,
-        result: &Result<Built, Finding>,
-    ) -> Result<Self> {
+        };
         match (&status.file, result) {
-            (None, _) => self.findings = status.findings(),
-            (_, Err(failure)) => self.findings.push(failure.clone()),
-            (Some(file), Ok(built)) => {
-                self.provenance = Provenance::Compiled;
-                self.findings.clone_from(&built.findings);
-                self.is_reproduced = file.hash == built.record.hash;
-                if self.is_reproduced {
-                    self.findings.extend(untrue_notes(status, &built.record));
-                } else {
-                    let committed =
-                        FileKind::Ptx.read(&project.roots, &self.path)?.unwrap_or_default();
-                    self.explain_difference(status, &committed, &built.ptx.bytes()?, &built.record);
+            (None, _) => verdict.findings = status.findings(),
+            (_, Err(failure)) => verdict.findings.push(failure.clone()),
+            (Some(file), Ok(made)) => {
+                verdict.provenance = Provenance::Compiled;
+                verdict.is_reproduced = file.hash == made.record.hash;
+                verdict.findings.clone_from(&made.findings);
+                match status.artifact.output() {
+                    _ if verdict.is_reproduced => {
+                        verdict.findings.extend(untrue_notes(status, &made.record))
+                    }
+                    Some(output) => {
+                        let committed =
+                            FileKind::Ptx.read(&project.roots, status.path())?.unwrap_or_default();
+                        verdict.explain_ptx(
+                            status,
+                            output,
+                            &committed,
+                            &made.content.bytes()?,
+                            &made.record,
+                        );
+                    }
+                    None => verdict.explain_binary(status),
                 }
             }
         }
-        Ok(self)
+        Ok(verdict)
     }
 
-    fn of_binary(mut self, status: &BinaryStatus, result: &Result<BuiltBinary, Finding>) -> Self {
-        match (&status.file, result) {
-            (None, _) => self.findings = status.findings(),
-            (_, Err(failure)) => self.findings.push(failure.clone()),
-            (Some(file), Ok(built)) => {
-                self.provenance = Provenance::Compiled;
-                self.is_reproduced = file.hash == built.record.hash;
-                let finding = Finding::about(
-                    Code::NotReproducible,
-                    &self.path,
-                    "is not what its source compiles to",
-                );
-                let causes = status
-                    .findings()
-                    .into_iter()
-                    .filter_map(|finding| Some(format!("it {}", finding.predicate()?)));
-                self.findings.extend((!self.is_reproduced).then(|| {
-                    finding.details(causes).help("`ptxbuild rebuild --force` makes it again")
-                }));
-            }
-        }
-        self
+    fn not_reproduced(&self) -> Finding {
+        Finding::about(Code::NotReproducible, &self.path, "is not what its source compiles to")
     }
 
-    fn explain_difference(
+    fn explain_binary(&mut self, status: &Status) {
+        let causes =
+            status.findings().into_iter().filter_map(|it| Some(format!("it {}", it.predicate()?)));
+        let help = "`ptxbuild rebuild --force` makes it again";
+        self.findings.push(self.not_reproduced().details(causes).help(help));
+    }
+
+    fn explain_ptx(
         &mut self,
-        status: &OutputStatus,
+        status: &Status,
+        output: &Output,
         committed: &[u8],
         ptx: &[u8],
         record: &Record,
     ) {
         let unloadable = Unloadable::find(committed);
         let mut finding =
-            Finding::about(Code::NotReproducible, &self.path, "is not what its source compiles to")
-                .details(unloadable.map(|fault| format!("it {fault}")));
+            self.not_reproduced().details(unloadable.map(|fault| format!("it {fault}")));
         match (Program::read(committed), Program::read(ptx)) {
             (Ok(old), Ok(new)) => {
                 // With -G the bytes cannot be held to, which the compile has warned of. The code can.
-                let varies = status.output.flags.iter().any(|flag| flag.defeats_reproducibility());
+                let varies = output.flags.iter().any(|flag| flag.defeats_reproducibility());
                 let comparison = Comparison::of(&old, &new);
                 let (was, is) = (&old.interface, &new.interface);
                 let same_header = (was.version, was.target) == (is.version, is.target);
@@ -233,7 +219,10 @@ impl Verification {
             }
             (Err(fault), _) | (_, Err(fault)) => finding = finding.detail(format!("it {fault}")),
         }
-        let other_system = status.record.and_then(|old| portability::cause(old, record));
+        // If the lock has these very bytes, both systems give them, and the file was edited.
+        let old = status.record.filter(|old| old.hash != record.hash).and_then(Record::compilation);
+        let other_system =
+            old.zip(record.compilation()).and_then(|(old, new)| portability::cause(old, new));
         let hides_from_check = status.is_fresh() && other_system.is_none();
         let finding = finding
             .details(status.staleness.iter().map(ToString::to_string))

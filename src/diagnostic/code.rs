@@ -26,6 +26,7 @@ codes! {
     Stale = "stale",
     Edited = "edited",
     Unlocked = "unlocked",
+    Replaced = "replaced",
     MissingOutput = "missing-output",
     Orphan = "orphan",
     TargetMismatch = "target-mismatch",

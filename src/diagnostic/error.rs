@@ -1,10 +1,10 @@
 //! The error that stops a command: exit code 2.
 
-use std::fmt;
-use std::io;
 use std::path::Path;
+use std::{fmt, io};
 
 use super::{Code, Finding, plain};
+use crate::util::text::Invalid;
 use crate::util::walk::UnreadableFolder;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -41,6 +41,11 @@ impl Error {
     pub(crate) fn finding(&self) -> &Finding {
         &self.0
     }
+}
+
+/// A mistake on the command line.
+pub fn usage_error(invalid: Invalid) -> Error {
+    Error::new(Code::Usage, invalid.problem, invalid.help)
 }
 
 impl From<Finding> for Error {

@@ -8,5 +8,5 @@ pub mod group;
 pub mod plain;
 
 pub use code::Code;
-pub use error::{Error, IoContext, Result};
+pub use error::{Error, IoContext, Result, usage_error};
 pub use finding::{Finding, Severity};

@@ -10,6 +10,8 @@ use crate::diagnostic::Result;
 pub struct BuildTime<'a> {
     /// Canonical.
     pub out: &'a Path,
+    /// Whether no other project builds there, as in Cargo's `OUT_DIR`. Then any checkout of this one may.
+    pub is_private: bool,
     /// Replaces the top-level `arch`.
     pub arch: Option<&'a ArchChoice>,
     /// What `native` means here, given `fallback-arch`. Sorted, and never empty.

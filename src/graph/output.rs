@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::config::flags::Flag;
 use crate::config::{Include, InputPath, Policy, RelPath, Standard, Toolchain, paths};
 use crate::cuda::Arch;
-use crate::lock::{Recipe, Record, RecordedTypes};
+use crate::lock::{Recipe, RecordedTypes};
 use crate::util::hash::Hash;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -71,10 +71,24 @@ impl Output {
         }
     }
 
+    /// All that decides what ptxas makes of this output, when its PTX has the hash `ptx`.
+    pub fn for_ptxas(&self, ptx: Hash) -> String {
+        format!("{ptx}\n{}", self.ptxas_arguments().join("\n"))
+    }
+
     /// The arguments that may shape the machine code that is made from its PTX.
-    pub fn machine_arguments(&self) -> Vec<&str> {
+    pub fn ptxas_arguments(&self) -> Vec<&str> {
         let flags = self.flags.iter().filter(|flag| flag.may_reach_ptxas());
         flags.flat_map(Flag::arguments).map(String::as_str).collect()
+    }
+
+    /// Whether types are asked for, and no compile for them has been tried, or one has to succeed.
+    pub fn lacks_types(&self, recorded: &RecordedTypes) -> bool {
+        match self.types {
+            TypesWanted::No => false,
+            TypesWanted::Yes => *recorded == RecordedTypes::None,
+            TypesWanted::Needed => recorded.known().is_none(),
+        }
     }
 
     /// The project's and its SDKs' folders in which `#include <...>` looks, in order.
@@ -95,23 +109,4 @@ impl Output {
 /// The lock holds no absolute path, yet must notice when one changes.
 fn masked(absolute: &str) -> String {
     format!("<absolute {}>", &Hash::of_text(absolute.as_bytes()).short()[..8])
-}
-
-impl Output {
-    /// Whether types are asked for, and no compile for them has been tried, or one has to succeed.
-    pub fn lacks_types(&self, record: &Record) -> bool {
-        match self.types {
-            TypesWanted::No => false,
-            TypesWanted::Yes => record.types == RecordedTypes::None,
-            TypesWanted::Needed => record.types.known().is_none(),
-        }
-    }
-
-    /// Takes out the types and resources that are no longer asked for.
-    pub fn drop_unwanted(&self, record: &mut Record) {
-        record.resources.retain(|gpu, _| self.resources.contains(gpu));
-        if self.types == TypesWanted::No {
-            record.types = RecordedTypes::None;
-        }
-    }
 }

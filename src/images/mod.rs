@@ -10,6 +10,7 @@ pub mod fit;
 pub mod image;
 pub mod load;
 mod mangled;
+mod overview;
 pub mod read;
 pub mod span;
 pub mod unit;
@@ -17,3 +18,4 @@ pub mod unreadable;
 pub mod verdict;
 
 pub use compat::OldestDriver;
+pub use overview::Overview;

@@ -1,16 +1,17 @@
 //! Reads what can be read of a lock with merge conflict markers.
 
-use super::parse::{Contents, Tables};
+use super::parse::Tables;
+use super::record::Record;
 
 /// Every whole record of either side, ours first. Whether one is true is for its hashes to say.
-pub(super) fn contents(text: &str) -> [Contents; 2] {
-    sides(text).map(|side| {
+pub(super) fn records(text: &str) -> impl Iterator<Item = Record> {
+    sides(text).into_iter().flat_map(|side| {
         // One table at a time, so that one which the merge tore costs only itself.
         let mut tables = Tables::default();
         for table in side.split("\n[[").skip(1) {
             tables.append(Tables::parse(&format!("[[{table}\n")).unwrap_or_default());
         }
-        tables.into_contents()
+        tables.into_records()
     })
 }
 

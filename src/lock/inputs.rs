@@ -47,8 +47,29 @@ impl Inputs {
         Hash::of_parts(settings.chain([self.source.to_string()]).chain(seen))
     }
 
+    /// Whether two compiles found the same wherever both looked.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        self.source == other.source && !self.contradicts(other) && !other.contradicts(self)
+    }
+
+    /// Whether this compile found a file that `other` read with other content, or looked for in vain.
+    fn contradicts(&self, other: &Self) -> bool {
+        let was_missed = |path: &InputPath| {
+            let text = path.as_str();
+            let mut names = text.match_indices('/').map(|(at, _)| &text[at + 1..]).chain([text]);
+            other.seen.contains(&Seen::Absent(path.clone()))
+                || names
+                    .any(|name| other.seen.contains(&Seen::Searched(InputPath::root().join(name))))
+        };
+        self.seen.difference(&other.seen).any(|seen| match seen {
+            Seen::Header(path, _) => other.has_read(path) || was_missed(path),
+            Seen::Present(path) => was_missed(path),
+            _ => false,
+        })
+    }
+
     pub fn has_read(&self, path: &InputPath) -> bool {
-        let first = Seen::Header(path.clone(), Hash::LOWEST);
+        let first = Seen::Header(path.clone(), Hash::UNKNOWN);
         matches!(self.seen.range(first..).next(), Some(Seen::Header(own, _)) if own == path)
     }
 }

@@ -3,7 +3,8 @@
 //! One branch may turn them on while another changes the kernel, and git merges that with no conflict.
 //! So each group ends in a hash that ties it to the record. One that does not match is not read.
 
-use super::{Record, Resources};
+use super::Resources;
+use super::record::Compilation;
 use crate::types::{Definition, Types};
 use crate::util::hash::Hash;
 use crate::util::text::{self, toml_string};
@@ -57,6 +58,6 @@ pub fn of_resources(resources: &Resources) -> Vec<String> {
     lines
 }
 
-pub fn seal(record: &Record, lines: &[String]) -> Hash {
-    Hash::of_parts([record.seal.to_string(), record.build.to_string()].iter().chain(lines))
+pub fn seal(compiled: &Compilation, lines: &[String]) -> Hash {
+    Hash::of_parts([compiled.seal.to_string(), compiled.nvcc.to_string()].iter().chain(lines))
 }

@@ -1,4 +1,4 @@
-//! Reads the lock's text. Format 2 only adds keys to format 1, so one reader serves both.
+//! Reads the lock's text.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Display;
@@ -6,10 +6,8 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::{
-    BinaryRecord, FrozenRecord, Inputs, Locked, Recipe, Record, RecordedTypes, Resources, Seen,
-    System, notes,
-};
+use super::record::{Assembly, Compilation, Frozen, Origin};
+use super::{Inputs, Recipe, Record, RecordedTypes, Resources, Seen, System, notes};
 use crate::config::{FileKind, InputPath, LOCK_FILE, RelPath, Standard};
 use crate::cuda::{Arch, Isa, NvccVersion};
 use crate::diagnostic::{Code, Error, Finding, Result};
@@ -19,7 +17,7 @@ use crate::util::hash::Hash;
 use crate::util::text;
 
 /// The format that is written, and the latest that is read.
-pub const FORMAT: u64 = 2;
+pub const FORMAT: u64 = 3;
 pub const RECORD_HEADER: &str = "[[output]]";
 pub const SET_HEADER: &str = "[[set]]";
 
@@ -29,33 +27,41 @@ pub const SET_HEADER: &str = "[[set]]";
 pub struct Tables {
     #[serde(rename = "format")]
     _format: Option<u64>,
+    pub project: Option<String>,
     #[serde(default)]
-    output: Vec<StoredRecord>,
+    output: Vec<StoredOutput>,
     #[serde(default)]
     set: Vec<StoredSet>,
     #[serde(default)]
-    binary: Vec<BinaryRecord>,
+    binary: Vec<StoredBinary>,
     #[serde(default)]
     bindings: Vec<StoredBindings>,
-}
-
-/// All that a lock, or one side of a merge, records.
-#[derive(Default)]
-pub struct Contents {
-    pub outputs: Vec<Locked>,
-    pub binaries: Vec<BinaryRecord>,
-    pub bindings: Vec<RelPath>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredBindings {
     path: RelPath,
+    sha256: Option<Hash>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredBinary {
+    path: RelPath,
+    kernel: String,
+    images: Vec<Arch>,
+    #[serde(default)]
+    ptx: Vec<Arch>,
+    seal: Hash,
+    sha256: Hash,
+    bytes: u64,
+    nvcc: NvccVersion,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-struct StoredRecord {
+struct StoredOutput {
     path: RelPath,
     kernel: String,
     #[serde(default)]
@@ -84,7 +90,7 @@ struct StoredRecord {
     foreign_headers: bool,
     seal: Option<Hash>,
     nvcc: Option<NvccVersion>,
-    host: Option<StoredHost>,
+    host: Option<StoredSystem>,
     ptx_version: Isa,
     target: Arch,
     sha256: Hash,
@@ -120,7 +126,7 @@ struct StoredSet {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum StoredHost {
+enum StoredSystem {
     Linux,
     Windows,
     Any,
@@ -133,7 +139,7 @@ impl Tables {
             damaged(error.message(), line)
         })?;
         // A recorded path may be deleted, so it must be one that ptxbuild could have written.
-        for stored @ StoredRecord { path, .. } in &tables.output {
+        for stored @ StoredOutput { path, .. } in &tables.output {
             if let Some(key) = stored.missing_key() {
                 return Err(damaged(format_args!("the record of {path} lacks `{key}`"), None));
             }
@@ -165,18 +171,23 @@ impl Tables {
 
     /// A merge may lose a set, or leave two of one name. A record that so gets other facts than it
     /// had no longer matches its seal, which makes it stale.
-    pub fn into_contents(self) -> Contents {
+    pub fn into_records(self) -> Vec<Record> {
         let sets = self.set.into_iter().map(|set| (set.name.clone(), set.into_facts().collect()));
         let sets: HashMap<String, Vec<Seen>> = sets.collect();
-        Contents {
-            outputs: self
-                .output
-                .into_iter()
-                .filter_map(|stored| stored.into_record(&sets))
-                .collect(),
-            binaries: self.binary,
-            bindings: self.bindings.into_iter().map(|stored| stored.path).collect(),
-        }
+        let outputs = self.output.into_iter().filter_map(|stored| stored.into_record(&sets));
+        let binaries = self.binary.into_iter().map(StoredBinary::into_record);
+        let bindings = self.bindings.into_iter().map(|StoredBindings { path, sha256 }| {
+            Record::new(path, String::new(), sha256.unwrap_or(Hash::UNKNOWN), Origin::Generated)
+        });
+        outputs.chain(binaries).chain(bindings).collect()
+    }
+}
+
+impl StoredBinary {
+    fn into_record(self) -> Record {
+        let Self { path, kernel, images, ptx, seal, sha256, bytes: size, nvcc } = self;
+        let assembly = Assembly { images, ptx, seal, size, nvcc };
+        Record::new(path, kernel, sha256, Origin::Assembled(assembly))
     }
 }
 
@@ -192,7 +203,7 @@ impl StoredSet {
     }
 }
 
-impl StoredRecord {
+impl StoredOutput {
     fn missing_key(&self) -> Option<&'static str> {
         let keys = [
             ("source", self.source.is_some()),
@@ -205,7 +216,7 @@ impl StoredRecord {
     }
 
     /// `None` if it has a [missing key](Self::missing_key).
-    fn into_record(self, sets: &HashMap<String, Vec<Seen>>) -> Option<Locked> {
+    fn into_record(self, sets: &HashMap<String, Vec<Seen>>) -> Option<Record> {
         let entries = |list: BTreeMap<String, Signature>| {
             list.into_iter().map(|(name, signature)| Entry { name, signature }).collect()
         };
@@ -219,7 +230,12 @@ impl StoredRecord {
         let (path, kernel, hash) = (self.path, self.kernel, self.sha256);
         if self.frozen {
             let source = self.source.zip(self.source_sha256);
-            return Some(Locked::Frozen(FrozenRecord { path, kernel, source, interface, hash }));
+            return Some(Record::new(
+                path,
+                kernel,
+                hash,
+                Origin::Frozen(Frozen { source, interface }),
+            ));
         }
         let Self { headers, absent, lookalikes, present, climbed, searched, .. } = self;
         let own = StoredSet {
@@ -233,9 +249,7 @@ impl StoredRecord {
         };
         let names: BTreeSet<&String> = self.sets.iter().collect();
         let shared = names.into_iter().filter_map(|name| sets.get(name)).flatten().cloned();
-        let mut record = Record {
-            path,
-            kernel,
+        let compiled = Compilation {
             recipe: Recipe {
                 source: self.source?,
                 arch: self.target,
@@ -250,31 +264,31 @@ impl StoredRecord {
                 has_foreign_headers: self.foreign_headers,
             },
             seal: self.seal?,
-            build: self.nvcc?,
-            host: match self.host {
-                Some(StoredHost::Linux) => Some(System::Linux),
-                Some(StoredHost::Windows) => Some(System::Windows),
-                Some(StoredHost::Any) | None => None,
+            nvcc: self.nvcc?,
+            system: match self.host {
+                Some(StoredSystem::Linux) => Some(System::Linux),
+                Some(StoredSystem::Windows) => Some(System::Windows),
+                Some(StoredSystem::Any) | None => None,
             },
             interface,
-            hash,
-            types: if self.types_failed { RecordedTypes::Failed } else { RecordedTypes::None },
-            resources: Resources::new(),
         };
-        if self
-            .types_seal
-            .is_some_and(|seal| seal == notes::seal(&record, &notes::of_types(&self.types)))
-            && self.types.disagreement(&record.interface).is_none()
+        let is_sealed = |seal, lines: Vec<String>| seal == Some(notes::seal(&compiled, &lines));
+        let types = if self.types_seal.is_some()
+            && is_sealed(self.types_seal, notes::of_types(&self.types))
+            && self.types.disagreement(&compiled.interface).is_none()
         {
-            record.types = RecordedTypes::Known(Arc::new(self.types));
-        }
-        if self
-            .resources_seal
-            .is_some_and(|seal| seal == notes::seal(&record, &notes::of_resources(&self.resources)))
+            RecordedTypes::Known(Arc::new(self.types))
+        } else if self.types_failed {
+            RecordedTypes::Failed
+        } else {
+            RecordedTypes::None
+        };
+        let mut resources = self.resources;
+        if !resources.is_empty() && !is_sealed(self.resources_seal, notes::of_resources(&resources))
         {
-            record.resources = self.resources;
+            resources.clear();
         }
-        Some(Locked::Compiled(record))
+        Some(Record { path, kernel, hash, origin: Origin::Compiled(compiled), types, resources })
     }
 }
 

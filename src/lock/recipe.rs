@@ -1,13 +1,11 @@
 //! The settings of a compile, as the lock and the cache know them.
 
-use serde::{Deserialize, Serialize};
-
 use crate::config::{RelPath, Standard};
 use crate::cuda::Arch;
 use crate::util::text;
 
 /// How an output is compiled, in words that are the same on every machine.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Recipe {
     pub source: RelPath,
     pub arch: Arch,

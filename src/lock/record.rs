@@ -1,36 +1,71 @@
-//! What is known of one compile: what went in, and what came out. The lock and the cache hold these.
+//! What a lock knows of one file: its bytes, what they were made from, and what its host relies on.
 
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Inputs, Recipe, Resources};
+use super::inputs::Inputs;
+use super::recipe::Recipe;
+use super::resources::Resources;
 use crate::config::RelPath;
 use crate::cuda::{Arch, NvccVersion};
 use crate::ptx::Interface;
 use crate::types::Types;
 use crate::util::hash::Hash;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Record {
     pub path: RelPath,
+    /// Empty for bindings, which belong to no one kernel.
     pub kernel: String,
+    pub hash: Hash,
+    pub origin: Origin,
+    pub types: RecordedTypes,
+    pub resources: Resources,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Origin {
+    Compiled(Compilation),
+    Frozen(Frozen),
+    Assembled(Assembly),
+    /// Bindings follow from the other records.
+    Generated,
+}
+
+/// What went into a PTX file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Compilation {
     pub recipe: Recipe,
     pub inputs: Inputs,
     /// [`Inputs::seal`], as of the compile.
     pub seal: Hash,
-    pub build: NvccVersion,
-    /// `None` in a record from format 1, which left it out where both systems seemed to agree.
-    pub host: Option<System>,
+    pub nvcc: NvccVersion,
+    /// Where it ran, if that is known.
+    pub system: Option<System>,
     /// Its entries are sorted by name.
     pub interface: Interface,
-    pub hash: Hash,
-    /// These two come from steps of their own, which the cache keeps apart.
-    #[serde(skip)]
-    pub types: RecordedTypes,
-    #[serde(skip)]
-    pub resources: Resources,
+}
+
+/// A PTX file as it stood when it was frozen.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Frozen {
+    /// The source as it was when these bytes were accepted.
+    pub source: Option<(RelPath, Hash)>,
+    /// Its entries are sorted by name.
+    pub interface: Interface,
+}
+
+/// What went into a fat binary or a cubin.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Assembly {
+    /// The architectures of its machine code.
+    pub images: Vec<Arch>,
+    /// The targets of the PTX in it.
+    pub ptx: Vec<Arch>,
+    /// One hash over the PTX and the flags that it was made from.
+    pub seal: Hash,
+    pub size: u64,
+    pub nvcc: NvccVersion,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -42,118 +77,73 @@ pub enum RecordedTypes {
     Known(Arc<Types>),
 }
 
-impl RecordedTypes {
-    pub fn known(&self) -> Option<&Types> {
-        match self {
-            Self::Known(types) => Some(types),
-            Self::None | Self::Failed => None,
-        }
-    }
-}
-
-/// What went into a fat binary or a cubin, and what came out.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct BinaryRecord {
-    pub path: RelPath,
-    pub kernel: String,
-    /// The architectures of its machine code.
-    pub images: Vec<Arch>,
-    /// The targets of the PTX in it.
-    #[serde(default)]
-    pub ptx: Vec<Arch>,
-    /// One hash over the PTX and the flags that it was made from.
-    pub seal: Hash,
-    #[serde(rename = "sha256")]
-    pub hash: Hash,
-    #[serde(rename = "bytes")]
-    pub size: u64,
-    #[serde(rename = "nvcc")]
-    pub build: NvccVersion,
-}
-
-/// A file as it stood when it was frozen.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct FrozenRecord {
-    pub path: RelPath,
-    pub kernel: String,
-    /// As it was when these bytes were accepted.
-    pub source: Option<(RelPath, Hash)>,
-    /// Its entries are sorted by name.
-    pub interface: Interface,
-    pub hash: Hash,
-}
-
-/// What the lock holds for one output.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Locked {
-    Compiled(Record),
-    Frozen(FrozenRecord),
-}
-
-/// A field that every kind of record has.
-macro_rules! of_either {
-    ($locked:expr, $field:ident) => {
-        match $locked {
-            Locked::Compiled(Record { $field, .. }) => $field,
-            Locked::Frozen(FrozenRecord { $field, .. }) => $field,
-        }
-    };
-}
-
-impl Locked {
-    pub fn path(&self) -> &RelPath {
-        of_either!(self, path)
-    }
-
-    pub fn kernel(&self) -> &str {
-        of_either!(self, kernel)
-    }
-
-    pub fn interface(&self) -> &Interface {
-        of_either!(self, interface)
-    }
-
-    pub fn hash(&self) -> Hash {
-        *of_either!(self, hash)
-    }
-
-    pub fn source(&self) -> Option<&RelPath> {
-        match self {
-            Self::Compiled(record) => Some(&record.recipe.source),
-            Self::Frozen(record) => record.source.as_ref().map(|(path, _)| path),
-        }
-    }
-
-    pub fn source_hash(&self) -> Option<Hash> {
-        match self {
-            Self::Compiled(record) => Some(record.inputs.source),
-            Self::Frozen(record) => record.source.as_ref().map(|(_, hash)| *hash),
-        }
-    }
-
-    pub fn types(&self) -> Option<&Types> {
-        self.compiled()?.types.known()
-    }
-
-    pub fn compiled(&self) -> Option<&Record> {
-        match self {
-            Self::Compiled(record) => Some(record),
-            Self::Frozen(_) => None,
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum System {
     Linux,
     Windows,
 }
 
 impl Record {
-    pub fn is_sealed(&self) -> bool {
-        self.seal == self.inputs.seal(&self.recipe)
+    /// A record with no types and no resources.
+    pub fn new(path: RelPath, kernel: String, hash: Hash, origin: Origin) -> Self {
+        Self { path, kernel, hash, origin, types: RecordedTypes::None, resources: Resources::new() }
+    }
+
+    pub fn compilation(&self) -> Option<&Compilation> {
+        match &self.origin {
+            Origin::Compiled(compilation) => Some(compilation),
+            _ => None,
+        }
+    }
+
+    pub fn assembly(&self) -> Option<&Assembly> {
+        match &self.origin {
+            Origin::Assembled(assembly) => Some(assembly),
+            _ => None,
+        }
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        matches!(self.origin, Origin::Frozen(_))
+    }
+
+    pub fn interface(&self) -> Option<&Interface> {
+        match &self.origin {
+            Origin::Compiled(Compilation { interface, .. })
+            | Origin::Frozen(Frozen { interface, .. }) => Some(interface),
+            Origin::Assembled(_) | Origin::Generated => None,
+        }
+    }
+
+    /// The source, with the hash that it had.
+    pub fn source(&self) -> Option<(&RelPath, Hash)> {
+        match &self.origin {
+            Origin::Compiled(compiled) => Some((&compiled.recipe.source, compiled.inputs.source)),
+            Origin::Frozen(frozen) => frozen.source.as_ref().map(|(path, hash)| (path, *hash)),
+            Origin::Assembled(_) | Origin::Generated => None,
+        }
+    }
+
+    pub fn source_path(&self) -> Option<&RelPath> {
+        self.source().map(|(path, _)| path)
+    }
+
+    /// The toolkit that made the file, if one did.
+    pub fn nvcc(&self) -> Option<NvccVersion> {
+        match &self.origin {
+            Origin::Compiled(Compilation { nvcc, .. })
+            | Origin::Assembled(Assembly { nvcc, .. }) => Some(*nvcc),
+            Origin::Frozen(_) | Origin::Generated => None,
+        }
+    }
+}
+
+impl RecordedTypes {
+    pub fn known(&self) -> Option<&Types> {
+        match self {
+            Self::Known(types) => Some(types),
+            Self::None | Self::Failed => None,
+        }
     }
 }
 

@@ -1,71 +1,45 @@
 //! The lock's text: sorted, with one fact a line, so that reviews read it and branches merge it.
 
-use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use super::parse::{FORMAT, RECORD_HEADER, SET_HEADER};
+use super::record::{Assembly, Compilation, Frozen, Origin};
 use super::sets::{Division, Sets};
-use super::{BinaryRecord, Locked, Record, RecordedTypes, Seen, notes};
-use crate::config::RelPath;
+use super::{Record, RecordedTypes, Seen, notes};
 use crate::ptx::Interface;
+use crate::util::hash::Hash;
 use crate::util::text;
 
-pub const PREAMBLE: &str = "# Written by `ptxbuild rebuild`, which also repairs merge conflicts here. Commit it; do not edit it.\n";
-pub const BUILD_PREAMBLE: &str =
+const PREAMBLE: &str = "# Written by `ptxbuild rebuild`, which also repairs merge conflicts here. Commit it; do not edit it.\n";
+const BUILD_PREAMBLE: &str =
     "# Written by `ptxbuild build`, to know what is up to date in this folder. Do not edit it.\n";
 /// These comments also keep a new last table of one kind and a new first of the next apart, for git.
 const BEFORE_BINARIES: &str = "\n# Machine code, made from the PTX above.";
 const BEFORE_BINDINGS: &str = "\n# Generated code, which follows from all the above.";
 const BEFORE_SETS: &str = "\n# Long lists, which the outputs above name in `sets`, and share.";
 
-/// Each list must be sorted by path.
-pub fn render(
-    preamble: &str,
-    records: &[&Locked],
-    binaries: &[&BinaryRecord],
-    bindings: &BTreeSet<RelPath>,
-) -> String {
+/// `records` are sorted by path. Only the lock of a build folder names its `project`.
+pub fn render(project: Option<&str>, records: &[&Record]) -> String {
+    let preamble = if project.is_some() { BUILD_PREAMBLE } else { PREAMBLE };
     let mut lines = Lines(format!("{preamble}format = {FORMAT}\n"));
+    if let Some(project) = project {
+        lines.fact("project", project);
+    }
+    let (mut binaries, mut bindings) = (Lines(String::new()), Lines(String::new()));
     let mut sets = Sets::default();
-    for &locked in records {
-        lines.raw(format_args!("\n{RECORD_HEADER}"));
-        lines.fact("path", locked.path());
-        lines.fact("kernel", locked.kernel());
-        if let Some((source, hash)) = locked.source().zip(locked.source_hash()) {
-            lines.fact("source", source);
-            lines.fact("source-sha256", hash);
-        }
-        let own = match locked {
-            Locked::Compiled(record) => {
-                let division = sets.divide(record);
-                lines.compile(record, &division);
-                division.own
-            }
-            Locked::Frozen(record) => {
-                lines.raw("frozen = true");
-                lines.fact("sha256", record.hash);
-                Vec::new()
-            }
-        };
-        let interface = locked.interface();
-        lines.fact("ptx-version", interface.version);
-        lines.fact("target", interface.target);
-        lines.headers(&own);
-        lines.interface(interface);
-        if let Locked::Compiled(record) = locked {
-            lines.notes(record);
+    for record in records {
+        match &record.origin {
+            Origin::Compiled(compiled) => lines.compiled(record, compiled, &sets.divide(compiled)),
+            Origin::Frozen(frozen) => lines.frozen(record, frozen),
+            Origin::Assembled(assembly) => binaries.binary(record, assembly),
+            Origin::Generated => bindings.bindings(record),
         }
     }
-    if !binaries.is_empty() {
-        lines.raw(BEFORE_BINARIES);
-    }
-    binaries.iter().for_each(|record| lines.binary(record));
-    if !bindings.is_empty() {
-        lines.raw(BEFORE_BINDINGS);
-    }
-    for path in bindings {
-        lines.raw("\n[[bindings]]");
-        lines.fact("path", path);
+    for (comment, Lines(tables)) in [(BEFORE_BINARIES, binaries), (BEFORE_BINDINGS, bindings)] {
+        if !tables.is_empty() {
+            lines.raw(comment);
+            lines.0 += &tables;
+        }
     }
     if !sets.by_name.is_empty() {
         lines.raw(BEFORE_SETS);
@@ -101,8 +75,26 @@ impl Lines {
         }
     }
 
-    fn compile(&mut self, record: &Record, division: &Division) {
-        let Record { recipe, inputs, seal, build, host, hash, .. } = record;
+    fn start_output(&mut self, record: &Record) {
+        self.raw(format_args!("\n{RECORD_HEADER}"));
+        self.fact("path", &record.path);
+        self.fact("kernel", &record.kernel);
+        if let Some((source, hash)) = record.source() {
+            self.fact("source", source);
+            self.fact("source-sha256", hash);
+        }
+    }
+
+    fn frozen(&mut self, record: &Record, frozen: &Frozen) {
+        self.start_output(record);
+        self.raw("frozen = true");
+        self.fact("sha256", record.hash);
+        self.interface(&frozen.interface, &[]);
+    }
+
+    fn compiled(&mut self, record: &Record, compiled: &Compilation, division: &Division) {
+        let Compilation { recipe, inputs, seal, nvcc, system, interface } = compiled;
+        self.start_output(record);
         self.fact("std", recipe.std);
         self.list("include", &recipe.include);
         self.list("flags", &recipe.flags);
@@ -117,12 +109,27 @@ impl Lines {
         }
         // Side by side, these two always fall in one conflict, and so are resolved together.
         self.fact("seal", seal);
-        self.fact("sha256", hash);
-        self.fact("nvcc", build);
-        self.fact("host", host.map_or("any".to_owned(), |host| host.to_string().to_lowercase()));
+        self.fact("sha256", record.hash);
+        self.fact("nvcc", nvcc);
+        self.fact("host", system.map_or("any".to_owned(), |it| it.to_string().to_lowercase()));
+        self.interface(interface, &division.own);
+
+        match &record.types {
+            RecordedTypes::None => {}
+            RecordedTypes::Failed => self.raw("types-failed = true"),
+            RecordedTypes::Known(types) => {
+                self.sealed("types-seal", compiled, &notes::of_types(types))
+            }
+        }
+        if !record.resources.is_empty() {
+            self.sealed("resources-seal", compiled, &notes::of_resources(&record.resources));
+        }
     }
 
-    fn interface(&mut self, interface: &Interface) {
+    fn interface(&mut self, interface: &Interface, headers: &[&Seen]) {
+        self.fact("ptx-version", interface.version);
+        self.fact("target", interface.target);
+        self.headers(headers);
         for (table, list) in [("entries", &interface.entries), ("functions", &interface.functions)]
         {
             for entry in list {
@@ -134,35 +141,30 @@ impl Lines {
         }
     }
 
-    fn notes(&mut self, record: &Record) {
-        match &record.types {
-            RecordedTypes::None => {}
-            RecordedTypes::Failed => self.raw("types-failed = true"),
-            RecordedTypes::Known(types) => {
-                self.sealed("types-seal", record, &notes::of_types(types))
-            }
-        }
-        if !record.resources.is_empty() {
-            self.sealed("resources-seal", record, &notes::of_resources(&record.resources));
-        }
-    }
-
-    fn sealed(&mut self, key: &str, record: &Record, lines: &[String]) {
+    fn sealed(&mut self, key: &str, compiled: &Compilation, lines: &[String]) {
         lines.iter().for_each(|line| self.raw(line));
-        self.fact(key, notes::seal(record, lines));
+        self.fact(key, notes::seal(compiled, lines));
     }
 
-    fn binary(&mut self, record: &BinaryRecord) {
-        let BinaryRecord { path, kernel, images, ptx, seal, hash, size, build } = record;
+    fn binary(&mut self, record: &Record, assembly: &Assembly) {
+        let Assembly { images, ptx, seal, size, nvcc } = assembly;
         self.raw("\n[[binary]]");
-        self.fact("path", path);
-        self.fact("kernel", kernel);
+        self.fact("path", &record.path);
+        self.fact("kernel", &record.kernel);
         self.list("images", images);
         self.list("ptx", ptx);
         self.fact("seal", seal);
-        self.fact("sha256", hash);
+        self.fact("sha256", record.hash);
         self.raw(format_args!("bytes = {size}"));
-        self.fact("nvcc", build);
+        self.fact("nvcc", nvcc);
+    }
+
+    fn bindings(&mut self, record: &Record) {
+        self.raw("\n[[bindings]]");
+        self.fact("path", &record.path);
+        if record.hash != Hash::UNKNOWN {
+            self.fact("sha256", record.hash);
+        }
     }
 
     /// All of `facts` but the headers, which must be sorted.

@@ -10,7 +10,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Record, Seen};
+use super::Seen;
+use super::record::Compilation;
 use crate::util::hash::Hash;
 
 /// The room that a record has for facts of its own: some forty headers.
@@ -33,10 +34,10 @@ pub struct Sets<'a> {
 
 /// The facts by kind and top folder, the shortest list first. What lies beside the source is likely
 /// its alone, and so is kept apart.
-fn lists(record: &Record) -> Vec<Vec<&Seen>> {
-    let home = record.recipe.source.as_str().rsplit_once('/').map_or("", |(folder, _)| folder);
+fn lists(compiled: &Compilation) -> Vec<Vec<&Seen>> {
+    let home = compiled.recipe.source.as_str().rsplit_once('/').map_or("", |(folder, _)| folder);
     let (mut lists, mut places): (Vec<Vec<&Seen>>, _) = (Vec::new(), HashMap::new());
-    for seen in &record.inputs.seen {
+    for seen in &compiled.inputs.seen {
         let folder = seen.path().as_str().rsplit_once('/').map_or("", |(folder, _)| folder);
         let key = (seen.kind(), folder == home, folder.split('/').next());
         let place = *places.entry(key).or_insert(lists.len());
@@ -53,9 +54,9 @@ fn bytes(list: &[&Seen]) -> usize {
 }
 
 impl<'a> Sets<'a> {
-    pub fn divide(&mut self, record: &'a Record) -> Division<'a> {
+    pub fn divide(&mut self, compiled: &'a Compilation) -> Division<'a> {
         let (mut own, mut set_names, mut total) = (Vec::new(), Vec::new(), 0);
-        for list in lists(record) {
+        for list in lists(compiled) {
             total += bytes(&list);
             if total <= OWN_BYTES {
                 own.extend(list);
@@ -96,12 +97,13 @@ impl<'a> Sets<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lock::{Lock, Locked};
+    use crate::lock::{Lock, Origin};
 
     #[test]
     fn sixty_one_outputs_that_share_2000_headers_need_under_a_megabyte_and_read_back_whole() {
         let stored =
-            Lock::parse(include_bytes!("../../tests/fixtures/format-1/kernels.lock")).unwrap();
+            Lock::parse(include_bytes!("../../tests/fixtures/format-1/kernels.lock"), |_| None)
+                .unwrap();
         let header = |name: String| {
             let path = format!("third_party/library/include/detail/algorithm/{name}.h");
             Seen::Header(path.parse().unwrap(), Hash::of_text(name.as_bytes()))
@@ -111,16 +113,16 @@ mod tests {
         let records = (0..61).map(|number| {
             let mut record = stored.records().next().unwrap().clone();
             record.path = format!("ptx/k{number}.ptx").parse().unwrap();
+            let Origin::Compiled(compiled) = &mut record.origin else { unreachable!() };
             // Each leaves out another header, and has one of its own among the rest.
-            record.inputs.seen = library.iter().cloned().collect();
-            record.inputs.seen.remove(&library[30 * number]);
-            record.inputs.seen.insert(header(format!("header_{:04}_own", 31 * number)));
-            Locked::Compiled(record)
+            compiled.inputs.seen = library.iter().cloned().collect();
+            compiled.inputs.seen.remove(&library[30 * number]);
+            compiled.inputs.seen.insert(header(format!("header_{:04}_own", 31 * number)));
+            record
         });
-        let lock =
-            Lock::from(crate::lock::Contents { outputs: records.collect(), ..Default::default() });
-        let text = lock.to_string();
+        let lock = Lock::new(None, records);
+        let text = lock.text();
         assert!(text.len() < 1_000_000, "{}", text.len());
-        assert!(Lock::parse(text.as_bytes()).unwrap().all().eq(lock.all()));
+        assert!(Lock::parse(text.as_bytes(), |_| None).unwrap().records().eq(lock.records()));
     }
 }

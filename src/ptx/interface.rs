@@ -35,6 +35,11 @@ impl Interface {
         }
     }
 
+    /// Whether it has nothing that a host could name.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.functions.is_empty() && self.variables.is_empty()
+    }
+
     /// With its entries and functions by name, as the lock keeps them.
     pub fn sorted(&self) -> Self {
         let mut sorted = self.clone();
@@ -44,8 +49,8 @@ impl Interface {
         sorted
     }
 
-    /// As much of it as a lock of format 1 records.
-    pub fn as_in_format_1(&self) -> Self {
+    /// Without its functions, its variables, and any entry's need of dynamic shared memory.
+    pub fn entries_alone(&self) -> Self {
         let mut entries = self.entries.clone();
         for entry in &mut entries {
             entry.signature.needs_dynamic_shared = false;

@@ -25,7 +25,7 @@ impl<'a> ProjectPins<'a> {
             None if folder.join(TOOLCHAINS_FILE).is_file() => folder,
             None => return Ok(None),
         };
-        Ok(Some(Self { root, toolchains: Toolchains::load(root)?, lock: Lock::load(root)? }))
+        Ok(Some(Self { root, toolchains: Toolchains::load(root)?, lock: Lock::of_project(root)? }))
     }
 }
 
@@ -70,7 +70,7 @@ impl<'a> Inventory<'a> {
     }
 
     fn choose(&mut self, toolchain: Arc<Toolchain>, lock: &Lock) -> Result<()> {
-        let locked = locked_build(lock, toolchain.pin);
+        let locked = locked_build(lock.records(), toolchain.pin);
         let selected = self.finder.select(&toolchain, locked)?;
         // With its own host compiler, a toolkit may work that failed with the default's.
         if let Ok(toolkit) = &selected

@@ -11,7 +11,7 @@ use crate::config::{HostChoice, RelPath, TOOLCHAINS_FILE, Toolchain};
 use crate::cuda::{Arch, NvccVersion, Pin};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::graph::Project;
-use crate::lock::Lock;
+use crate::lock::Record;
 use crate::system::{Machine, capacity};
 use crate::util::{parallel, text};
 
@@ -319,10 +319,14 @@ fn who_builds(arch: Arch, toolkit: &Toolkit) -> String {
 }
 
 /// The build that made most of the outputs that `pin` accepts, and so causes the least churn.
-pub fn locked_build(lock: &Lock, pin: Pin) -> Option<NvccVersion> {
+pub fn locked_build<'a>(
+    records: impl Iterator<Item = &'a Record>,
+    pin: Pin,
+) -> Option<NvccVersion> {
     let mut counts: BTreeMap<NvccVersion, usize> = BTreeMap::new();
-    for record in lock.records().filter(|record| pin.accepts(record.build)) {
-        *counts.entry(record.build).or_default() += 1;
+    let builds = records.filter_map(Record::compilation).map(|compiled| compiled.nvcc);
+    for build in builds.filter(|build| pin.accepts(*build)) {
+        *counts.entry(build).or_default() += 1;
     }
     counts.into_iter().max_by_key(|&(build, count)| (count, build)).map(|(build, _)| build)
 }

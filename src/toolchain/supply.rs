@@ -77,7 +77,7 @@ impl<'a> ToolkitSupply<'a> {
         exact: Option<NvccVersion>,
         consent: Consent,
     ) -> Result<Toolkit> {
-        let locked = exact.or_else(|| locked_build(&self.project.lock, toolchain.pin));
+        let locked = exact.or_else(|| locked_build(self.project.records(), toolchain.pin));
         let wanted =
             Toolchain { pin: exact.map_or(toolchain.pin, Pin::Build), ..toolchain.clone() };
         let toolkit = self.finder.obtain(&wanted, locked, consent)?;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The most that ptxbuild reads of one kind of file.
 #[derive(Debug, Clone, Copy)]
@@ -75,4 +75,11 @@ pub fn list(folder: &Path) -> Vec<fs::DirEntry> {
     let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
     entries.sort_by_cached_key(fs::DirEntry::file_name);
     entries
+}
+
+/// The path without links, as far as it exists.
+pub fn resolved(path: &Path) -> PathBuf {
+    let through =
+        |known: &Path| Some(dunce::canonicalize(known).ok()?.join(path.strip_prefix(known).ok()?));
+    path.ancestors().find_map(through).unwrap_or_else(|| path.to_owned())
 }

@@ -12,7 +12,8 @@ use super::text::{self, Invalid};
 pub struct Hash([u8; 32]);
 
 impl Hash {
-    pub const LOWEST: Self = Self([0; 32]);
+    /// No bytes have this hash, and it sorts before every other.
+    pub const UNKNOWN: Self = Self([0; 32]);
 
     /// Hashes text as if it had LF line ends, so that a CRLF checkout is the same content.
     pub fn of_text(bytes: &[u8]) -> Self {

@@ -1,6 +1,7 @@
-//! Spreads light, independent work over threads. Compiles go through `compile::schedule` instead.
+//! Spreads light, independent work over threads. Compiles go through `exec::Queue` instead.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 /// Maps `items` in order, on up to `threads` threads, of which the caller's is one.
@@ -46,4 +47,9 @@ pub fn threads_for_files(files: usize) -> usize {
         0 | 1 => 1,
         wanted => thread::available_parallelism().map_or(1, |cores| cores.get().min(wanted).min(4)),
     }
+}
+
+/// A thread that panics ends the command anyway, so what it left half done does not matter.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

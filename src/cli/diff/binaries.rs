@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::prose;
 use crate::cli::render::Report;
-use crate::commands::diff::{BinaryDiff, BinarySide, DiffStatus};
+use crate::commands::diff::{BinaryDiff, DiffStatus};
+use crate::images::Overview;
 use crate::ptx::names;
 use crate::util::text;
 
@@ -31,7 +32,7 @@ fn news(binary: &BinaryDiff) -> String {
         (DiffStatus::Removed, ..) => return "file removed".to_owned(),
         _ => return String::new(),
     };
-    let beyond = |side: &BinarySide, other: &BinarySide| {
+    let beyond = |side: &Overview, other: &Overview| {
         text::join(side.images.keys().filter(|label| !other.images.contains_key(label)), ", ")
     };
     let entries = |entries: Vec<&str>| text::join(entries.into_iter().map(names::readable), ", ");
@@ -50,12 +51,12 @@ fn news(binary: &BinaryDiff) -> String {
     text::join(parts.chain(size), "; ")
 }
 
-fn images(side: &BinarySide) -> Vec<String> {
+fn images(side: &Overview) -> Vec<String> {
     side.images.keys().map(ToString::to_string).collect()
 }
 
 fn described(binary: &BinaryDiff) -> Value {
-    let side = |side: &BinarySide| json!({ "images": images(side), "entries": side.entries, "bytes": side.bytes });
+    let side = |side: &Overview| json!({ "images": images(side), "entries": side.entries, "bytes": side.bytes });
     json!({
         "path": binary.path,
         "status": binary.status,

@@ -7,7 +7,7 @@ use std::fmt::Display;
 use crate::check::policy;
 use crate::cli::render::{self, Report};
 use crate::commands::diff::{BodyDiff, DiffStatus, FileDiff, Side};
-use crate::pipeline::what_changed;
+use crate::commit::gate::what_changed;
 use crate::ptx::diff::{Change, ItemKind, Measures, Topic};
 use crate::ptx::{Entry, names};
 use crate::util::text;

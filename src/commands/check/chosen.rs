@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use super::{CheckReport, CheckedModule};
 use crate::check::{PtxFile, policy};
+use crate::commands::shared::load_project;
 use crate::commands::shared::planned::PlannedFiles;
 use crate::config::{FileKind, KERNELS_FILE, RelPath, root};
 use crate::cuda::Isa;
 use crate::diagnostic::{Code, Error, Finding, IoContext, Result};
-use crate::pipeline::load_project;
 use crate::system::Environment;
-use crate::util::files::{self, Limit};
+use crate::util::files::{self, Limit, resolved};
 use crate::util::parallel;
 use crate::util::walk::{self, Repeats};
 
@@ -222,11 +222,4 @@ fn no_policy(path: &Path) -> Error {
         ),
         "add --max-ptx-version 8.7, or run `ptxbuild init`",
     )
-}
-
-/// The path without links, as far as it exists.
-fn resolved(path: &Path) -> PathBuf {
-    let through =
-        |known: &Path| Some(dunce::canonicalize(known).ok()?.join(path.strip_prefix(known).ok()?));
-    path.ancestors().find_map(through).unwrap_or_else(|| path.to_owned())
 }

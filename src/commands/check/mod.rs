@@ -7,10 +7,10 @@ use std::path::PathBuf;
 
 pub use report::{CheckReport, CheckedModule};
 
+use super::shared::load_project;
 use crate::config::root;
 use crate::cuda::Isa;
 use crate::diagnostic::Result;
-use crate::pipeline::load_project;
 use crate::system::Environment;
 use chosen::Chosen;
 
@@ -29,11 +29,7 @@ pub fn run(
     }
     let mut project = load_project(environment, root::require(environment.cwd())?)?;
     if let Some(ceiling) = ceiling {
-        let compiled = project.outputs.iter_mut().map(|output| &mut output.policy);
-        let frozen = project.frozen.iter_mut().map(|output| &mut output.policy);
-        for policy in compiled.chain(frozen).chain([&mut project.policy]) {
-            policy.ceiling = ceiling;
-        }
+        project = project.with_ceiling(ceiling);
     }
     CheckReport::of(&project)
 }

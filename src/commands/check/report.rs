@@ -1,8 +1,7 @@
 //! What `check` says of a project.
 
-use std::collections::HashMap;
-
 use crate::check::Survey;
+use crate::config::FileKind;
 use crate::diagnostic::{Finding, Result};
 use crate::graph::Project;
 use crate::lock::Resources;
@@ -29,21 +28,17 @@ pub struct CheckedModule {
 impl CheckReport {
     pub fn of(project: &Project) -> Result<Self> {
         let (survey, findings) = Survey::with_findings(project)?;
-        let records = survey
-            .outputs
-            .iter()
-            .filter_map(|status| status.record.filter(|record| !record.resources.is_empty()));
-        let resources: HashMap<_, _> =
-            records.map(|record| (&record.path, &record.resources)).collect();
-        let planned =
-            survey.outputs.into_iter().filter_map(|it| Some((it.output.path.clone(), it.file?)));
-        let frozen = survey.frozen.into_iter().map(|it| (it.output.path.clone(), it.file));
-        let departed =
-            survey.departed.into_iter().filter_map(|(it, file)| Some((it.path().clone(), file?)));
+        let planned = survey.statuses.into_iter().map(|it| (it.path(), it.record, it.file));
+        let departed = survey.departed.into_iter().map(|it| (&it.record.path, None, it.file));
+        let recorded = planned
+            .chain(departed)
+            .filter_map(|(path, record, file)| Some((path.clone(), record, file?.ptx?)));
         let mut modules = Vec::new();
-        for (path, file) in planned.chain(frozen).chain(departed).chain(survey.orphans) {
-            if let Ok(interface) = file.interface {
-                let resources = resources.get(&path).copied().cloned().unwrap_or_default();
+        for (path, record, ptx) in
+            recorded.chain(survey.orphans.into_iter().map(|(path, ptx)| (path, None, ptx)))
+        {
+            if let Ok(interface) = ptx.interface {
+                let resources = record.map(|record| record.resources.clone()).unwrap_or_default();
                 modules.push(CheckedModule { path: path.to_string(), interface, resources });
             }
         }
@@ -51,8 +46,12 @@ impl CheckReport {
         Ok(Self {
             findings,
             modules,
-            binaries: project.binaries.len(),
-            bindings: project.bindings.len(),
+            binaries: project.binaries().count(),
+            bindings: project
+                .artifacts()
+                .iter()
+                .filter(|it| it.kind() == FileKind::Bindings)
+                .count(),
             left_for_build: project.left_for_build.len(),
         })
     }

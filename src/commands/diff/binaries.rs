@@ -1,73 +1,28 @@
 //! What differs between two versions of a fat binary or a cubin.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::DiffStatus;
 use super::pairs::{Pair, Version};
-use crate::cuda::Arch;
 use crate::diagnostic::{Code, Finding, Result};
-use crate::images::image::{ImageKind, Label};
-use crate::images::read;
-use crate::images::span::Span;
-use crate::images::unreadable::{Readable, Unreadable};
+use crate::images::Overview;
+use crate::images::image::Label;
 use crate::ptx::names;
-use crate::util::hash::Hash;
 
 #[derive(Debug)]
 pub struct BinaryDiff {
     pub path: String,
     pub status: DiffStatus,
-    pub old: Option<BinarySide>,
-    pub new: Option<BinarySide>,
+    pub old: Option<Overview>,
+    pub new: Option<Overview>,
     /// Why a version could not be read.
     pub faults: Vec<Finding>,
-}
-
-#[derive(Debug, Default)]
-pub struct BinarySide {
-    pub bytes: usize,
-    /// Several units may each have an image with one label.
-    pub images: BTreeMap<Label, Vec<Hash>>,
-    pub entries: BTreeSet<String>,
-    ptx: BTreeMap<Arch, Vec<u8>>,
-    hash: Option<Hash>,
-}
-
-impl BinarySide {
-    fn read(bytes: &[u8], name: &str) -> Readable<Self> {
-        let units = read::units(&Span::of_bytes(bytes), name.as_ref())?.units;
-        let units =
-            units.ok_or_else(|| Unreadable::damaged("it is neither a fat binary nor a cubin"))?;
-        let mut side =
-            Self { bytes: bytes.len(), hash: Some(Hash::of_bytes(bytes)), ..Self::default() };
-        for unit in &units {
-            side.entries.extend(unit.contents()?.kernels.iter().cloned());
-            for image in &unit.images {
-                let mut code = image.unpack()?.map_or_else(|| image.payload.head(u64::MAX), Ok)?;
-                side.images.entry(image.label).or_default().push(Hash::of_bytes(&code));
-                if matches!(image.label.kind, ImageKind::Ptx(_)) && units.len() == 1 {
-                    code.truncate(memchr::memchr(0, &code).unwrap_or(code.len()));
-                    side.ptx.insert(image.label.arch, code);
-                }
-            }
-        }
-        Ok(side)
-    }
-
-    fn entries_beyond<'a>(&'a self, other: &Self) -> Vec<&'a str> {
-        let known: BTreeSet<_> = other.entries.iter().map(|name| names::stable(name)).collect();
-        let is_own =
-            |name: &&str| !known.contains(&names::stable(name)) && !names::is_library_filler(name);
-        self.entries.iter().map(String::as_str).filter(is_own).collect()
-    }
 }
 
 impl BinaryDiff {
     pub fn of(pair: &Pair) -> Result<Self> {
         let mut faults = Vec::new();
-        let mut load = |version: &Option<Version>| -> Result<Option<BinarySide>> {
+        let mut load = |version: &Option<Version>| -> Result<Option<Overview>> {
             let Some(version) = version else { return Ok(None) };
-            match BinarySide::read(&version.read()?, &version.name) {
+            match Overview::read(&version.read()?, &version.name) {
                 Ok(side) => return Ok(Some(side)),
                 Err(cause) => faults.push(cause.into_finding(&version.name)?),
             }
@@ -94,7 +49,7 @@ impl BinaryDiff {
         Ok(Self { path: pair.path.clone(), status, old, new, faults: faults.collect() })
     }
 
-    fn sides(&self) -> Option<(&BinarySide, &BinarySide)> {
+    fn sides(&self) -> Option<(&Overview, &Overview)> {
         self.old.as_ref().zip(self.new.as_ref())
     }
 

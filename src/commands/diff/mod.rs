@@ -7,16 +7,17 @@ pub mod records;
 use serde::Serialize;
 
 use crate::check::{PtxFile, policy};
+use crate::commit::gate::refusal;
+use crate::commit::resources::{self, Move};
+use crate::config::FileKind;
 use crate::cuda::{Isa, NvccVersion};
 use crate::diagnostic::{Finding, Result};
 use crate::lock::Record;
-use crate::pipeline::refusal;
-use crate::pipeline::resources::{self, Move};
 use crate::ptx::diff::{Change, Comparison, Edit, ItemKind, Measures, Program};
 use crate::ptx::{Entry, Interface};
 use crate::types::compare::Contract;
 use crate::util::parallel;
-pub use binaries::{BinaryDiff, BinarySide};
+pub use binaries::BinaryDiff;
 use pairs::{Pair, Version};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -134,7 +135,7 @@ impl FileDiff {
                 .map(|loaded| loaded.iter().flat_map(|loaded| loaded.faults.clone()).collect()),
         };
         let describes = |record: &Record, loaded: &Option<Loaded>| {
-            loaded.as_ref().is_some_and(|loaded| loaded.file.has_hash(record.hash))
+            loaded.as_ref().is_some_and(|loaded| FileKind::Ptx.hash(&loaded.bytes) == record.hash)
         };
         let records =
             pair.records.as_ref().filter(|[was, is]| describes(was, &old) && describes(is, &new));

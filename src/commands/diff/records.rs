@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::pairs::Pair;
 use crate::config::{LOCK_FILE, RelPath, root};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::lock::{Lock, Record};
+use crate::lock::Lock;
 use crate::system::git::{Git, Tree};
 
 /// Gives each pair the records of its project. Returns a warning for each lock that cannot be read.
@@ -28,8 +28,9 @@ pub fn attach(git: &Git, tree: &Tree, folder: &Path, pairs: &mut [Pair]) -> Vec<
             })
         });
         let path = RelPath::root().join(&inside.to_string_lossy());
-        let record =
-            |lock: &Lock| -> Option<Record> { lock.versions(&path).first()?.compiled().cloned() };
+        let record = |lock: &Lock| {
+            lock.versions(&path).first().filter(|it| it.compilation().is_some()).cloned()
+        };
         pair.records = both.as_ref().and_then(|[old, new]| Some([record(old)?, record(new)?]));
     }
     warnings
@@ -39,5 +40,5 @@ fn read_both(git: &Git, tree: &Tree, path: &RelPath, root: &Path) -> Result<Opti
     if git.files_in(tree, &[path.to_string()])?.is_empty() {
         return Ok(None);
     }
-    Ok(Some([Lock::parse(&git.read(tree, path.as_str())?)?, Lock::load(root)?]))
+    Ok(Some([Lock::parse(&git.read(tree, path.as_str())?, |_| None)?, Lock::of_project(root)?]))
 }

@@ -32,7 +32,7 @@ pub fn load_kernels(
     };
     let mut kernels: BTreeMap<&str, Vec<Load>> = BTreeMap::new();
     // What ptxas cannot judge, such as an OptiX program, is not for the driver to load either.
-    for output in project.outputs.iter().filter(|output| output.assemble) {
+    for output in project.outputs().filter(|output| output.assemble) {
         if let Some(load) = load(output).filter(Load::was_tried) {
             kernels.entry(&output.name).or_default().push(load);
         }

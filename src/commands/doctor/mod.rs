@@ -7,12 +7,13 @@ use std::path::Path;
 
 pub use driver::Loadable;
 
+use super::shared::load_project;
+use crate::build::{self, BuildOptions};
 use crate::config::{OUT, root};
 use crate::cuda::{Arch, NvccVersion, Pin};
 use crate::diagnostic::{Finding, Result};
+use crate::exec::require_sdks;
 use crate::graph::{Output, Project};
-use crate::pipeline::build::{self, BuildOptions};
-use crate::pipeline::{load_project, require_sdks};
 use crate::system::Machine;
 use crate::system::driver::LiveDriver;
 use crate::toolchain::host_compiler::{self, Bounds, Compilers, HostCompiler};
@@ -62,7 +63,7 @@ pub fn run<'a>(machine: &'a Machine<'a>, nvcc: Option<&Path>) -> Result<DoctorRe
 
     let mut archs = Vec::new();
     for choice in &inventory.choices {
-        let outputs = built.iter().chain(&project).take(1).flat_map(|project| &project.outputs);
+        let outputs = built.iter().chain(&project).take(1).flat_map(Project::outputs);
         let outputs: Vec<_> =
             outputs.filter(|output| output.toolchain.name == choice.toolchain.name).collect();
         archs.push(outputs.iter().map(|output| output.arch).collect());
@@ -76,7 +77,7 @@ pub fn run<'a>(machine: &'a Machine<'a>, nvcc: Option<&Path>) -> Result<DoctorRe
     }
 
     if let Some(project) = &project {
-        let missing = project.outputs.iter().find_map(|output| require_sdks(project, output).err());
+        let missing = project.outputs().find_map(|output| require_sdks(project, output).err());
         findings.extend(missing.map(|error| error.finding().clone()));
     }
 
@@ -104,14 +105,13 @@ fn as_built(
     inventory: &mut Inventory,
     nvcc: Option<&Path>,
 ) -> Result<Project> {
-    let mut options =
-        BuildOptions { out: project.root.join(OUT), arch: None, rebuild: Default::default() };
-    options.rebuild.toolkits.nvcc = nvcc.map(Path::to_owned);
+    let mut options = BuildOptions { out: project.root.join(OUT), ..BuildOptions::default() };
+    options.make.toolkits.nvcc = nvcc.map(Path::to_owned);
     let built = build::plan(machine, &project.root, &options.out, &options)?;
     for choice in
         inventory.choices.iter_mut().filter(|it| matches!(it.toolchain.pin, Pin::Range(_)))
     {
-        let mut settled = built.outputs.iter().map(|output| &output.toolchain);
+        let mut settled = built.outputs().map(|output| &output.toolchain);
         if let Some(toolchain) = settled.find(|it| it.name == choice.toolchain.name) {
             choice.selected = inventory.finder.select(toolchain, None)?;
         }

@@ -10,9 +10,11 @@ mod write;
 
 use std::path::{Path, PathBuf};
 
-use crate::config::{KERNELS_FILE, LOCK_FILE, OUT, RelPath, TOOLCHAINS_FILE, Toolchains};
+use super::shared::ignored::ignored_by_git;
+use crate::config::{
+    Configuration, KERNELS_FILE, LOCK_FILE, OUT, RelPath, TOOLCHAINS_FILE, Toolchains,
+};
 use crate::diagnostic::{Code, Error, Finding, Result};
-use crate::pipeline::ignored_by_git;
 use crate::system::Machine;
 use crate::toolchain::Finder;
 use hints::given::Given;
@@ -72,23 +74,35 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
 
     let layout = Layout::of(root, &files, &scope);
     let mut kernels = render::kernels(&files, &layout, &proposal, options);
-    if let Some(table) = HostTable::find(&inventory, &files) {
+    let toolchains = render::toolchains(&files, &proposal, previous.as_ref(), options);
+    let loads = |kernels: String| {
+        let configuration =
+            Configuration { kernels: kernels.into(), toolchains: toolchains.clone().into() };
+        save::plan(root, &configuration, &files).is_ok()
+    };
+    // A table that no longer fits is dropped, since `--force` is the way out of a project that does not load.
+    let mut tables = String::new();
+    for table in kept::tables(root) {
+        if loads(format!("{kernels}{tables}{table}")) {
+            tables += &table;
+        }
+    }
+    if !tables.lines().any(|line| line.starts_with("[[host]]"))
+        && let Some(table) = HostTable::find(&inventory, &files)
+    {
         kernels += &render::host(&table);
         findings.extend(table.missing.into_values());
     }
-    kernels.extend(kept::tables(root));
-    let mut written = vec![
-        (RelPath::root().join(KERNELS_FILE), kernels),
-        (
-            RelPath::root().join(TOOLCHAINS_FILE),
-            render::toolchains(&files, &proposal, previous.as_ref(), options),
-        ),
-    ];
+    let mut written = Vec::new();
+    for (name, text) in [(KERNELS_FILE, kernels + &tables), (TOOLCHAINS_FILE, toolchains)] {
+        findings.extend(kept::dropped(root, name, &text));
+        written.push((RelPath::root().join(name), text));
+    }
     if let Some(file) = files.first().filter(|_| discovery.needs_example) {
         written.push((file.source.clone(), include_str!("write/example.cu").to_owned()));
     }
     if !options.dry_run {
-        save::save(root, &written, &files)?;
+        findings.extend(save::save(machine.environment, root, &written, &files)?);
     }
 
     let mut to_commit: Vec<RelPath> = written.iter().map(|(path, _)| path.clone()).collect();

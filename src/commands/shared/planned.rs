@@ -17,7 +17,7 @@ impl PlannedFiles {
         let Some(root) = folder.as_deref().and_then(root::find) else { return false };
         let outputs = self.0.entry(root.to_owned()).or_insert_with(|| {
             let project = Project::load(root).ok();
-            let paths = project.iter().flat_map(Project::paths).map(|path| path.under(root));
+            let paths = project.iter().flat_map(Project::ptx_paths).map(|path| path.under(root));
             paths.filter_map(|path| dunce::canonicalize(path).ok()).collect()
         });
         dunce::canonicalize(file).is_ok_and(|file| outputs.contains(&file))

@@ -2,17 +2,19 @@
 
 use std::cmp::Reverse;
 
+use crate::check::Snapshot;
+use crate::commit::Update;
+use crate::commit::resources::{self, Move};
 use crate::config::{FileKind, RelPath};
 use crate::cuda::{Arch, Isa, compat};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::graph::{Output, Project};
-use crate::lock::Locked;
-use crate::pipeline::make::{Builder, Reuse};
-use crate::pipeline::resources::{self, Move};
-use crate::pipeline::{Pending, RebuildOptions};
+use crate::exec::{CacheUse, Executor, Goal, MakeOptions, Outcomes, ToolkitChoice, Toolkits};
+use crate::graph::{Action, Artifact, Output, Project};
+use crate::lock::Record;
 use crate::ptx::diff::{Comparison, ItemKind, Program};
 use crate::system::Machine;
 use crate::toolchain::{SupplyOptions, ToolkitSupply};
+use crate::tools::Product;
 use crate::util::parallel;
 
 #[derive(Default)]
@@ -45,32 +47,35 @@ struct Pair<'a> {
 }
 
 impl Cost {
-    /// `projects` are the old one and the new. With no `gpus`, each output is judged on those of its `resources`, or else on its own target.
+    /// With no `gpus`, each output is judged on those of its `resources`, or else on its own target.
     pub fn of(
         machine: &Machine,
-        projects: [&Project; 2],
+        old: &Project,
+        update: &Update,
         toolchain: &str,
         gpus: &[Arch],
-        options: &RebuildOptions,
-        pending: &Pending,
+        options: &MakeOptions,
     ) -> Result<Self> {
-        let [old, new] = projects;
-        let moving =
-            |path: &RelPath| new.output(path).filter(|output| output.toolchain.name == toolchain);
-        let newest = |records: &mut dyn Iterator<Item = &Locked>| {
-            records.filter(|it| moving(it.path()).is_some()).map(|it| it.interface().version).max()
+        let new = update.survey.project;
+        let moving = |path: &RelPath| {
+            new.artifact(path)?.output().filter(|output| output.toolchain.name == toolchain)
         };
-        let isas = [newest(&mut old.lock.all()), newest(&mut pending.records().iter())];
+        let newest = |records: &mut dyn Iterator<Item = &Record>| {
+            records
+                .filter(|it| moving(&it.path).is_some())
+                .filter_map(|it| Some(it.interface()?.version))
+                .max()
+        };
+        let isas = [newest(&mut old.records()), newest(&mut update.records())];
 
         let mut pairs = Vec::new();
-        for (path, content) in pending.commit.contents() {
+        for (path, content) in update.contents() {
             if let Some(output) = moving(path)
                 && let Some(committed) = FileKind::Ptx.read(&old.roots, path)?
             {
                 pairs.push(Pair { output, ptx: [committed, content.bytes()?.into_owned()] });
             }
         }
-        pairs.sort_by_key(|pair| &pair.output.path);
 
         let mut cost = Self { isas, ..Self::default() };
         for (kernels, changed) in
@@ -90,18 +95,20 @@ impl Cost {
         Ok(cost)
     }
 
-    fn add_moves(
+    fn add_moves<'p>(
         &mut self,
         machine: &Machine,
-        judge: &Project,
+        judge: &'p Project,
         pairs: &[Pair],
         gpus: &[Arch],
-        options: &RebuildOptions,
+        options: &MakeOptions,
         is_the_old_one: bool,
     ) -> Result<()> {
         let mut subjects = Vec::new();
         for Pair { output, ptx } in pairs.iter().filter(|pair| pair.output.assemble) {
-            let Some(output) = judge.output(&output.path) else { continue };
+            let Some(output) = judge.artifact(&output.path).and_then(Artifact::output) else {
+                continue;
+            };
             let own = [output.arch];
             let wanted = [gpus, &output.resources, &own]
                 .into_iter()
@@ -110,10 +117,7 @@ impl Cost {
             for &gpu in
                 wanted.iter().filter(|gpu| compat::nearest_ptx(own.into_iter(), **gpu).is_some())
             {
-                subjects
-                    .extend(ptx.iter().map(|ptx| {
-                        (output, ptx.clone(), compat::machine_target(output.arch, gpu))
-                    }));
+                subjects.push((Action::resources(output, gpu), ptx));
             }
         }
         let Some((first, ..)) = subjects.first() else {
@@ -123,28 +127,42 @@ impl Cost {
             return Ok(());
         };
         // `--nvcc` names the new toolkit, and the old one is not worth a download.
-        let toolkits = SupplyOptions {
-            nvcc: options.toolkits.nvcc.clone().filter(|_| !is_the_old_one),
-            offline: true,
-        };
-        let options = &RebuildOptions { jobs: options.jobs, toolkits, ..RebuildOptions::default() };
+        let nvcc = if is_the_old_one { None } else { options.toolkits.nvcc.clone() };
+        let (supply, toolchain) =
+            (SupplyOptions { nvcc, offline: true }, &first.output().toolchain);
         if is_the_old_one
-            && ToolkitSupply::new(machine, judge, &options.toolkits)?
-                .at_hand(&first.toolchain)
-                .is_none()
+            && ToolkitSupply::new(machine, judge, &supply)?.at_hand(toolchain).is_none()
         {
-            let pin = first.toolchain.pin;
+            let pin = toolchain.pin;
             self.findings.push(not_compared(
                 &format!("only the ptxas of CUDA {pin} reads both sides, and it is not here"),
                 &format!("run `ptxbuild toolchain install {pin}` first"),
             ));
             return Ok(());
         }
-        let measured =
-            Builder { machine, project: judge, options, reuse: Reuse::All }.measure(&subjects)?;
-        for (sides, subject) in measured.chunks(2).zip(subjects.chunks(2)) {
-            let (output, _, gpu) = &subject[0];
-            let [Some(old), Some(new)] = sides else {
+        let snapshot = Snapshot::new(&judge.roots);
+        let executor =
+            Executor::new(machine, &snapshot, options.jobs, &[], CacheUse::ReadAndWrite)?;
+        let mut toolkits = Toolkits::new(machine, judge, &supply, ToolkitChoice::Pinned)?;
+        let mut measure = |side: usize| -> Result<Outcomes> {
+            let (outcomes, mut goals) = (Outcomes::default(), Vec::new());
+            for &(action, ptx) in &subjects {
+                let compile = Action::Compile(action.output());
+                executor.take_as_done(
+                    compile,
+                    Product { bytes: ptx[side].clone(), ..Product::default() },
+                    &outcomes,
+                )?;
+                goals.push(Goal { action, file: &action.output().path });
+            }
+            executor.run(&goals, &outcomes, &mut toolkits, |_| false).map(|()| outcomes)
+        };
+        let sides = [measure(0)?, measure(1)?];
+        for &(action, _) in &subjects {
+            let (output, gpu) = (action.output(), action.arch());
+            let usage =
+                |side: &Outcomes<'p>| Some([(gpu, side.get(action)?.ok()?.json().ok()?)].into());
+            let [Some(old), Some(new)] = sides.each_ref().map(usage) else {
                 let finding = Finding::about(
                     Code::Skipped,
                     &output.path,
@@ -155,10 +173,10 @@ impl Cost {
                 self.findings.push(finding.help("name another GPU with --gpu").warning());
                 continue;
             };
-            let moves = resources::moves(&output.path, old, new);
+            let moves = resources::moves(&output.path, &old, &new);
             self.findings.extend(resources::more_spills(&moves));
             self.moves.extend(moves);
-            self.gpus.push(*gpu);
+            self.gpus.push(gpu);
         }
         self.gpus.sort();
         self.gpus.dedup();

@@ -6,17 +6,17 @@ mod edit;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use cost::{ChangedKernel, Cost};
-pub use edit::Ceiling;
-
+use super::shared::rebuilt::{self, RebuildOptions, RebuildReport};
 use crate::check::{Survey, policy};
 use crate::config::{Configuration, KERNELS_FILE, RelPath, TOOLCHAINS_FILE, Toolchain};
 use crate::cuda::{Arch, Isa, Pin, Release};
 use crate::diagnostic::{Code, Error, Finding, Result};
-use crate::graph::Project;
-use crate::pipeline::{RebuildOptions, RebuildReport, Selection, load_project, rebuild};
+use crate::graph::{Action, Artifact, Output, Project};
 use crate::system::Machine;
 use crate::util::text;
+
+pub use cost::{ChangedKernel, Cost};
+pub use edit::Ceiling;
 
 pub struct UpgradeOptions {
     pub pin: Pin,
@@ -39,8 +39,7 @@ pub struct UpgradeReport {
 pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Result<UpgradeReport> {
     require_known(options.pin)?;
     let _lock = machine.lock_folder(root, "rebuilding this project")?;
-    let (old, accepted_before) =
-        rebuild::recover(machine, &options.rebuild, || load_project(machine.environment, root))?;
+    let (old, interrupted) = rebuilt::load(machine, root, &options.rebuild)?;
     let toolchain = Arc::clone(chosen_toolchain(&old, options.toolchain.as_deref())?);
 
     require_buildable(&old, &toolchain, options.pin.release())?;
@@ -56,41 +55,45 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
             |ceiling| edit::with_ceiling(&before.kernels, ceiling),
         )?,
     };
-    let mut new =
+    let new =
         Project::plan(root, &after, None)?.with_sdks(|variable| machine.environment.path(variable));
+    let is_moving = |output: &Output| output.toolchain.name == toolchain.name;
+    let moving = new.outputs().filter(|output| is_moving(output));
+    let ceilings: Vec<_> =
+        moving.map(|output| (output.name.clone(), output.policy.ceiling)).collect();
     // The ceiling must not stop the compiles, since it is their result that says whether to raise it.
-    let ceilings = lift_ceilings(&mut new, &toolchain.name);
+    let new = new.with_outputs(|output| {
+        if is_moving(output) {
+            output.policy.ceiling = Isa::UNLIMITED;
+        }
+    });
     let may_all_rise = options.rebuild.accept.has(Code::IsaTooNew);
     options.rebuild.accept.0.push(Code::IsaTooNew);
 
-    let selection = Selection::default();
-    let mut pending =
-        rebuild::prepare(machine, &new, &options.rebuild, &selection, accepted_before)?;
-    settle_rises(&mut pending.report, &new, &toolchain.name, may_all_rise);
-    let cost = Cost::of(
-        machine,
-        [&old, &new],
-        &toolchain.name,
-        &options.gpus,
-        &options.rebuild,
-        &pending,
-    )?;
+    let survey = Survey::take(&new)?;
+    let (mut update, mut report) =
+        rebuilt::prepare(machine, &survey, &options.rebuild, interrupted)?;
+    let rises = other_rises(&mut report, &new, &toolchain.name);
+    if may_all_rise { &mut report.accepted } else { &mut update.findings }.extend(rises);
+    let cost =
+        Cost::of(machine, &old, &update, &toolchain.name, &options.gpus, &options.rebuild.make)?;
     let too_new = above_the_ceiling(&new, &ceilings, cost.isas[1], options.ceiling.is_some());
 
-    let report = &mut pending.report;
     // The cost has the moves of both sides under one ptxas.
-    report.findings.retain(|finding| finding.code != Code::Spills || finding.is_error());
-    report.findings.extend(cost.findings.iter().cloned());
-    report.findings.extend(not_compared_at_build_time(&old));
+    update.findings.retain(|finding| finding.code != Code::Spills || finding.is_error());
+    update.findings.extend(cost.findings.iter().cloned());
+    update.findings.extend(not_compared_at_build_time(&old));
     if toolchain.pin != options.pin {
-        report.findings.extend(unbuilt_edits(&old, &toolchain.name)?);
+        update.findings.extend(unbuilt_edits(&old, &toolchain.name)?);
     }
-    report.findings.extend(
+    update.findings.extend(
         too_new.map(|finding| if options.rebuild.dry_run { finding.warning() } else { finding }),
     );
-    pending.commit.write_configuration(KERNELS_FILE, &before.kernels, &after.kernels);
-    // From this file on `check` fails, until all is in place.
-    pending.commit.write_configuration(TOOLCHAINS_FILE, &before.toolchains, &after.toolchains);
+    let rebuilt = rebuilt::commit(machine, update, report, &options.rebuild, |transaction| {
+        transaction.write_configuration(KERNELS_FILE, &before.kernels, &after.kernels);
+        // From this file on `check` fails, until all is in place.
+        transaction.write_configuration(TOOLCHAINS_FILE, &before.toolchains, &after.toolchains);
+    })?;
 
     let pins = [toolchain.pin, options.pin];
     let [from, to] = pins.map(Pin::release);
@@ -100,19 +103,13 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
             arch.lowest_isa().is_some() && arch.is_built_by(from) && !arch.is_built_by(to)
         })
         .collect();
-    Ok(UpgradeReport {
-        toolchain: toolchain.name.clone(),
-        pins,
-        lost_archs,
-        cost,
-        rebuilt: pending.commit(machine.environment)?,
-    })
+    Ok(UpgradeReport { toolchain: toolchain.name.clone(), pins, lost_archs, cost, rebuilt })
 }
 
 /// Refuses a move that can only fail, or that nothing could judge.
 fn require_buildable(project: &Project, toolchain: &Toolchain, to: Release) -> Result<()> {
     let own: Vec<_> =
-        project.outputs.iter().filter(|output| output.toolchain.name == toolchain.name).collect();
+        project.outputs().filter(|output| output.toolchain.name == toolchain.name).collect();
     if own.is_empty() && !project.left_for_build.is_empty() {
         let problem = format!(
             "toolchain `{}` has no committed output, so there is nothing to compare",
@@ -146,31 +143,29 @@ fn not_compared_at_build_time(project: &Project) -> Option<Finding> {
         .then(|| finding.help("run the build after upgrading").warning())
 }
 
-/// A higher ISA is what the moving `toolchain` is upgraded for. Under any other it still needs accepting.
-fn settle_rises(
-    report: &mut RebuildReport,
-    project: &Project,
-    toolchain: &str,
-    may_all_rise: bool,
-) {
-    let rises: Vec<_> =
-        report.accepted.extract_if(.., |change| change.code == Code::IsaTooNew).collect();
-    let others = rises.into_iter().filter(|rise| {
-        let output = project.output(&RelPath::root().join(rise.path().unwrap_or_default()));
+/// Takes each rise of an ISA out of what was accepted, since that is what the moving `toolchain` is
+/// upgraded for. Returns those under any other, which still need accepting.
+fn other_rises(report: &mut RebuildReport, project: &Project, toolchain: &str) -> Vec<Finding> {
+    let rises = report.accepted.extract_if(.., |change| change.code == Code::IsaTooNew);
+    let is_anothers = |rise: &Finding| {
+        let artifact = project.artifact(&RelPath::root().join(rise.path().unwrap_or_default()));
+        let output = artifact.and_then(Artifact::action).map(Action::output);
         output.is_none_or(|output| output.toolchain.name != toolchain)
-    });
-    if may_all_rise { &mut report.accepted } else { &mut report.findings }.extend(others);
+    };
+    rises.filter(is_anothers).collect()
 }
 
 /// What these change would be put down to the new toolkit.
 fn unbuilt_edits(project: &Project, toolchain: &str) -> Result<Vec<Finding>> {
-    let statuses = Survey::of(project)?.outputs.into_iter();
-    let stale =
-        statuses.filter(|it| it.output.toolchain.name == toolchain && !it.staleness.is_empty());
+    let statuses = Survey::take(project)?.statuses.into_iter();
+    let stale = statuses.filter(|it| {
+        it.artifact.output().is_some_and(|it| it.toolchain.name == toolchain)
+            && !it.staleness.is_empty()
+    });
     let findings = stale.map(|status| {
         Finding::about(
             Code::Stale,
-            &status.output.path,
+            status.path(),
             "was stale already, so the report mixes that change with the toolkit's",
         )
         .details(status.staleness.iter().map(ToString::to_string))
@@ -206,16 +201,6 @@ fn chosen_toolchain<'a>(project: &'a Project, name: Option<&str>) -> Result<&'a 
         let help = text::suggest(name, "toolchains", all.iter().map(|toolchain| &*toolchain.name));
         Error::new(Code::Usage, format!("{TOOLCHAINS_FILE} has no toolchain `{name}`"), help)
     })
-}
-
-/// Returns each kernel of `toolchain`, with the ceiling that it had.
-fn lift_ceilings(project: &mut Project, toolchain: &str) -> Vec<(String, Isa)> {
-    let outputs = project.outputs.iter_mut().filter(|output| output.toolchain.name == toolchain);
-    outputs
-        .map(|output| {
-            (output.name.clone(), std::mem::replace(&mut output.policy.ceiling, Isa::UNLIMITED))
-        })
-        .collect()
 }
 
 fn above_the_ceiling(

@@ -15,7 +15,7 @@ pub enum FileKind {
     Cubin,
     Bindings,
     Lock,
-    /// One of the two TOML files, which only `upgrade` changes.
+    /// One of the two TOML files.
     Configuration,
 }
 
@@ -24,11 +24,16 @@ impl FileKind {
     pub fn of(path: &RelPath) -> Option<Self> {
         match path.in_out().unwrap_or(path.as_str()) {
             _ if path.leaves_root() => None,
-            LOCK_FILE => Some(Self::Lock),
+            name if Self::is_lock_name(name) => Some(Self::Lock),
             KERNELS_FILE | TOOLCHAINS_FILE => Some(Self::Configuration),
             _ if Language::ALL.iter().any(|language| language.suits(path)) => Some(Self::Bindings),
             _ => Self::of_code(path),
         }
+    }
+
+    /// Projects that share a build folder each have a lock there, under a name of their own.
+    pub fn is_lock_name(name: &str) -> bool {
+        name == LOCK_FILE || (name.starts_with("kernels-") && name.ends_with(".lock"))
     }
 
     /// The kind of device code that has such a name.

@@ -42,11 +42,6 @@ impl Roots {
         rest.under(base)
     }
 
-    /// The one folder that this run may write to.
-    pub fn writable(&self) -> &Path {
-        self.out.as_ref().unwrap_or(&self.project)
-    }
-
     /// False for a path in an SDK whose variable is unset.
     pub fn reaches(&self, path: &InputPath) -> bool {
         path.in_sdk().is_none_or(|(variable, _)| self.sdks.contains_key(variable))

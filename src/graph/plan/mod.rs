@@ -1,16 +1,18 @@
 //! From kernels.toml to the list of outputs: find the sources, apply the overrides, name the files.
 
+mod binaries;
 mod layers;
 mod sources;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
+use std::sync::Arc;
 
 use super::{Binary, BuildTime, FrozenOutput, Output, TypesWanted};
 use crate::config::document::{Place, Placed};
 use crate::config::{Bindings, Glob, Kernel, Kernels, RelPath, Toolchains};
 use crate::diagnostic::{IoContext, Result};
-use crate::lock::Lock;
+use crate::lock::Record;
 use crate::util::files;
 use layers::Layers;
 use sources::{check_patterns_match, find_sources, no_such_source};
@@ -18,7 +20,7 @@ use sources::{check_patterns_match, find_sources, no_such_source};
 /// Each list is sorted by path.
 #[derive(Default)]
 pub struct Plan {
-    pub outputs: Vec<Output>,
+    pub outputs: Vec<Arc<Output>>,
     pub frozen: Vec<FrozenOutput>,
     pub binaries: Vec<Binary>,
     pub bindings: Vec<Bindings>,
@@ -31,10 +33,10 @@ impl Plan {
         root: &Path,
         file: &Kernels,
         toolchains: &Toolchains,
-        lock: &Lock,
+        recorded: &[&Record],
         build: Option<&BuildTime>,
     ) -> Result<Self> {
-        let found = find_sources(root, file, lock)?;
+        let found = find_sources(root, file, recorded)?;
         for kernel in &file.named {
             if let Some(source) = &kernel.source
                 && !files::is_file(&source.under(root)).cannot("read", source)?
@@ -43,7 +45,7 @@ impl Plan {
             }
         }
         let kernels: Vec<&Kernel> = found.iter().chain(&file.named).collect();
-        check_patterns_match(file, &kernels, lock)?;
+        check_patterns_match(file, &kernels, recorded)?;
 
         let (mut plan, mut owners) = (Self::default(), Owners::default());
         for kernel in kernels {
@@ -61,13 +63,20 @@ impl Plan {
             } else if is_build_time && build.is_none() {
                 plan.left_for_build.extend(kernel.source.clone());
             } else {
-                for output in layers.outputs(root, toolchains, build.filter(|_| is_build_time))? {
+                let build = if is_build_time { build } else { None };
+                for mut output in layers.outputs(root, toolchains, build)? {
+                    // Those under {out} count too, or `rebuild` would not record the types that a build needs.
+                    if file.bindings.iter().any(|table| {
+                        describes(table, &output.name, Some(&output.source), &output.path)
+                    }) {
+                        output.types = TypesWanted::Needed;
+                    }
                     owners.claim_for(
                         kernel,
                         &output.path,
                         format!("{} ({})", output.source, output.arch),
                     )?;
-                    plan.outputs.push(output);
+                    plan.outputs.push(Arc::new(output));
                 }
             }
         }
@@ -89,9 +98,11 @@ impl Plan {
             if is_build_time && build.is_none() {
                 continue;
             }
+            let build = if is_build_time { build } else { None };
             // The name of a `[[kernel]]` was chosen, so its namesakes are meant to serve together.
             let chosen: BTreeSet<&str> = file.named.iter().map(|kernel| &*kernel.name).collect();
-            let mut kernels: BTreeMap<(&str, Option<&RelPath>), Vec<&Output>> = BTreeMap::new();
+            let mut kernels: BTreeMap<(&str, Option<&RelPath>), Vec<&Arc<Output>>> =
+                BTreeMap::new();
             for output in self.outputs.iter().filter(|output| output.assemble) {
                 if draws_on(
                     &table.kernels,
@@ -111,11 +122,7 @@ impl Plan {
                 ));
             }
             for outputs in kernels.values() {
-                for binary in table.binaries(
-                    outputs,
-                    build.filter(|_| is_build_time),
-                    &file.fallback_archs,
-                )? {
+                for binary in table.binaries(outputs, build, &file.fallback_archs)? {
                     let owner = format!("the binary of {}", outputs[0].source);
                     owners.claim(&binary.path, owner, &table.output.place, "put {name} or {dir} in `output`, or give each [[binary]] a folder of its own")?;
                     self.binaries.push(binary);
@@ -137,22 +144,10 @@ impl Plan {
             if is_build_time && build.is_none() {
                 continue;
             }
-            let mut modules = Vec::new();
-            for output in &self.outputs {
-                if draws_on(
-                    &table.kernels,
-                    is_build_time,
-                    &output.name,
-                    Some(&output.source),
-                    &output.path,
-                ) {
-                    modules.push(output.path.clone());
-                }
-            }
-            let frozen = self.frozen.iter().filter(|it| {
-                draws_on(&table.kernels, is_build_time, &it.name, it.source.as_ref(), &it.path)
-            });
-            modules.extend(frozen.map(|output| output.path.clone()));
+            let compiled = self.outputs.iter().map(|it| (&it.name, Some(&it.source), &it.path));
+            let frozen = self.frozen.iter().map(|it| (&it.name, it.source.as_ref(), &it.path));
+            let described = compiled.chain(frozen).filter(|it| describes(table, it.0, it.1, it.2));
+            let mut modules: Vec<RelPath> = described.map(|(.., path)| path.clone()).collect();
             modules.sort();
             if modules.is_empty() && !self.left_for_build.is_empty() {
                 let help = "start this path with {out}: bindings that are committed can describe only PTX that is";
@@ -166,24 +161,13 @@ impl Plan {
             )?;
             self.bindings.push(Bindings { modules, ..table.clone() });
         }
-        // Those under {out} count too, or `rebuild` would not record the types that a build needs.
-        for output in &mut self.outputs {
-            let describes = |table: &Bindings| {
-                draws_on(
-                    &table.kernels,
-                    table.path.in_out().is_some(),
-                    &output.name,
-                    Some(&output.source),
-                    &output.path,
-                )
-            };
-            if file.bindings.iter().any(describes) {
-                output.types = TypesWanted::Needed;
-            }
-        }
         self.bindings.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(())
     }
+}
+
+fn describes(table: &Bindings, name: &str, source: Option<&RelPath>, path: &RelPath) -> bool {
+    draws_on(&table.kernels, table.path.in_out().is_some(), name, source, path)
 }
 
 /// Whether a table with these `kernels` uses the PTX at `path`. What is committed uses only what is.

@@ -7,14 +7,14 @@ use super::layers;
 use crate::config::document::{Place, Placed};
 use crate::config::{Glob, Kernel, Kernels, RelPath};
 use crate::diagnostic::{Error, Result};
-use crate::lock::{Lock, Locked};
+use crate::lock::Record;
 use crate::util::{files, text};
 
-pub fn find_sources(root: &Path, file: &Kernels, lock: &Lock) -> Result<Vec<Kernel>> {
+pub fn find_sources(root: &Path, file: &Kernels, recorded: &[&Record]) -> Result<Vec<Kernel>> {
     let is_excluded =
         |path: &RelPath| file.exclude.iter().any(|exclude| exclude.value.covers(path));
-    let locked: BTreeSet<&str> =
-        lock.all().filter_map(Locked::source).map(RelPath::as_str).collect();
+    let sources = || recorded.iter().filter_map(|record| record.source_path());
+    let locked: BTreeSet<&str> = sources().map(RelPath::as_str).collect();
     let mut seen = BTreeSet::new();
     let mut kernels = Vec::new();
     for pattern in &file.sources {
@@ -22,7 +22,7 @@ pub fn find_sources(root: &Path, file: &Kernels, lock: &Lock) -> Result<Vec<Kern
         // A pattern whose last source was deleted is no typo: the gate reports that removal.
         let matched_before = || {
             locked.contains(pattern.value.as_str())
-                || lock.all().filter_map(Locked::source).any(|source| pattern.value.covers(source))
+                || sources().any(|source| pattern.value.covers(source))
         };
         // Nor is one whose matches may all lie in excluded folders, which were not read.
         let may_be_excluded = || {
@@ -63,11 +63,16 @@ pub fn no_such_source(root: &Path, path: &RelPath, place: &Place) -> Error {
     place.error(format!("no source file matches `{path}`"), help)
 }
 
-pub fn check_patterns_match(file: &Kernels, kernels: &[&Kernel], lock: &Lock) -> Result<()> {
+pub fn check_patterns_match(
+    file: &Kernels,
+    kernels: &[&Kernel],
+    recorded: &[&Record],
+) -> Result<()> {
     let names: BTreeSet<&str> = kernels.iter().map(|kernel| &*kernel.name).collect();
     // One whose last kernel was deleted is no typo: the gate reports that removal.
     let matched_before = |pattern: &Glob| {
-        lock.all().any(|record| pattern.names_kernel(record.kernel(), record.source()))
+        let mut outputs = recorded.iter().filter(|record| record.interface().is_some());
+        outputs.any(|record| pattern.names_kernel(&record.kernel, record.source_path()))
     };
     let is_idle = |Placed { value, .. }: &&Placed<Glob>| {
         !kernels.iter().any(|kernel| layers::applies_to(value, kernel)) && !matched_before(value)

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use super::settings::{BuildSettings, KnownFlag};
 use crate::config::flags::Flag;
 use crate::config::{Include, RelPath, Roots, Standard, shell};
-use crate::diagnostic::{Code, Error, Result};
-use crate::pipeline::usage_error;
+use crate::diagnostic::{Code, Error, Result, usage_error};
 use crate::system::{Environment, git};
 
 pub struct Given {

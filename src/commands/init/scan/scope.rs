@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::config::{Glob, RelPath};
-use crate::diagnostic::{Code, Error, Result};
-use crate::pipeline::usage_error;
+use crate::diagnostic::{Code, Error, Result, usage_error};
 use crate::util::{files, text};
 
 pub struct Scope {

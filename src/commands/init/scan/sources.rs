@@ -6,9 +6,9 @@ use super::comments::without_c_comments;
 use super::inventory::{self, ProjectFiles};
 use crate::commands::init::hints::given::Given;
 use crate::commands::init::hints::settings::KnownFlag;
-use crate::compile::includes::{self, Mention, identifiers};
 use crate::config::{RelPath, shell};
 use crate::cuda::Library;
+use crate::tools::nvcc::includes::{self, Mention, identifiers};
 use crate::util::files::Limit;
 
 pub struct Source {

@@ -8,19 +8,18 @@ use super::confirm::Confirmer;
 use super::failure::missing_library;
 use super::freeze::Obstacle;
 use super::pins::{PinOptions, Proposal};
-use super::recovery;
 use super::reproduce::{Recovery, SearchContext, TrialResult};
 use super::toolkits::Toolkits;
-use super::trials::TrialCompiler;
+use super::{recovery, trials};
+use crate::check::Snapshot;
 use crate::commands::init::hints::given::Given;
 use crate::commands::init::hints::subject::{Hints, Subject};
 use crate::commands::init::options::InitOptions;
 use crate::commands::init::scan::discovery::Discovery;
 use crate::commands::init::scan::inventory::ProjectFiles;
-use crate::compile::Cache;
-use crate::compile::schedule::{Job, Scheduler};
 use crate::cuda::Arch;
 use crate::diagnostic::Result;
+use crate::exec::{CacheUse, Executor};
 use crate::system::Machine;
 use crate::toolchain::Toolkit;
 use crate::util::text;
@@ -123,9 +122,9 @@ impl Adopter<'_> {
         if makers.iter().all(Option::is_none) {
             return Ok(vec![None; subjects.len()]);
         }
-        self.with_compiler(|scheduler, compiler| {
-            let context = SearchContext { root: self.inventory.root, compiler, hints };
-            recovery::recover(self.machine, scheduler, &context, subjects, makers)
+        self.with_executor(|executor| {
+            let context = SearchContext { root: self.inventory.root, executor, hints };
+            recovery::recover(self.machine, &context, subjects, makers)
         })
     }
 
@@ -145,7 +144,7 @@ impl Adopter<'_> {
             }
             if let Some(toolkit) = toolkits.for_pin(file.toolchain.pin, &file.libraries)? {
                 let (root, path) = (self.inventory.root, &subject.path);
-                jobs.push(Job::new(path.as_str(), root, &file.source, path, (index, toolkit)));
+                jobs.push(trials::job(root, &file.source, path, (index, toolkit)));
             } else if subject.source.lacks_optix && subject.is_optix() {
                 // No toolkit has that header, so this much is known without one.
                 file.freeze(Obstacle::NoOptix);
@@ -156,9 +155,9 @@ impl Adopter<'_> {
         }
         let count = text::count(jobs.len(), "PTX file");
         self.machine.progress.status(&format!("confirming that the chosen CUDA builds {count}"));
-        self.with_compiler(|scheduler, compiler| {
-            let confirmer = Confirmer { compiler, hints, compiles: AtomicUsize::new(0) };
-            let confirmed = scheduler.run(&jobs, |(index, toolkit)| {
+        self.with_executor(|executor| {
+            let confirmer = Confirmer { executor, hints, compiles: AtomicUsize::new(0) };
+            let confirmed = executor.queue.run(&jobs, |(index, toolkit)| {
                 let (subject, file) = (&subjects[*index], &files[*index]);
                 let searched = searches[*index]
                     .filter(|(_, maker)| maker.nvcc == toolkit.nvcc && file.arch == subject.arch)
@@ -172,14 +171,14 @@ impl Adopter<'_> {
         })
     }
 
-    fn with_compiler<T>(
-        &self,
-        work: impl FnOnce(&Scheduler, &TrialCompiler) -> Result<T>,
-    ) -> Result<T> {
-        let cache = Cache::open(self.machine)?;
-        let scheduler = Scheduler::new(self.machine, self.options.jobs);
-        let result = work(&scheduler, &TrialCompiler::new(&scheduler, &self.given.roots, &cache)?);
-        cache.evict();
-        result
+    fn with_executor<T>(&self, work: impl FnOnce(&Executor) -> Result<T>) -> Result<T> {
+        let snapshot = Snapshot::new(&self.given.roots);
+        work(&Executor::new(
+            self.machine,
+            &snapshot,
+            self.options.jobs,
+            &[],
+            CacheUse::ReadAndWrite,
+        )?)
     }
 }

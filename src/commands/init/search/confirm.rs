@@ -7,18 +7,18 @@ use super::adopted::{Adopted, Proof, entry_names};
 use super::failure::missing_library;
 use super::freeze::Obstacle;
 use super::reproduce::{Recovery, TrialResult};
-use super::trials::{self, TrialCompiler};
+use super::trials::{self, CompiledPtx};
 use crate::commands::init::hints::settings::{BuildSettings, KnownFlag, NO_ASSERTS};
 use crate::commands::init::hints::subject::{Hints, Subject};
-use crate::compile::Compiled;
 use crate::diagnostic::{Code, Finding, Result};
+use crate::exec::Executor;
 use crate::ptx::Change;
 use crate::toolchain::Toolkit;
 
 const MOST_TRIALS: usize = 12;
 
 pub struct Confirmer<'a> {
-    pub compiler: &'a TrialCompiler<'a>,
+    pub executor: &'a Executor<'a>,
     pub hints: &'a Hints<'a>,
     pub compiles: AtomicUsize,
 }
@@ -59,14 +59,14 @@ impl Confirmer<'_> {
             file.proof = Proof::Unverified;
         }
         if let Some(committed) = &subject.committed {
-            let changes = committed.interface.changes_to(&compiled.record.interface);
+            let changes = committed.interface.changes_to(&compiled.interface);
             file.breaks_interface = changes
                 .iter()
                 .any(|change| !matches!(change, Change::IsaRaised { .. } | Change::Target { .. }));
         }
         let unneeded = toolkit.missing_libraries(&file.libraries);
         file.libraries.retain(|library| !unneeded.contains(library));
-        let entries = entry_names(&compiled.record.interface);
+        let entries = entry_names(&compiled.interface);
         Ok(Adopted { settings, entries, is_confirmed: true, ..file })
     }
 
@@ -75,7 +75,7 @@ impl Confirmer<'_> {
         subject: &Subject,
         file: &Adopted,
         toolkit: &Toolkit,
-    ) -> Result<Result<(BuildSettings, Compiled), Finding>> {
+    ) -> Result<Result<(BuildSettings, CompiledPtx), Finding>> {
         let mut current = file.settings.clone();
         let mut failure = match self.compile(subject, file, &current, toolkit)? {
             Ok(compiled) => return Ok(Ok((current, compiled))),
@@ -104,7 +104,7 @@ impl Confirmer<'_> {
         subject: &Subject,
         file: &Adopted,
         settings: BuildSettings,
-        compiled: &Compiled,
+        compiled: &CompiledPtx,
         toolkit: &Toolkit,
     ) -> Result<BuildSettings> {
         let flags = settings.flags.toggled(&KnownFlag::known(NO_ASSERTS));
@@ -122,11 +122,11 @@ impl Confirmer<'_> {
         file: &Adopted,
         settings: &BuildSettings,
         toolkit: &Toolkit,
-    ) -> Result<Result<Compiled, Finding>> {
+    ) -> Result<Result<CompiledPtx, Finding>> {
         let output = trials::output(subject, file.arch, settings, toolkit);
-        let (compiled, was_cached) = self.compiler.compile(&output, toolkit)?;
+        let (compiled, was_cached) = trials::compile(self.executor, &output, toolkit)?;
         self.compiles.fetch_add(usize::from(!was_cached), Ordering::Relaxed);
-        Ok(compiled)
+        Ok(compiled.and_then(|mut compiled| compiled.unassembled.take().map_or(Ok(compiled), Err)))
     }
 }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::reproduce::{Recovery, Search, SearchContext, TrialResult};
+use super::trials;
 use super::vote::most_common;
 use crate::commands::init::hints::subject::Subject;
-use crate::compile::schedule::{Job, Scheduler};
 use crate::config::{RelPath, Standard};
 use crate::diagnostic::Result;
 use crate::system::Machine;
@@ -15,12 +15,11 @@ use crate::util::text;
 /// For each subject in order, the search's result; `None` where there is no file or no toolkit.
 pub fn recover(
     machine: &Machine,
-    scheduler: &Scheduler,
     context: &SearchContext,
     subjects: &[Subject],
     makers: &[Option<Toolkit>],
 ) -> Result<Vec<Option<Recovery>>> {
-    let SearchContext { root, hints, .. } = context;
+    let SearchContext { root, executor, hints } = context;
     let mut searchable = BTreeMap::new();
     for (index, (subject, maker)) in subjects.iter().zip(makers).enumerate() {
         if let (Some(file), Some(toolkit)) = (&subject.committed, maker) {
@@ -33,12 +32,12 @@ pub fn recover(
     };
     let job = |&index: &usize| {
         let Subject { path, source, .. } = &subjects[index];
-        Job::new(path.as_str(), root, &source.path, path, index)
+        trials::job(root, &source.path, path, index)
     };
 
     let jobs: Vec<_> = searchable.keys().map(job).collect();
     machine.progress.status(&format!("reproducing {}", text::count(jobs.len(), "PTX file")));
-    let found = scheduler.run(&jobs, |&index| Ok((index, search(index)?.recover()?)))?;
+    let found = executor.queue.run(&jobs, |&index| Ok((index, search(index)?.recover()?)))?;
     let mut found: BTreeMap<usize, Recovery> = found.into_iter().collect();
 
     if let Some(std) = hosts_standard(&found, hints.std) {
@@ -50,7 +49,7 @@ pub fn recover(
                 .status(&format!("some need {std}: trying it on the other {}", others.len()));
             let retry =
                 |&index: &usize| Ok((index, search(index)?.with_standard(&found[&index], std)?));
-            let settled = scheduler.run(&others, retry)?;
+            let settled = executor.queue.run(&others, retry)?;
             found.extend(settled);
         }
     }

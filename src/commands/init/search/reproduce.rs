@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::failure::{missing_header, missing_library};
-use super::trials::{self, TrialCompiler};
+use super::trials;
 use crate::commands::init::hints::evidence::Evidence;
 use crate::commands::init::hints::scripts::ScriptCommand;
 use crate::commands::init::hints::settings::{self, BuildSettings, KnownFlag};
@@ -15,6 +15,7 @@ use crate::commands::init::hints::subject::{Hints, Subject};
 use crate::commands::init::scan::pairing;
 use crate::config::Standard;
 use crate::diagnostic::{Code, Finding, IoContext, Result};
+use crate::exec::Executor;
 use crate::ptx::diff::{Comparison, Program};
 use crate::toolchain::Toolkit;
 use crate::util::files::{self, Limit};
@@ -25,7 +26,7 @@ const MOST_TRIALS: usize = 24;
 /// What every search shares.
 pub struct SearchContext<'a> {
     pub root: &'a Path,
-    pub compiler: &'a TrialCompiler<'a>,
+    pub executor: &'a Executor<'a>,
     pub hints: &'a Hints<'a>,
 }
 
@@ -80,20 +81,34 @@ impl Trial {
         matches!(self.result, TrialResult::Same)
     }
 
-    /// The kind of result, the entries that differ, and the lines: less is closer.
-    fn gap(&self) -> (u8, usize, usize) {
+    fn distance(&self) -> Distance {
         match &self.result {
-            TrialResult::Same => (0, 0, 0),
-            TrialResult::Differs(difference) => (1, difference.entries.len(), difference.lines),
-            TrialResult::Failed(_) => (2, 0, 0),
+            TrialResult::Same => Distance::None,
+            TrialResult::Differs(Difference { entries, lines, .. }) => {
+                Distance::Differs { entries: entries.len(), lines: *lines }
+            }
+            TrialResult::Failed(_) => Distance::Failed,
         }
     }
 
     /// Against stale PTX a wrong flag can come a little closer by chance, and must not be kept for that.
     fn is_clearly_closer_than(&self, other: &Self) -> bool {
-        let ((kind, entries, lines), theirs) = (self.gap(), other.gap());
-        (kind, entries, lines * 4) < theirs
+        const MARGIN: usize = 4;
+        match self.distance() {
+            Distance::Differs { entries, lines } => {
+                Distance::Differs { entries, lines: lines * MARGIN } < other.distance()
+            }
+            own => own < other.distance(),
+        }
     }
+}
+
+/// How far a trial is from the committed file. Less is closer.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Distance {
+    None,
+    Differs { entries: usize, lines: usize },
+    Failed,
 }
 
 impl<'a> Search<'a> {
@@ -181,7 +196,7 @@ impl<'a> Search<'a> {
                 (TrialResult::Failed(new), Some(old)) => {
                     missing_header(old).is_some() && missing_header(new).is_none()
                 }
-                _ => trial.gap() < current.gap(),
+                _ => trial.distance() < current.distance(),
             };
             if is_progress {
                 current = trial;
@@ -204,7 +219,7 @@ impl<'a> Search<'a> {
                 let trial = self.attempt(BuildSettings { flags, ..best.settings.clone() })?;
                 // Without -rdc the PTX may be the same, and no longer assemble.
                 let assembles_as_well = trial.unassembled.is_none() || best.unassembled.is_some();
-                if trial.gap() == best.gap() && assembles_as_well {
+                if trial.distance() == best.distance() && assembles_as_well {
                     best = trial;
                 }
             }
@@ -217,19 +232,11 @@ impl<'a> Search<'a> {
         if let Some(known) = self.trials.iter().find(|trial| trial.settings == settings) {
             return Ok(known.clone());
         }
-        let mut output = trials::output(self.subject, self.subject.arch, &settings, self.toolkit);
-        let (mut compiled, mut was_cached) =
-            self.context.compiler.compile(&output, self.toolkit)?;
-        let mut unassembled = None;
-        if let Err(refusal) = &compiled
-            && refusal.code == Code::AssembleFailed
-        {
-            (unassembled, output.assemble) = (Some(refusal.clone()), false);
-            (compiled, was_cached) = self.context.compiler.compile(&output, self.toolkit)?;
-        }
-        let result = match compiled {
-            Ok(compiled) => self.compare(&compiled.ptx)?,
-            Err(failure) => TrialResult::Failed(failure),
+        let output = trials::output(self.subject, self.subject.arch, &settings, self.toolkit);
+        let (compiled, was_cached) = trials::compile(self.context.executor, &output, self.toolkit)?;
+        let (result, unassembled) = match compiled {
+            Ok(compiled) => (self.compare(&compiled.ptx)?, compiled.unassembled),
+            Err(failure) => (TrialResult::Failed(failure), None),
         };
         let trial = Trial { settings, result, unassembled, was_cached };
         self.trials.push(trial.clone());

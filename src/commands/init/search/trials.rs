@@ -1,42 +1,50 @@
 //! Compiles a subject as kernels.toml will plan it, so that the next `rebuild` finds it in the cache.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use crate::check::Snapshot;
 use crate::commands::init::hints::settings::BuildSettings;
 use crate::commands::init::hints::subject::Subject;
-use crate::compile::schedule::Scheduler;
-use crate::compile::{Cache, Compiled, Compiler, Wanted};
-use crate::config::{HostChoice, Policy, Roots, Toolchain};
+use crate::config::{HostChoice, Policy, RelPath, Roots, Toolchain};
 use crate::cuda::{Arch, Library, Pin};
 use crate::diagnostic::{Finding, Result};
-use crate::graph::{Output, TypesWanted};
+use crate::exec::{Executor, Job, Outcomes, Provenance, cost};
+use crate::graph::{Action, Output, TypesWanted};
+use crate::ptx::Interface;
 use crate::toolchain::Toolkit;
 
-pub struct TrialCompiler<'a> {
-    compiler: Compiler<'a>,
-    cache: &'a Cache,
-    snapshot: Snapshot<'a>,
+/// PTX from one compile.
+pub struct CompiledPtx {
+    pub ptx: Vec<u8>,
+    pub interface: Interface,
+    /// Why ptxas refuses it.
+    pub unassembled: Option<Finding>,
 }
 
-impl<'a> TrialCompiler<'a> {
-    pub fn new(scheduler: &'a Scheduler<'a>, roots: &'a Roots, cache: &'a Cache) -> Result<Self> {
-        let compiler = Compiler::new(scheduler, roots)?.with_cache(cache);
-        Ok(Self { compiler, cache, snapshot: Snapshot::new(roots) })
+/// Also says whether the cache had it.
+pub fn compile(
+    executor: &Executor,
+    output: &Output,
+    toolkit: &Toolkit,
+) -> Result<(Result<CompiledPtx, Finding>, bool)> {
+    let outcomes = Outcomes::default();
+    let done = match executor.perform(Action::Compile(output), toolkit, &outcomes)? {
+        Ok(done) => done,
+        Err(failure) => return Ok((Err(failure), false)),
+    };
+    let mut unassembled = None;
+    if output.assemble {
+        unassembled = executor.perform(Action::Verdict(output), toolkit, &outcomes)?.err();
     }
+    let empty = || Interface::empty(toolkit.facts.isa, output.arch);
+    let interface = done.notes.interface.clone().unwrap_or_else(empty);
+    let compiled = CompiledPtx { ptx: done.content.bytes()?.into_owned(), interface, unassembled };
+    Ok((Ok(compiled), done.provenance == Provenance::Cached))
+}
 
-    /// Also says whether the cache had it.
-    pub fn compile(
-        &self,
-        output: &Output,
-        toolkit: &Toolkit,
-    ) -> Result<(Result<Compiled, Finding>, bool)> {
-        let Self { compiler, cache, snapshot } = self;
-        if let Some(cached) = cache.get(output, Wanted::MadeBy(compiler.maker(toolkit)), snapshot) {
-            return Ok((Ok(cached), true));
-        }
-        Ok((compiler.compile(output, toolkit)?.inspect(|compiled| cache.put(compiled)), false))
-    }
+/// The job of trying settings for the PTX file at `path`.
+pub fn job<T>(root: &Path, source: &RelPath, path: &RelPath, input: T) -> Job<T> {
+    Job::new(path.to_string(), cost::ptx_size(&Roots::new(root), source, path), input)
 }
 
 pub fn output(

@@ -1,24 +1,92 @@
-//! The tables that only a person writes, which `init --force` carries over.
+//! What `init --force` does with the files that it replaces: it carries over the tables that only a
+//! person writes, and names all else that it drops.
 
 use std::path::Path;
 
-use toml_edit::DocumentMut;
+use toml_edit::{DocumentMut, Item, TableLike};
 
-use crate::config::Configuration;
-use crate::graph::Project;
+use crate::config::{KERNELS_FILE, document};
+use crate::diagnostic::{Code, Finding};
 use crate::util::text;
 
-const TABLES: [&str; 2] = ["binary", "bindings"];
+const TABLES: [&str; 3] = ["host", "binary", "bindings"];
 
-/// Their text, with its comments. Nothing if the project does not load, since `--force` is the way out of that.
-pub fn tables(root: &Path) -> Option<String> {
-    let configuration = Configuration::read(root).ok()?;
-    Project::plan(root, &configuration, None).ok()?;
-    let decoded = text::without_encoding(&configuration.kernels);
-    let mut document: DocumentMut = str::from_utf8(&decoded).ok()?.parse().ok()?;
-    // An inline array would land in the table above it.
-    document.retain(|key, item| TABLES.contains(&key) && item.is_array_of_tables());
-    document.set_trailing("");
-    let kept = document.to_string().replace("\r\n", "\n");
-    (!document.is_empty()).then(|| format!("\n{}", kept.trim_start()))
+fn parse(bytes: &[u8]) -> Option<DocumentMut> {
+    String::from_utf8_lossy(&text::without_encoding(bytes)).replace("\r\n", "\n").parse().ok()
+}
+
+/// The text of each such table of kernels.toml, with its comments, in the file's order.
+pub fn tables(root: &Path) -> Vec<String> {
+    let old =
+        document::read(root, KERNELS_FILE).ok().and_then(|bytes| parse(&bytes)).unwrap_or_default();
+    let mut tables = Vec::new();
+    for key in TABLES {
+        for table in tables_in(old.get(key)) {
+            let mut alone = DocumentMut::new();
+            alone.insert(key, Item::ArrayOfTables([table.clone()].into_iter().collect()));
+            tables.push((table.position(), format!("\n{}", alone.to_string().trim_start())));
+        }
+    }
+    tables.sort_by_key(|(position, _)| *position);
+    tables.into_iter().map(|(_, text)| text).collect()
+}
+
+/// One table may stand for a list of them, and either may be inline.
+fn tables_in(item: Option<&Item>) -> Vec<toml_edit::Table> {
+    match item.cloned().map(Item::into_array_of_tables) {
+        Some(Ok(tables)) => tables.into_iter().collect(),
+        Some(Err(item)) => Vec::from_iter(item.into_table()),
+        None => Vec::new(),
+    }
+}
+
+/// A warning for what the file `name` says now, and `new` does not.
+pub fn dropped(root: &Path, name: &'static str, new: &str) -> Option<Finding> {
+    let lines = match parse(&document::read(root, name).ok()?) {
+        Some(old) => missing(old.as_table(), parse(new.as_bytes())?.as_table(), ""),
+        None => vec!["all of it, since it is not valid TOML".to_owned()],
+    };
+    (!lines.is_empty()).then(|| {
+        Finding::about(Code::Replaced, name, "loses settings that `init` does not write")
+            .details(lines.iter().map(|line| format!("- {line}")))
+            .help("add again those that you still need")
+    })
+}
+
+/// The keys of `old` that `new` lacks, and the tables of its lists that `new` has in no such form.
+fn missing(old: &dyn TableLike, new: &dyn TableLike, above: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (key, item) in old.iter() {
+        let is_list =
+            above.is_empty() && (TABLES.contains(&key) || ["override", "kernel"].contains(&key));
+        match (item.as_table_like(), new.get(key)) {
+            _ if is_list => {
+                let kept: Vec<_> = tables_in(new.get(key)).iter().map(in_a_line).collect();
+                let lost = tables_in(Some(item))
+                    .iter()
+                    .map(in_a_line)
+                    .filter(|it| !kept.contains(it))
+                    .collect::<Vec<_>>();
+                lines.extend(lost.iter().map(|keys| format!("[[{key}]] with {keys}")));
+            }
+            (Some(old), new) => {
+                let none = toml_edit::Table::new();
+                let new = new.and_then(Item::as_table_like).unwrap_or(&none);
+                lines.extend(missing(old, new, &format!("{above}{key}.")));
+            }
+            (None, None) => lines.push(format!("{above}{key} = {}", plain(item))),
+            (None, Some(_)) => {}
+        }
+    }
+    lines
+}
+
+fn in_a_line(table: &toml_edit::Table) -> String {
+    text::join(table.iter().map(|(key, item)| format!("{key} = {}", plain(item))), ", ")
+}
+
+/// A value on one line, without the comment after it.
+fn plain(item: &Item) -> String {
+    let value = item.as_value().map(|value| value.clone().decorated("", "").to_string());
+    text::join(value.unwrap_or_default().split_whitespace(), " ")
 }

@@ -3,29 +3,49 @@
 use std::fs;
 use std::path::Path;
 
+use crate::check::FoundFile;
 use crate::commands::init::Adopted;
-use crate::config::{Configuration, OUT, RelPath, Roots};
+use crate::commit::replaced::Replaced;
+use crate::commit::{Owner, destination, ownership};
+use crate::config::{Configuration, FileKind, OUT, RelPath, Roots};
 use crate::cuda::Pin;
-use crate::diagnostic::{Code, Error, IoContext, Result};
-use crate::graph::{BuildTime, FrozenOutput, Output, Project};
-use crate::pipeline::destination;
+use crate::diagnostic::{Code, Error, Finding, IoContext, Result};
+use crate::graph::{Artifact, BuildTime, Output, Project};
+use crate::system::Environment;
 use crate::system::write::overwrite;
 use crate::util::files::{self, Limit};
 
-pub fn save(root: &Path, written: &[(RelPath, String)], files: &[Adopted]) -> Result<()> {
+/// Returns a warning for each file of which it kept a copy.
+pub fn save(
+    environment: &Environment,
+    root: &Path,
+    written: &[(RelPath, String)],
+    files: &[Adopted],
+) -> Result<Vec<Finding>> {
     let read = |path: &RelPath| {
         files::read_if_present(&path.under(root), Limit::CONFIG).cannot("read", path)
     };
     let before: Vec<Option<Vec<u8>>> =
         written.iter().map(|(path, _)| read(path)).collect::<Result<_>>()?;
+    let mut replaced = Replaced::new(environment, root);
+    for ((path, text), old) in written.iter().zip(&before) {
+        let Some(old) = old else { continue };
+        let found = FoundFile::of(FileKind::Configuration, old, &[]);
+        let new = FileKind::Configuration.hash(text.as_bytes());
+        if ownership::owner(Some((found.hash, found.looks)), [new]) != Owner::Ptxbuild {
+            replaced.keep(path, old)?;
+        }
+    }
     let write = |(path, text): &(RelPath, String)| {
         let place = destination(&Roots::new(root), path)?;
         // The example's folder is new.
         fs::create_dir_all(place.parent().unwrap_or(root)).cannot("create", path.parent())?;
         overwrite(&place, text.as_bytes()).cannot("write", path)
     };
-    let result =
-        written.iter().try_for_each(write).and_then(|()| confirm(&plan(root, files)?, files));
+    let result = written
+        .iter()
+        .try_for_each(write)
+        .and_then(|()| confirm(&plan(root, &Configuration::read(root)?, files)?, files));
     if result.is_err() {
         for ((path, _), bytes) in written.iter().zip(before) {
             // The first error is the one to tell.
@@ -36,27 +56,29 @@ pub fn save(root: &Path, written: &[(RelPath, String)], files: &[Adopted]) -> Re
             };
         }
     }
-    result
+    result.map(|()| replaced.findings)
 }
 
 /// As `rebuild` will see it, or a build on a machine with no GPU.
-fn plan(root: &Path, files: &[Adopted]) -> Result<Project> {
-    let build =
-        BuildTime { out: &root.join(OUT), arch: None, native: &|fallback| Ok(fallback.to_vec()) };
+pub fn plan(root: &Path, configuration: &Configuration, files: &[Adopted]) -> Result<Project> {
+    let build = BuildTime {
+        out: &root.join(OUT),
+        is_private: false,
+        arch: None,
+        native: &|fallback| Ok(fallback.to_vec()),
+    };
     let is_for_build = files.iter().any(|file| file.path.in_out().is_some());
-    Project::plan(root, &Configuration::read(root)?, is_for_build.then_some(&build))
+    Project::plan(root, configuration, is_for_build.then_some(&build))
 }
 
 fn confirm(project: &Project, files: &[Adopted]) -> Result<()> {
-    let is_planned = |file: &&Adopted| {
-        let is_it = |output: &FrozenOutput| output.path == file.path;
-        match file.frozen {
-            Some(_) => project.frozen.iter().any(is_it),
-            None => project.output(&file.path).is_some_and(|output| is_as_recovered(output, file)),
-        }
+    let is_planned = |file: &&Adopted| match project.artifact(&file.path) {
+        Some(Artifact::Frozen(_)) => file.frozen.is_some(),
+        Some(Artifact::Ptx(output)) => file.frozen.is_none() && is_as_recovered(output, file),
+        _ => false,
     };
     let wrong = files.iter().find(|file| !is_planned(file)).map(|file| &file.path);
-    let extra = project.paths().find(|path| files.iter().all(|file| file.path != **path));
+    let extra = project.ptx_paths().find(|path| files.iter().all(|file| file.path != **path));
     match wrong.or(extra) {
         None => Ok(()),
         Some(path) => Err(Error::new(

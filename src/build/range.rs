@@ -1,0 +1,130 @@
+//! Turns each range of releases into the one toolkit that this build uses.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::config::{TOOLCHAINS_FILE, Toolchain};
+use crate::cuda::{Arch, Isa, Pin, Release};
+use crate::diagnostic::{Code, Finding, Result};
+use crate::graph::{Binary, Output, Project};
+use crate::system::Machine;
+use crate::toolchain::{Finder, SupplyOptions, Toolkit};
+use crate::util::text;
+
+/// What a toolchain's outputs ask of a toolkit.
+struct Needs {
+    archs: BTreeSet<Arch>,
+    policy: Isa,
+    /// The newest CUDA that this machine's driver supports, if that counts.
+    driver: Option<Release>,
+}
+
+impl Needs {
+    fn of(project: &Project, toolchain: &Toolchain, driver: Option<Release>) -> Option<Self> {
+        let outputs = || {
+            project.outputs().filter(|output| {
+                output.path.in_out().is_some() && output.toolchain.name == toolchain.name
+            })
+        };
+        let binaries =
+            project.binaries().filter(|binary| binary.first().toolchain.name == toolchain.name);
+        let own =
+            outputs().flat_map(|output: &Output| output.resources.iter().chain([&output.arch]));
+        let archs = own.copied().chain(binaries.flat_map(Binary::image_archs)).collect();
+        Some(Self { archs, policy: outputs().map(|output| output.policy.ceiling).min()?, driver })
+    }
+
+    /// Why a toolkit will not do. `isa` is what it emits, if that is known.
+    fn objection(
+        &self,
+        release: Release,
+        isa: Option<Isa>,
+        builds: impl Fn(Arch) -> bool,
+    ) -> Option<String> {
+        let unbuilt = text::join(self.archs.iter().filter(|arch| !builds(**arch)), ", ");
+        if let Some(isa) = isa.filter(|isa| *isa > self.policy) {
+            return Some(format!("emits PTX ISA {isa}, and the policy allows {}", self.policy));
+        }
+        self.driver_objection(release, isa)
+            .or_else(|| (!unbuilt.is_empty()).then(|| format!("cannot build {unbuilt}")))
+    }
+
+    fn driver_objection(&self, release: Release, isa: Option<Isa>) -> Option<String> {
+        let is_too_new = |driver: &Release| {
+            driver.isa().zip(isa).map_or(release > *driver, |(newest, isa)| isa > newest)
+        };
+        self.driver.filter(is_too_new).map(|driver| {
+            format!(
+                "emits PTX that this machine's driver refuses, since that supports CUDA {driver}"
+            )
+        })
+    }
+}
+
+/// `driver` is the newest CUDA that the driver supports, where the architecture is that of its GPU.
+pub fn settle(
+    machine: &Machine,
+    mut project: Project,
+    options: &SupplyOptions,
+    driver: Option<Release>,
+) -> Result<Project> {
+    for toolchain in project.toolchains.all.clone() {
+        let Some(needs) = Needs::of(&project, &toolchain, driver) else { continue };
+        let release = toolchain.pin.release();
+        if !matches!(toolchain.pin, Pin::Range(_)) {
+            let Some(objection) = needs.driver_objection(release, release.isa()) else { continue };
+            let finding = Finding::statement(
+                Code::IsaTooNew,
+                format!(
+                    "CUDA {release}, which toolchain `{}` asks for, {objection}",
+                    toolchain.name
+                ),
+            );
+            return Err(finding.at(TOOLCHAINS_FILE).help("update the driver, or ask for an older CUDA; to build for another machine, set CUDA_COMPUTE_CAP").into());
+        }
+        let chosen = Arc::new(Toolchain {
+            pin: choose(machine, &project, options, &toolchain, &needs)?,
+            ..(*toolchain).clone()
+        });
+        project = project.with_outputs(|output| {
+            if output.toolchain.name == toolchain.name {
+                output.toolchain = Arc::clone(&chosen);
+            }
+        });
+    }
+    Ok(project)
+}
+
+/// The newest toolkit here that will do; or else, if it may be installed, the newest release that would.
+fn choose(
+    machine: &Machine,
+    project: &Project,
+    options: &SupplyOptions,
+    toolchain: &Toolchain,
+    needs: &Needs,
+) -> Result<Pin> {
+    let finder = Finder::for_project(machine, project, options.nvcc.as_deref())?;
+    let objection = |toolkit: &Toolkit| {
+        needs.objection(toolkit.facts.build.release, Some(toolkit.facts.isa), |arch| {
+            toolkit.can_build(arch)
+        })
+    };
+    let missing = match finder.select_where(toolchain, None, objection)? {
+        Ok(toolkit) => return Ok(Pin::Build(toolkit.facts.build)),
+        Err(missing) => missing,
+    };
+    let is_in_range =
+        |release: &Release| matches!(toolchain.pin, Pin::Range(range) if range.holds(*release));
+    let would_do = |release: &Release| {
+        release.driver().is_some()
+            && needs.objection(*release, release.isa(), |arch| arch.is_built_by(*release)).is_none()
+    };
+    match Release::published().filter(is_in_range).rfind(would_do) {
+        Some(release) if project.toolchains.auto_install && options.nvcc.is_none() => Ok(Pin::Release(release)),
+        Some(release) if missing.help.contains("toolchain install") => Err(missing
+            .help(format!("install CUDA {release} with NVIDIA's installer or `ptxbuild toolchain install {release}`; if you have a toolkit, name its folder in CUDA_PATH"))
+            .into()),
+        Some(_) => Err(missing.into()),
+        None => Err(missing.help(format!("no known release in that range builds {} within the ISA limit and the driver's: widen the range, or change `arch` or CUDA_COMPUTE_CAP", text::join(&needs.archs, ", "))).into()),
+    }
+}

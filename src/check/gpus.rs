@@ -1,0 +1,107 @@
+//! Whether each kernel runs on every GPU that its policy names.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::status::Status;
+use crate::config::RelPath;
+use crate::cuda::{Arch, Gpu, compat};
+use crate::diagnostic::{Code, Finding};
+use crate::graph::{Artifact, Binary, Output, Project};
+use crate::util::text;
+
+pub fn findings(project: &Project, statuses: &[Status]) -> Vec<Finding> {
+    let coverage = statuses.iter().filter_map(|Status { artifact, file, .. }| {
+        let (target, policy) = match artifact {
+            Artifact::Ptx(output) => (output.arch, &output.policy),
+            Artifact::Frozen(output) => (file.as_ref()?.interface()?.target, &output.policy),
+            Artifact::Binary(_) | Artifact::Bindings(_) => return None,
+        };
+        let (kernel, path) = (artifact.kernel(), artifact.path());
+        let source = if project.has_chosen(kernel) { None } else { artifact.source() };
+        Some(Coverage { kernel, source, path, target, gpus: &policy.gpus })
+    });
+    [unserved_by_ptx(coverage), unserved_by_binaries(project)].concat()
+}
+
+/// One output, as far as `gpus` is concerned.
+struct Coverage<'a> {
+    kernel: &'a str,
+    /// `None` if it counts for every kernel of its name.
+    source: Option<&'a RelPath>,
+    path: &'a RelPath,
+    target: Arch,
+    gpus: &'a [Gpu],
+}
+
+/// Kernels with no output for one of their `gpus`. Namesakes in different folders are different kernels.
+fn unserved_by_ptx<'a>(outputs: impl Iterator<Item = Coverage<'a>>) -> Vec<Finding> {
+    let mut kernels: BTreeMap<&str, Vec<Coverage>> = BTreeMap::new();
+    for output in outputs {
+        kernels.entry(output.kernel).or_default().push(output);
+    }
+    let mut findings = Vec::new();
+    for namesakes in kernels.values().filter(|all| all.iter().any(|output| !output.gpus.is_empty()))
+    {
+        let mut folders: BTreeMap<Option<RelPath>, Vec<&Coverage>> = BTreeMap::new();
+        for output in namesakes {
+            folders.entry(output.source.map(RelPath::parent)).or_default().push(output);
+        }
+
+        let sourceless =
+            if folders.len() > 1 { folders.remove(&None).unwrap_or_default() } else { Vec::new() };
+        for mut outputs in folders.into_values() {
+            outputs.extend(&sourceless);
+            findings.extend(unserved(&outputs));
+        }
+    }
+    findings
+}
+
+fn unserved(outputs: &[&Coverage]) -> Option<Finding> {
+    let wanted: BTreeSet<Gpu> = outputs.iter().flat_map(|output| output.gpus).copied().collect();
+    let is_served = |gpu: Gpu| outputs.iter().any(|output| compat::ptx_runs_on(output.target, gpu));
+    let unserved = text::join(wanted.into_iter().filter(|gpu| !is_served(*gpu)), ", ");
+    if unserved.is_empty() {
+        return None;
+    }
+    let first = outputs.first()?;
+    let targets = text::join(outputs.iter().map(|output| output.target), ", ");
+    Some(
+        Finding::about(
+            Code::NoImage,
+            first.path,
+            format!("does not run on {unserved}, which `gpus` requires"),
+        )
+        .detail(format!("`{}` is built for {targets}", first.kernel))
+        .help("lower its `arch`, add a second one, or give it its own `gpus` in an [[override]]"),
+    )
+}
+
+/// Binaries are loaded in place of the PTX, so one of each kernel's should run wherever `gpus` says.
+fn unserved_by_binaries(project: &Project) -> Vec<Finding> {
+    let mut kernels: BTreeMap<_, (&[Gpu], Vec<&Binary>)> = BTreeMap::new();
+    for binary in project.binaries() {
+        let Output { name, source, policy, .. } = binary.first();
+        let source = (!project.has_chosen(name)).then_some(source);
+        kernels.entry((name, source)).or_insert((&policy.gpus, Vec::new())).1.push(binary);
+    }
+    let finding = |(gpus, binaries): (&[Gpu], Vec<&Binary>)| {
+        let is_served = |gpu: &Gpu| binaries.iter().any(|binary| runs_on(binary, *gpu));
+        let unserved = text::join(gpus.iter().filter(|gpu| !is_served(gpu)), ", ");
+        if unserved.is_empty() {
+            return None;
+        }
+        let (first, predicate) =
+            (binaries[0], format!("does not run on {unserved}, which `gpus` names"));
+        let others = format!("nor does any other binary of `{}`", first.first().name);
+        let help = "add to the `arch` of its [[binary]], or let a fat binary hold the PTX; until then, load the PTX there";
+        let finding = Finding::about(Code::NoImage, &first.path, predicate);
+        Some(finding.details((binaries.len() > 1).then_some(others)).help(help).warning())
+    };
+    kernels.into_values().filter_map(finding).collect()
+}
+
+fn runs_on(binary: &Binary, gpu: Gpu) -> bool {
+    binary.images.iter().any(|(image, _)| compat::cubin_runs_on(*image, gpu))
+        || binary.ptx.iter().any(|output| compat::ptx_runs_on(output.arch, gpu))
+}

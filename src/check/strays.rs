@@ -1,0 +1,122 @@
+//! Files that no artifact stands for: those that were recorded once, and PTX that never was.
+
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use super::file::{FoundFile, PtxFile};
+use super::policy;
+use crate::config::{FileKind, KERNELS_FILE, RelPath};
+use crate::cuda::Isa;
+use crate::diagnostic::{Code, Finding, Result};
+use crate::graph::{Artifact, Output, Project};
+use crate::lock::{Compilation, Origin, Record};
+use crate::util::{text, walk};
+
+/// A file that a lock records, and that the configuration no longer asks for.
+pub struct Departed<'a> {
+    pub record: &'a Record,
+    pub file: Option<FoundFile>,
+    /// The output that has its kernel and its source now.
+    successor: Option<&'a Output>,
+}
+
+pub fn departed(project: &Project) -> Result<Vec<Departed<'_>>> {
+    let successors = LazyCell::new(|| {
+        let mut first = HashMap::new();
+        for output in project.outputs() {
+            first.entry((&output.name, Some(&output.source))).or_insert(output);
+        }
+        first
+    });
+    let mut departed = Vec::new();
+    for record in project.records().filter(|record| project.artifact(&record.path).is_none()) {
+        let file = FoundFile::read(&project.roots, &record.path, project.versions(&record.path))?;
+        // In a merge, a record without a file is one that the other side already removed.
+        if file.is_some() || !project.committed.lock.is_conflicted {
+            let successor = successors.get(&(&record.kernel, record.source_path())).copied();
+            departed.push(Departed { record, file, successor });
+        }
+    }
+    Ok(departed)
+}
+
+impl Departed<'_> {
+    pub fn finding(&self) -> Finding {
+        let removed = |predicate| Finding::about(Code::EntryRemoved, &self.record.path, predicate);
+        match (&self.record.origin, self.successor) {
+            (Origin::Compiled(_), Some(output)) => {
+                let help = "once nothing loads the old path, `ptxbuild rebuild --accept-changes` removes it";
+                removed("is no longer an output: its `output` or `arch` changed")
+                    .detail(format!("`{}` now goes to {}", output.name, output.path))
+                    .help(help)
+            }
+            (Origin::Compiled(Compilation { recipe, interface, .. }), None) => {
+                let entries = text::join(interface.entries.iter().map(|entry| &entry.name), ", ");
+                let help = "restore the source; or `ptxbuild rebuild --accept-changes` removes the file and its record";
+                removed("is no longer an output: its source was deleted, renamed or excluded")
+                    .detail(format!(
+                        "it was built from {}, with the entries: {entries}",
+                        recipe.source
+                    ))
+                    .help(help)
+            }
+            (Origin::Frozen(_), _) => {
+                let help = "put it back in kernels.toml; or `ptxbuild rebuild --accept-changes` removes its record, and keeps the file";
+                removed("was frozen, and is no longer in kernels.toml").help(help)
+            }
+            (Origin::Assembled(_), _) => {
+                let help =
+                    "once nothing loads it, `ptxbuild rebuild --accept entry-removed` removes it";
+                removed("is no longer made by any [[binary]]").help(help)
+            }
+            (Origin::Generated, _) => {
+                let predicate = "is no longer written by any [[bindings]]";
+                Finding::about(Code::StaleBindings, &self.record.path, predicate)
+                    .help("`ptxbuild rebuild` removes it")
+            }
+        }
+    }
+}
+
+pub fn orphans(project: &Project) -> Result<Vec<(RelPath, PtxFile)>> {
+    let recorded = project.records().filter(|record| record.interface().is_some());
+    let known: BTreeSet<&RelPath> =
+        project.ptx_paths().chain(recorded.map(|it| &it.path)).collect();
+    let mut orphans = Vec::new();
+    for path in ptx_among(project, &known)?.into_iter().filter(|path| !known.contains(path)) {
+        if let Some(bytes) = FileKind::Ptx.read(&project.roots, &path)? {
+            orphans.push((path, PtxFile::of(&bytes)));
+        }
+    }
+    Ok(orphans)
+}
+
+pub fn of_orphan(path: &RelPath, ptx: &PtxFile, ceiling: Isa) -> Vec<Finding> {
+    let help = "delete it if nothing loads it; or add its source to kernels.toml, or a [[kernel]] with `frozen = true`";
+    let orphan = Finding::about(Code::Orphan, path, "has no source and no record").help(help);
+    let warnings = [orphan].into_iter().chain(policy::undefined_names(path, ptx));
+    warnings.map(Finding::warning).chain(policy::file_findings(path, ptx, ceiling)).collect()
+}
+
+/// The `.ptx` files in the folders of `outputs`, and below those that are for outputs alone.
+fn ptx_among(project: &Project, outputs: &BTreeSet<&RelPath>) -> Result<BTreeSet<RelPath>> {
+    // A build's folder may hold what others made.
+    let folders: BTreeSet<RelPath> =
+        outputs.iter().filter(|path| path.in_out().is_none()).map(|path| path.parent()).collect();
+    let mut above_sources = BTreeSet::from([RelPath::root()]);
+    for source in project.artifacts().iter().filter_map(Artifact::source).map(RelPath::as_str) {
+        above_sources
+            .extend(source.match_indices('/').map(|(end, _)| RelPath::root().join(&source[..end])));
+    }
+    let mut found = BTreeSet::new();
+    for folder in folders {
+        let holds_sources = above_sources.contains(&folder);
+        let place = folder.under(&project.root);
+        let enter = |below: &Path| !holds_sources && !place.join(below).join(KERNELS_FILE).exists();
+        for path in walk::ptx_files(&place, enter)? {
+            found.insert(folder.join_found(&path)?);
+        }
+    }
+    Ok(found)
+}

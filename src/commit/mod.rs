@@ -1,0 +1,20 @@
+//! Brings a store up to date: decides whose each file is, and puts all new files in place or none.
+
+mod destination;
+mod journal;
+pub mod ownership;
+pub mod resources;
+mod transaction;
+mod update;
+
+// Only a project has a contract to guard, and only commands write to one.
+#[cfg(feature = "cli")]
+pub mod gate;
+#[cfg(feature = "cli")]
+pub mod replaced;
+
+pub use destination::destination;
+pub use journal::{Interrupted, recover};
+pub use ownership::Owner;
+pub use transaction::Transaction;
+pub use update::{FileUpdate, Request, Update};

@@ -1,0 +1,377 @@
+//! What a store is to become: its new files, those that go, and its next lock. Nothing is written yet.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+
+use super::destination::destination;
+use super::journal::{Interrupted, Step};
+use super::ownership::{self, Owner};
+use super::resources;
+use super::transaction::Transaction;
+use crate::check::{Departed, FoundFile, HostView, Status, Survey, held_up, mixed_builds, policy};
+use crate::config::{Bindings, FileKind, RelPath};
+use crate::diagnostic::{Code, Finding, Result};
+use crate::exec::{
+    CacheUse, Executor, Made, MakeOptions, Order, Provenance, Spooled, ToolkitChoice, Toolkits,
+};
+use crate::graph::{Artifact, FrozenOutput, Output, Selection, TypesWanted};
+use crate::lock::{Frozen, Lock, Origin, Record, RecordedTypes, Seen};
+use crate::system::Machine;
+use crate::util::hash::Hash;
+
+pub struct Update<'a> {
+    pub survey: &'a Survey<'a>,
+    /// The selected artifacts.
+    pub files: Vec<FileUpdate<'a>>,
+    /// The selected files that are no longer planned.
+    pub removals: Vec<&'a Departed<'a>>,
+    pub findings: Vec<Finding>,
+    pub interrupted: Interrupted,
+    /// The records of the next lock.
+    next: BTreeMap<&'a RelPath, Cow<'a, Record>>,
+}
+
+pub struct FileUpdate<'a> {
+    pub status: &'a Status<'a>,
+    pub provenance: Provenance,
+    /// `None` if it failed, or stays as it is.
+    pub record: Option<Record>,
+    /// What is to lie at its path. A frozen file has none.
+    pub content: Option<Spooled>,
+    /// Whose file lies there now.
+    pub owner: Owner,
+    /// Whether it needed accepting, and was accepted.
+    pub is_accepted: bool,
+}
+
+/// What a run is asked to bring up to date.
+pub struct Request<'a> {
+    pub selection: &'a Selection,
+    pub options: &'a MakeOptions,
+    /// Whether the selected frozen files are declared to match their sources as those are now.
+    pub vouches_for_frozen: bool,
+}
+
+impl<'a> Update<'a> {
+    /// Makes what is stale, in the store that the project writes to.
+    pub fn prepare(
+        machine: &Machine,
+        survey: &'a Survey<'a>,
+        request: &Request,
+        interrupted: Interrupted,
+    ) -> Result<Self> {
+        let (project, Request { selection, options, .. }) = (survey.project, request);
+        let order = Order::new(survey, selection, options.force);
+        let mut results = HashMap::new();
+        if !order.due.is_empty() {
+            for status in &order.due {
+                destination(&project.roots, status.path())?;
+            }
+            let cache_use =
+                if options.force { CacheUse::WriteOnly } else { CacheUse::ReadAndWrite };
+            let executor = Executor::new(
+                machine,
+                &survey.snapshot,
+                options.jobs,
+                &project.launcher,
+                cache_use,
+            )?;
+            let mut toolkits =
+                Toolkits::new(machine, project, &options.toolkits, ToolkitChoice::Pinned)?;
+            results = order.make(&executor.expecting(project), &mut toolkits)?;
+        }
+
+        let (files, removals, findings, next) = Default::default();
+        let mut update = Self { survey, files, removals, findings, interrupted, next };
+        for status in &survey.statuses {
+            match (status.artifact, results.remove(status.path())) {
+                _ if !order.selected.contains(status.path()) => update.pass_over(status),
+                (_, Some(Ok(made))) => update.add_made(status, made),
+                (_, Some(Err(failure))) => {
+                    update.findings.push(failure);
+                    update.add(status, Provenance::Failed, None, None);
+                }
+                (Artifact::Frozen(output), None) => update.add_frozen(status, output, request)?,
+                (Artifact::Bindings(table), None) => update.add_bindings(status, table)?,
+                (_, None) => update.keep(status),
+            }
+        }
+        update.add_departed(selection);
+        update.add_the_rest(selection)?;
+        Ok(update)
+    }
+
+    /// One record for each path, as the locks are about to have them.
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.next.values().map(Cow::as_ref)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.findings.iter().any(Finding::is_error)
+    }
+
+    /// Faults of kernels that were not named are warnings, so a project can adopt a file at a time.
+    /// Those of another store are errors: a build ships what is committed too.
+    fn add_unselected(&mut self, path: &RelPath, findings: impl IntoIterator<Item = Finding>) {
+        let is_own = self.survey.project.store().holds(path);
+        self.findings.extend(findings.into_iter().map(|it| if is_own { it.warning() } else { it }));
+    }
+
+    fn pass_over(&mut self, status: &'a Status<'a>) {
+        self.add_unselected(status.path(), status.findings());
+        // One that is no longer frozen keeps that record until it is built.
+        let record = status.record.or(self.survey.project.versions(status.path()).first());
+        self.next.extend(record.map(|record| (status.path(), Cow::Borrowed(record))));
+    }
+
+    /// A fresh file; or a binary whose PTX failed, or came out as it was.
+    fn keep(&mut self, status: &'a Status<'a>) {
+        let Some(mut record) = status.record.map(Cow::Borrowed) else { return };
+        if record.kernel != status.artifact.kernel() {
+            record.to_mut().kernel = status.artifact.kernel().to_owned();
+        }
+        if let Some(output) = status.artifact.output() {
+            self.findings.extend(status.findings());
+            if output.types == TypesWanted::No && record.types != RecordedTypes::None {
+                record.to_mut().types = RecordedTypes::None;
+            }
+            if record.resources.len() > output.resources.len() {
+                record.to_mut().resources.retain(|gpu, _| output.resources.contains(gpu));
+            }
+        }
+        self.next.insert(status.path(), record);
+        if status.is_described() {
+            self.add(status, Provenance::Fresh, None, None);
+        }
+    }
+
+    fn add_made(&mut self, status: &'a Status<'a>, made: Made) {
+        let Made { record, content, provenance, findings } = made;
+        self.findings.extend(findings);
+        if let Some(output) = status.artifact.output() {
+            if provenance != Provenance::Fresh {
+                self.findings.extend(no_entry(output, &record));
+            }
+            let more_spills = || resources::more_spills(&resources::moves_of(status, &record));
+            self.findings.extend(policy::too_many_spills(output, &record).or_else(more_spills));
+        }
+        self.add(status, provenance, Some(record), Some(content));
+    }
+
+    /// It is recorded as it stands. Its source's old hash stays, unless the bytes are new or are vouched for.
+    fn add_frozen(
+        &mut self,
+        status: &'a Status<'a>,
+        output: &FrozenOutput,
+        request: &Request,
+    ) -> Result<()> {
+        let Some((file, interface)) =
+            status.file.as_ref().and_then(|it| Some((it, it.interface()?)))
+        else {
+            self.findings.extend(status.findings());
+            return Ok(());
+        };
+        self.findings.extend(status.policy_findings());
+        let mut source = None;
+        if status.is_described() && !request.vouches_for_frozen {
+            self.findings.extend(status.stale());
+            source = status.record.and_then(Record::source).map(|(_, hash)| hash);
+        }
+        if let (Some(path), None) = (&output.source, source) {
+            source = self.survey.snapshot.hash(&path.into())?;
+        }
+        let frozen =
+            Frozen { source: output.source.clone().zip(source), interface: interface.sorted() };
+        let record = Record::new(
+            output.path.clone(),
+            output.name.clone(),
+            file.hash,
+            Origin::Frozen(frozen),
+        );
+        self.add(status, Provenance::Frozen, Some(record), None);
+        Ok(())
+    }
+
+    /// They come last among the artifacts, so all that they follow from has been added.
+    fn add_bindings(&mut self, status: &'a Status<'a>, table: &Bindings) -> Result<()> {
+        let project = self.survey.project;
+        let is_as_it_was = |record: &Cow<Record>| matches!(record, Cow::Borrowed(_));
+        if status.is_fresh() && self.next.values().all(is_as_it_was) {
+            self.keep(status);
+            return Ok(());
+        }
+        let new: HashMap<_, _> = self.contents().collect();
+        let read = |kind: FileKind, path: &RelPath| match new.get(path) {
+            Some(content) => Ok(Some(content.bytes()?.into_owned())),
+            None => kind.read(&project.roots, path),
+        };
+        match HostView::new(project, self.records()).bindings(table, read)? {
+            Ok(text) => {
+                let hash = FileKind::Bindings.hash(text.as_bytes());
+                let record =
+                    Record::new(table.path.clone(), String::new(), hash, Origin::Generated);
+                let content = Spooled::InMemory(text.into_bytes().into());
+                self.add(status, Provenance::Fresh, Some(record), Some(content));
+            }
+            // After an error nothing is written, so there is no need to say that these are not.
+            Err(_) if self.has_failed() => {}
+            Err(missing) => {
+                self.findings.push(held_up(&table.path, &missing));
+                self.next
+                    .extend(status.record.map(|record| (status.path(), Cow::Borrowed(record))));
+            }
+        }
+        Ok(())
+    }
+
+    fn add(
+        &mut self,
+        status: &'a Status<'a>,
+        provenance: Provenance,
+        record: Option<Record>,
+        content: Option<Spooled>,
+    ) {
+        let mut owner = Owner::Ptxbuild;
+        if let Some(new) = &record {
+            owner = self.owner(status.path(), status.file.as_ref(), Some(new.hash));
+            let mut next = new.clone();
+            if let Some(old) = status.record.filter(|old| still_holds(status, old, new)) {
+                next.origin.clone_from(&old.origin);
+            }
+            self.next.insert(status.path(), Cow::Owned(next));
+        }
+        self.files.push(FileUpdate {
+            status,
+            provenance,
+            record,
+            content,
+            owner,
+            is_accepted: false,
+        });
+    }
+
+    /// `new` is the hash of what would be written at `path`.
+    fn owner(&self, path: &RelPath, file: Option<&FoundFile>, new: Option<Hash>) -> Owner {
+        let written = ownership::written(self.survey.project.versions(path));
+        let own = written.chain(self.interrupted.wrote(path)).chain(new);
+        ownership::owner(file.map(|file| (file.hash, file.looks)), own)
+    }
+
+    fn add_departed(&mut self, selection: &Selection) {
+        for departed @ Departed { record, .. } in &self.survey.departed {
+            if self.survey.project.store().holds(&record.path) && selection.has_record(record) {
+                self.removals.push(departed);
+            } else {
+                self.add_unselected(&record.path, [departed.finding()]);
+                self.next.insert(&record.path, Cow::Borrowed(record));
+            }
+        }
+    }
+
+    /// What holds for the plan as a whole.
+    fn add_the_rest(&mut self, selection: &Selection) -> Result<()> {
+        let (survey, project) = (self.survey, self.survey.project);
+        for finding in survey.gpu_findings().into_iter().chain(survey.orphan_findings()) {
+            let path = RelPath::root().join(finding.path().unwrap_or_default());
+            let is_selected =
+                selection.is_all() || project.artifact(&path).is_some_and(|it| selection.has(it));
+            self.findings.push(if is_selected { finding } else { finding.warning() });
+        }
+        // A run repairs the lock that it writes, and no other.
+        if !project.store().holds(&project.committed.lock_path) {
+            self.findings.extend(survey.lock_conflict());
+        }
+        let mixed = mixed_builds(project, self.records());
+        let lookups = HostView::new(project, self.records()).lookup_findings()?;
+        self.findings.extend(mixed.into_iter().chain(lookups));
+        Ok(())
+    }
+
+    /// The bytes that are about to change, by path.
+    pub fn contents(&self) -> impl Iterator<Item = (&'a RelPath, &Spooled)> {
+        let changing = self.files.iter().filter(|file| file.differs());
+        changing.filter_map(|file| Some((file.status.path(), file.content.as_ref()?)))
+    }
+
+    /// The steps that carry it out. A file that is no longer planned goes only if it is ptxbuild's.
+    pub fn transaction(&mut self) -> Result<Transaction<'a>> {
+        let project = self.survey.project;
+        let mut transaction = Transaction::new(project);
+        for &Departed { record, file, .. } in &self.removals {
+            let before = file.as_ref().map(|file| file.hash);
+            match self.owner(&record.path, file.as_ref(), None) {
+                _ if before.is_some()
+                    && transaction.is_planned_under_another_name(&record.path) => {}
+                Owner::Ptxbuild => transaction.remove(&record.path, before),
+                Owner::Tool | Owner::User => self.findings.push(left_in_place(record)),
+            }
+        }
+        for file @ FileUpdate { status, record, content, .. } in &self.files {
+            let Some(record) = record else { continue };
+            let step = Step {
+                path: record.path.clone(),
+                before: status.file.as_ref().map(|file| file.hash),
+                after: Some(record.hash),
+                accepted: file.is_accepted.then(|| Interrupted::fingerprint(record)),
+            };
+            transaction.write(step, content.clone(), file.owner);
+        }
+        let store = project.store();
+        let own: Vec<&Record> = self.records().filter(|record| store.holds(&record.path)).collect();
+        // A lock of an older format moves on with the first run that writes anything.
+        let changes =
+            self.contents().next().is_some() || !store.lock.holds_just(own.iter().copied());
+        if changes && !self.has_failed() {
+            transaction.write_lock(&Lock::new(store.project.clone(), own.into_iter().cloned()))?;
+        }
+        Ok(transaction)
+    }
+}
+
+impl FileUpdate<'_> {
+    /// Whether its new bytes are other than those on disk.
+    pub fn differs(&self) -> bool {
+        let before = self.status.file.as_ref().map(|file| file.hash);
+        self.record.as_ref().is_some_and(|record| before != Some(record.hash))
+    }
+
+    /// The code of a finding about a file that is not ptxbuild's.
+    pub fn foreign_code(&self) -> Code {
+        let is_recorded = self.status.record.is_some_and(|it| it.origin != Origin::Generated);
+        if is_recorded { Code::Edited } else { Code::Unlocked }
+    }
+}
+
+/// Whether the old compile is as true of the new bytes as the new one is. Keeping it spares the lock
+/// a diff when the other system, or a later ptxbuild, compiles the same thing again.
+fn still_holds(status: &Status, old: &Record, new: &Record) -> bool {
+    let Some((was, is)) = old.compilation().zip(new.compilation()) else { return false };
+    let is_from_the_other_system = was.system.is_some() && was.system != is.system;
+    let mut headers = is.inputs.seen.iter().filter(|seen| matches!(seen, Seen::Header(..)));
+    let misses_nothing = headers.all(|header| was.inputs.seen.contains(header))
+        && was.inputs.has_foreign_headers == is.inputs.has_foreign_headers;
+    status.staleness.is_empty()
+        && (old.hash, was.nvcc, &was.interface) == (new.hash, is.nvcc, &is.interface)
+        && (is_from_the_other_system || misses_nothing)
+}
+
+/// Relocatable code and OptiX programs may be there for their functions alone.
+fn no_entry(output: &Output, new: &Record) -> Option<Finding> {
+    let needs_one = output.assemble && !output.is_relocatable();
+    let help =
+        "instantiate its templates, or `exclude` the source if it is only there to be included";
+    (needs_one && new.interface()?.entries_by_stable_name().is_empty()).then(|| {
+        Finding::about(Code::NoEntry, &new.path, "has no kernel in it").help(help).warning()
+    })
+}
+
+fn left_in_place(record: &Record) -> Finding {
+    let cause = match record.origin {
+        Origin::Frozen(_) => "was frozen",
+        _ if record.hash == Hash::UNKNOWN => "may have been edited",
+        _ => "was edited",
+    };
+    let predicate = format!("{cause}, so it is kept although its record is removed");
+    let finding = Finding::about(Code::Orphan, &record.path, predicate);
+    finding.help("delete it yourself if nothing loads it").warning()
+}

@@ -1,0 +1,24 @@
+//! Runs actions, or takes their results from the cache. It writes nothing in a store.
+
+mod cache;
+pub mod cost;
+mod executor;
+mod jobserver;
+mod made;
+mod order;
+mod outcome;
+mod queue;
+mod sdks;
+mod spool;
+mod toolkits;
+
+pub use cache::Cache;
+pub use executor::{CacheUse, Executor, Goal};
+pub use jobserver::join_jobserver;
+pub use made::Made;
+pub use order::{MakeOptions, Order};
+pub use outcome::{Outcomes, Provenance};
+pub use queue::Job;
+pub use sdks::require_sdks;
+pub use spool::Spooled;
+pub use toolkits::{ToolkitChoice, Toolkits};

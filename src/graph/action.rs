@@ -1,0 +1,152 @@
+//! One run of one tool, with the actions whose results it takes.
+
+use std::fmt;
+use std::hash::{self, Hasher};
+use std::mem::{self, Discriminant};
+
+use super::binary::Binary;
+use super::output::Output;
+use crate::config::{FileKind, RelPath};
+use crate::cuda::{Arch, compat};
+use crate::util::hash::Hash;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Action<'a> {
+    Compile(&'a Output),
+    /// A second compile, whose debug information holds the types.
+    DebugCompile(&'a Output),
+    Types(&'a Output),
+    /// Whether a driver would load the PTX.
+    Verdict(&'a Output),
+    /// What each entry takes of a GPU.
+    Resources(&'a Output, Arch),
+    /// Machine code, as a cubin.
+    Image(&'a Output, Arch),
+    /// A fat binary.
+    Pack(&'a Binary),
+}
+
+impl<'a> Action<'a> {
+    /// The action that counts the resources of `output` on `gpu`.
+    pub fn resources(output: &'a Output, gpu: Arch) -> Self {
+        Self::Resources(output, compat::machine_target(output.arch, gpu))
+    }
+
+    pub fn images(binary: &'a Binary) -> impl Iterator<Item = Self> {
+        binary.images.iter().map(|(arch, output)| Self::Image(output, *arch))
+    }
+
+    pub fn inputs(self) -> Vec<Self> {
+        match self {
+            Self::Compile(_) | Self::DebugCompile(_) => Vec::new(),
+            Self::Types(output) => vec![Self::Compile(output), Self::DebugCompile(output)],
+            Self::Verdict(output) | Self::Resources(output, _) | Self::Image(output, _) => {
+                vec![Self::Compile(output)]
+            }
+            Self::Pack(binary) => {
+                Self::images(binary).chain(binary.inputs().map(Self::Compile)).collect()
+            }
+        }
+    }
+
+    /// The output whose toolchain and flags it runs with.
+    pub fn output(self) -> &'a Output {
+        match self {
+            Self::Compile(output)
+            | Self::DebugCompile(output)
+            | Self::Types(output)
+            | Self::Verdict(output)
+            | Self::Resources(output, _)
+            | Self::Image(output, _) => output,
+            Self::Pack(binary) => binary.first(),
+        }
+    }
+
+    /// The architecture that its toolkit must know.
+    pub fn arch(self) -> Arch {
+        match self {
+            Self::Resources(_, arch) | Self::Image(_, arch) => arch,
+            _ => self.output().arch,
+        }
+    }
+
+    /// Whether its success makes the [verdict](Self::Verdict) needless. ptxas holds the instructions
+    /// to the PTX's own target, but under a suffix it allows more shared memory.
+    pub fn proves_loading(self) -> bool {
+        matches!(self, Self::Resources(output, arch) | Self::Image(output, arch)
+            if arch == output.arch || arch == Arch::plain(arch.number))
+    }
+
+    /// What decides its result, besides the toolkit and the files that a compile reads. The lock's
+    /// seals, the reasons for staleness and the cache's keys all come from the same facts.
+    ///
+    /// `ptx_of` gives the hash of an output's PTX. Without one that is needed, there is no description.
+    pub fn description(self, ptx_of: impl Fn(&'a Output) -> Option<Hash>) -> Option<Vec<String>> {
+        let recipe = || self.output().recipe().facts().map(|(_, value)| value);
+        let mut facts = vec![self.step().unwrap_or_default()];
+        match self {
+            Self::Compile(_) | Self::DebugCompile(_) => facts.extend(recipe()),
+            Self::Types(output) => {
+                facts.extend(recipe().into_iter().chain([ptx_of(output)?.to_string()]));
+            }
+            Self::Verdict(output) | Self::Resources(output, _) | Self::Image(output, _) => {
+                facts.push(output.for_ptxas(ptx_of(output)?));
+            }
+            Self::Pack(binary) => facts.push(binary.seal(ptx_of)?.to_string()),
+        }
+        Some(facts)
+    }
+
+    /// Equal for two results that count as the same.
+    pub fn hash_of(self, result: &[u8]) -> Hash {
+        match self {
+            Self::Compile(_) => FileKind::Ptx.hash(result),
+            // It is large, and nothing is known by its hash.
+            Self::DebugCompile(_) => Hash::UNKNOWN,
+            _ => Hash::of_bytes(result),
+        }
+    }
+
+    /// What tells it from the other actions of its output. The compile needs nothing.
+    fn step(self) -> Option<String> {
+        Some(match self {
+            Self::Compile(_) => return None,
+            Self::DebugCompile(_) => "with -G".to_owned(),
+            Self::Types(_) => "types".to_owned(),
+            Self::Verdict(_) => "ptxas".to_owned(),
+            Self::Resources(_, arch) => format!("resources on {arch}"),
+            Self::Image(_, arch) => arch.to_string(),
+            Self::Pack(_) => "fat binary".to_owned(),
+        })
+    }
+
+    fn identity(self) -> (Discriminant<Self>, &'a RelPath, Arch) {
+        let path = match self {
+            Self::Pack(binary) => &binary.path,
+            _ => &self.output().path,
+        };
+        (mem::discriminant(&self), path, self.arch())
+    }
+}
+
+impl PartialEq for Action<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Action<'_> {}
+
+impl hash::Hash for Action<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.identity().hash(hasher);
+    }
+}
+
+/// `reduce`, or `reduce (sm_90)`
+impl fmt::Display for Action<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.output().name)?;
+        self.step().map_or(Ok(()), |step| write!(f, " ({step})"))
+    }
+}

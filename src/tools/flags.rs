@@ -1,0 +1,71 @@
+//! What the user's flags mean for a compile.
+
+use std::path::Path;
+
+use crate::config::flags::Flag;
+use crate::diagnostic::{Code, Finding};
+use crate::graph::Output;
+use crate::toolchain::Toolkit;
+use crate::toolchain::host_compiler::Family;
+
+impl Flag {
+    /// `NAME=value`, for a `-D`.
+    pub fn definition(&self) -> Option<&str> {
+        self.value_of(&["D", "define-macro"])
+    }
+
+    /// Whether the PTX may call functions that another module defines.
+    pub fn makes_relocatable(&self) -> bool {
+        self.value_of(&["rdc", "relocatable-device-code"]) == Some("true")
+            || matches!(self.parts().0, "ewp" | "extensible-whole-program")
+    }
+
+    pub fn is_for_ptxas(&self) -> bool {
+        matches!(self.parts().0, "Xptxas" | "ptxas-options")
+    }
+
+    /// Whether it would clash with the `-G` of the compile for types.
+    pub fn is_about_debugging(&self) -> bool {
+        matches!(
+            self.parts().0,
+            "G" | "device-debug"
+                | "lineinfo"
+                | "generate-line-info"
+                | "dopt"
+                | "split-compile"
+                | "split-compile-extended"
+        )
+    }
+
+    /// Whether nvcc's output then varies from run to run, or from folder to folder.
+    pub fn defeats_reproducibility(&self) -> bool {
+        match self.parts() {
+            ("G" | "device-debug", _) => true,
+            ("split-compile" | "split-compile-extended", threads) => threads != Some("1"),
+            _ => false,
+        }
+    }
+}
+
+impl Output {
+    pub fn is_relocatable(&self) -> bool {
+        self.flags.iter().any(Flag::makes_relocatable)
+    }
+}
+
+pub fn varying_bytes(output: &Output) -> Option<Finding> {
+    let flag = output.flags.iter().find(|flag| flag.defeats_reproducibility())?;
+    let problem =
+        format!("is built with {}, so its bytes may differ from run to run", flag.arguments()[0]);
+    let help = "drop the flag from what you commit; -lineinfo is reproducible";
+    Some(Finding::about(Code::NotReproducible, &output.path, problem).help(help).warning())
+}
+
+/// gcc would make the path of an `-isystem` header absolute wherever that is shorter, and so put the
+/// project's folder into `__FILE__`.
+pub fn relative_system_headers(output: &Output, toolkit: &Toolkit) -> Option<&'static str> {
+    let mut folders = output.flags.iter().filter_map(Flag::system_folder);
+    let applies = toolkit.host.compiler.family == Family::Gcc
+        && folders.any(|folder| Path::new(folder).is_relative());
+    applies.then_some("-Xcompiler=-fno-canonical-system-headers")
+}

@@ -1,0 +1,98 @@
+//! What a compile on Windows shows of how it would go on Linux.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use memchr::memmem;
+
+use super::headers::{Reading, kept_sources};
+use crate::config::Standard;
+use crate::diagnostic::{Code, Finding};
+use crate::graph::Output;
+use crate::system::process::ansi;
+use crate::util::files::{self, Limit};
+
+/// Each with the shape of what it expands to, in which `0` stands for any digit.
+const CLOCK_MACROS: [(&str, &str); 3] =
+    [("__DATE__", "0 0000\""), ("__TIME__", "\"00:00:00\""), ("__TIMESTAMP__", "00:00:00 0000\"")];
+
+/// What would stop these inputs from building on Linux, or from giving its bytes. A project that
+/// is only ever built on Linux has no use for this, so there nothing is said.
+pub fn warnings(output: &Output, reading: &Reading, ptx: &[u8], scratch: &Path) -> Vec<Finding> {
+    let mut warnings = Vec::new();
+    let about = |code, predicate: &str| Finding::about(code, &output.path, predicate);
+    if !reading.misspelt.is_empty() {
+        let finding = about(Code::IncludeCase, "would not compile on Linux");
+        let help = "write each path as it is on disk, and with `/`";
+        warnings.push(finding.details(&reading.misspelt).help(help));
+    }
+    if !cfg!(windows) {
+        return warnings;
+    }
+    if reads_clock(reading, scratch) {
+        let predicate = "uses __DATE__ or __TIME__, which MSVC has no way to fix";
+        let help = "remove them from the source, or build it on Linux";
+        warnings.push(about(Code::NotReproducible, predicate).help(help));
+    }
+    if output.std < Standard::CPP14 {
+        let predicate = format!("was built as C++14, since MSVC has no {}", output.std);
+        let help = "set std = \"c++14\" or later, so that Linux builds the same";
+        warnings.push(about(Code::HostDifference, &predicate).help(help));
+    }
+    if memmem::find(ptx, b".extern .func __assertfail").is_some() {
+        let predicate = "has an `assert`, whose strings are wide under MSVC and not under gcc";
+        let help = "add -DNDEBUG to `flags`, or build this kernel on one system only";
+        warnings.push(about(Code::HostDifference, predicate).help(help));
+    }
+    let paths = strings_with_a_files_path(ptx, scratch);
+    if !paths.is_empty() {
+        let predicate = "holds a path from __FILE__, which MSVC spells otherwise than gcc";
+        let help = "keep __FILE__ out of device code, or build this kernel on one system only";
+        warnings.push(about(Code::HostDifference, predicate).details(paths).help(help));
+    }
+    warnings
+}
+
+/// The source as the preprocessor left it: with no comments, and nothing that an `#if` turned off.
+fn preprocessed(scratch: &Path) -> String {
+    let read = |path: &PathBuf| files::read(path, Limit::SOURCE).unwrap_or_default();
+    kept_sources(scratch).iter().map(|path| ansi::decode(&read(path)).into_owned()).collect()
+}
+
+/// Whether the project names such a macro, and the preprocessor did expand it.
+fn reads_clock(reading: &Reading, scratch: &Path) -> bool {
+    CLOCK_MACROS.iter().any(|(name, shape)| {
+        reading.files.values().any(|file| file.text.contains(name))
+            && preprocessed(scratch).replace(|c: char| c.is_ascii_digit(), "0").contains(shape)
+    })
+}
+
+/// The strings of `ptx` in which a backslash leads to the name of a file that the compile read.
+fn strings_with_a_files_path(ptx: &[u8], scratch: &Path) -> Vec<String> {
+    let text = String::from_utf8_lossy(ptx);
+    let mut strings: Vec<String> = text.lines().filter_map(string_in).collect();
+    strings.retain(|string| string.contains('\\'));
+    if strings.is_empty() {
+        return strings;
+    }
+    let source = preprocessed(scratch).to_lowercase();
+    let mut names = BTreeSet::new();
+    for marker in source.lines().map(str::trim).filter(|line| line.starts_with("#line ")) {
+        if let Some((_, name)) = marker.trim_end_matches('"').rsplit_once(['\\', '/']) {
+            names.insert(format!("\\{name}"));
+        }
+    }
+    strings.retain(|string| {
+        let string = string.to_lowercase();
+        names.iter().any(|name| string.contains(name))
+    });
+    strings
+}
+
+/// The text that a line such as `.global .align 1 .b8 $str[3] = {104, 105};` holds.
+fn string_in(line: &str) -> Option<String> {
+    let (_, values) = line.strip_suffix("};")?.split_once("] = {")?;
+    let bytes: Vec<u8> =
+        values.split(", ").map(|value| value.parse::<u8>().ok()).collect::<Option<_>>()?;
+    Some(String::from_utf8_lossy(&bytes).trim_end_matches(['\0', '\n']).to_owned())
+}
