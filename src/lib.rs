@@ -77,6 +77,8 @@ pub fn run(
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::config::keys::{ALL as KEYS, Key, Scope, Shape};
+
     pub fn command() -> clap::Command {
         <crate::cli::Cli as clap::CommandFactory>::command()
     }

@@ -11,6 +11,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::keys::{Key, Scope};
+use super::stray;
 use crate::diagnostic::{Code, Error, Finding, IoContext, Result};
 use crate::util::files::{self, Limit};
 use crate::util::text::{self, Invalid};
@@ -47,6 +49,8 @@ pub struct Table {
     entries: Vec<(Placed<String>, Placed<Value>)>,
     pub place: Place,
 }
+
+type Parser<T> = fn(&str) -> Result<T, Invalid>;
 
 const BACKSLASH_HELP: &str =
     "in \"double quotes\" a backslash starts an escape: write / or use 'single quotes'";
@@ -118,66 +122,64 @@ impl Table {
         Self { entries, place }
     }
 
-    /// Refuses any key but these. `elsewhere` may know where a stray key belongs.
-    pub fn allow(&self, known: &[&str], elsewhere: impl Fn(&str) -> Option<String>) -> Result<()> {
-        match self.entries.iter().find(|(key, _)| !known.contains(&&*key.value)) {
-            None => Ok(()),
-            Some((key, _)) => Err(key.place.error(
-                format!("unknown key `{}`", key.value),
-                elsewhere(&key.value).unwrap_or_else(|| {
-                    text::suggest(&key.value, "keys here", known.iter().copied())
-                }),
-            )),
-        }
+    /// Refuses any key that such a table may not hold.
+    pub fn allow(&self, scope: Scope) -> Result<()> {
+        let stray = self.entries.iter().find(|(key, _)| !scope.has(&key.value));
+        let Some((Placed { value: name, place }, _)) = stray else { return Ok(()) };
+        Err(place.error(format!("unknown key `{name}`"), stray::help(scope, name)))
     }
 
-    fn find(&self, key: &str) -> Option<&Placed<Value>> {
-        self.entries.iter().find(|(name, _)| name.value == key).map(|(_, value)| value)
+    fn find(&self, key: Key) -> Option<&Placed<Value>> {
+        self.entries.iter().find(|(name, _)| name.value == key.name).map(|(_, value)| value)
     }
 
-    pub fn place_of(&self, key: &str) -> Option<&Place> {
+    pub fn place_of(&self, key: Key) -> Option<&Place> {
         self.find(key).map(|value| &value.place)
     }
 
     /// The values under `key`: none if it is absent, and one if it is not a list.
-    fn items(&self, key: &str) -> &[Placed<Value>] {
+    fn items(&self, key: Key) -> &[Placed<Value>] {
         match self.find(key) {
             Some(Placed { value: Value::List(items), .. }) => items,
             value => value.map(std::slice::from_ref).unwrap_or_default(),
         }
     }
 
-    pub fn text(&self, key: &str) -> Result<Option<Placed<String>>> {
-        self.find(key).map(|value| as_text(key, value)).transpose()
+    pub fn text(&self, key: Key) -> Result<Option<Placed<String>>> {
+        self.find(key).map(|value| as_text(key.name, value)).transpose()
+    }
+
+    pub fn required<T>(&self, key: Key, parse: Parser<T>) -> Result<Placed<T>> {
+        self.parsed_by(key, parse)?.ok_or_else(|| self.missing(key))
     }
 
     /// Free text such as a `reason`, which may span lines.
-    pub fn prose(&self, key: &str) -> Result<Option<String>> {
+    pub fn prose(&self, key: Key) -> Result<Option<String>> {
         let prose = self.find(key).map(|value| match &value.value {
             Value::Text(text) => Ok(text::join(text.split_whitespace(), " ")),
-            _ => Err(wrong_type(key, value, "a string")),
+            _ => Err(wrong_type(key.name, value, "a string")),
         });
         Ok(prose.transpose()?.filter(|text| !text.is_empty()))
     }
 
-    pub fn parsed<T: FromStr<Err = Invalid>>(&self, key: &str) -> Result<Option<Placed<T>>> {
-        self.text(key)?.map(|text| text.then(|text| text.parse())).transpose()
+    pub fn parsed<T: FromStr<Err = Invalid>>(&self, key: Key) -> Result<Option<Placed<T>>> {
+        self.parsed_by(key, str::parse)
     }
 
-    pub fn texts(&self, key: &str) -> Result<Vec<Placed<String>>> {
-        self.items(key).iter().map(|item| as_text(key, item)).collect()
+    pub fn parsed_by<T>(&self, key: Key, parse: Parser<T>) -> Result<Option<Placed<T>>> {
+        self.text(key)?.map(|text| text.then(|text| parse(text))).transpose()
     }
 
-    pub fn all_parsed<T: FromStr<Err = Invalid>>(&self, key: &str) -> Result<Vec<Placed<T>>> {
+    pub fn texts(&self, key: Key) -> Result<Vec<Placed<String>>> {
+        self.items(key).iter().map(|item| as_text(key.name, item)).collect()
+    }
+
+    pub fn all_parsed<T: FromStr<Err = Invalid>>(&self, key: Key) -> Result<Vec<Placed<T>>> {
         self.texts(key)?.iter().map(|text| text.then(|text| text.parse())).collect()
     }
 
     /// A list whose items may each hold several values. It is sorted, without repeats.
-    pub fn list<T: Ord>(
-        &self,
-        key: &str,
-        parse: impl Fn(&str) -> Result<Vec<T>, Invalid>,
-    ) -> Result<Option<Placed<Vec<T>>>> {
+    pub fn list<T: Ord>(&self, key: Key, parse: Parser<Vec<T>>) -> Result<Option<Placed<Vec<T>>>> {
         let mut value = Vec::new();
         for item in self.texts(key)? {
             value.extend(item.then(|text| parse(text))?.value);
@@ -187,28 +189,23 @@ impl Table {
         Ok(self.place_of(key).map(|place| Placed { value, place: place.clone() }))
     }
 
-    pub fn switch(&self, key: &str) -> Result<Option<Placed<bool>>> {
-        let switch = self.find(key).map(|value| match &value.value {
-            Value::Bool(on) => value.then(|_| Ok(*on)),
-            Value::Text(text) => {
-                let on = text
-                    .trim()
-                    .to_lowercase()
-                    .parse()
-                    .map_err(|_| wrong_type(key, value, "true or false"))?;
-                value.then(|_| Ok(on))
-            }
-            _ => Err(wrong_type(key, value, "true or false")),
-        });
-        switch.transpose()
+    pub fn switch(&self, key: Key) -> Result<Option<Placed<bool>>> {
+        let Some(value) = self.find(key) else { return Ok(None) };
+        let on = match &value.value {
+            Value::Bool(on) => Some(*on),
+            Value::Text(text) => text.trim().to_lowercase().parse().ok(),
+            _ => None,
+        };
+        let on = on.ok_or_else(|| wrong_type(key.name, value, "true or false"))?;
+        Ok(Some(Placed { value: on, place: value.place.clone() }))
     }
 
-    pub fn table(&self, key: &str) -> Result<Option<&Self>> {
-        self.find(key).map(|value| as_table(key, value)).transpose()
+    pub fn table(&self, key: Key) -> Result<Option<&Self>> {
+        self.find(key).map(|value| as_table(key.name, value)).transpose()
     }
 
-    pub fn read_tables<T>(&self, key: &str, read: impl Fn(&Self) -> Result<T>) -> Result<Vec<T>> {
-        self.items(key).iter().map(|item| read(as_table(key, item)?)).collect()
+    pub fn read_tables<T>(&self, key: Key, read: impl Fn(&Self) -> Result<T>) -> Result<Vec<T>> {
+        self.items(key).iter().map(|item| read(as_table(key.name, item)?)).collect()
     }
 
     /// Each key with its value, if all the values are tables.
@@ -218,8 +215,8 @@ impl Table {
         named.collect()
     }
 
-    pub fn missing(&self, key: &str, example: &str) -> Error {
-        self.place.error(format!("`{key}` is missing"), format!("add a line such as: {example}"))
+    pub fn missing(&self, Key { name, example, .. }: Key) -> Error {
+        self.place.error(format!("`{name}` is missing"), format!("add a line such as: {example}"))
     }
 }
 

@@ -3,14 +3,18 @@
 pub mod document;
 pub mod flags;
 mod include;
+#[allow(missing_docs)] // Outside this crate, only xtask sees it.
+pub mod keys;
 pub mod paths;
 pub mod shell;
 mod standard;
+mod stray;
 mod tables;
 
 use std::path::Path;
 
 pub use include::Include;
+pub use keys::Scope;
 pub use paths::root::{self, KERNELS_FILE, LOCK_FILE, TOOLCHAINS_FILE};
 pub use paths::{FileKind, Glob, InputPath, OUT, RelPath, Roots, Template};
 pub use standard::Standard;

@@ -20,7 +20,7 @@ enum Task {
     },
     /// Time ptxbuild beside a serial script, Ninja, sccache and cuobjdump (Linux)
     Bench(bench::Args),
-    /// Write the man page, completions, schemas and docs/findings.md
+    /// Write the man page, completions, schemas, docs/findings.md and the tables of keys
     Generate(generate::Args),
 }
 

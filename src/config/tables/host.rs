@@ -3,12 +3,10 @@
 use std::str::FromStr;
 
 use crate::config::document::{Place, Placed, Table};
-use crate::config::{Glob, RelPath};
+use crate::config::keys::{self, Key};
+use crate::config::{Glob, RelPath, Scope};
 use crate::diagnostic::Result;
 use crate::util::text::{self, Invalid};
-
-const BINDINGS_KEYS: [&str; 5] = ["language", "path", "namespace", "kernels", "embed"];
-const HOST_KEYS: [&str; 5] = ["files", "exclude", "lookups", "optional", "allow"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -82,30 +80,20 @@ impl FromStr for Language {
 }
 
 impl Bindings {
-    pub fn read(table: &Table, elsewhere: impl Fn(&str) -> Option<String>) -> Result<Self> {
-        table.allow(&BINDINGS_KEYS, |key| {
-            if key == "output" {
-                Some("here it is called `path`".to_owned())
-            } else {
-                elsewhere(key)
-            }
-        })?;
-        let language = table.parsed::<Language>("language")?;
-        let language =
-            language.ok_or_else(|| table.missing("language", "language = \"csharp\""))?.value;
-        let extension = language.extensions()[0];
-        let path = table.parsed::<RelPath>("path")?;
-        let path = path
-            .ok_or_else(|| table.missing("path", &format!("path = \"src/kernels.{extension}\"")))?;
+    pub fn read(table: &Table) -> Result<Self> {
+        table.allow(Scope::Bindings)?;
+        let language: Language = table.required(keys::LANGUAGE, str::parse)?.value;
+        let example = &format!("path = \"src/kernels.{}\"", language.extensions()[0]);
+        let path = table.required(Key { example, ..keys::PATH }, str::parse)?;
         path.then(|path| check_path(path, language))?;
         let namespace =
-            table.text("namespace")?.map(|name| name.then(|name| namespace(name, language)));
+            table.text(keys::NAMESPACE)?.map(|name| name.then(|name| namespace(name, language)));
         Ok(Self {
             language,
             path: path.value,
             namespace: namespace.transpose()?.map(|name| name.value),
-            embed: table.switch("embed")?.is_some_and(|switch| switch.value),
-            kernels: table.all_parsed("kernels")?,
+            embed: table.switch(keys::EMBED)?.is_some_and(|switch| switch.value),
+            kernels: table.all_parsed(keys::KERNELS)?,
             place: path.place,
             modules: Vec::new(),
         })
@@ -151,28 +139,24 @@ fn namespace(text: &str, language: Language) -> Result<String, Invalid> {
 }
 
 impl HostCode {
-    pub fn read(table: &Table, elsewhere: impl Fn(&str) -> Option<String>) -> Result<Self> {
-        table.allow(&HOST_KEYS, elsewhere)?;
+    pub fn read(table: &Table) -> Result<Self> {
+        table.allow(Scope::Host)?;
         let calls = |key| -> Result<Vec<String>> {
-            table
-                .texts(key)?
-                .iter()
-                .map(|name| Ok(name.then(|name| call_name(name))?.value))
-                .collect()
+            table.texts(key)?.iter().map(|it| Ok(it.then(|it| call_name(it))?.value)).collect()
         };
         let host = Self {
-            files: table.all_parsed("files")?,
-            exclude: table.all_parsed("exclude")?.into_iter().map(|glob| glob.value).collect(),
-            lookups: calls("lookups")?,
-            optional: calls("optional")?,
-            allow: table.texts("allow")?.into_iter().map(|name| name.value).collect(),
+            files: table.all_parsed(keys::FILES)?,
+            exclude: table.all_parsed(keys::HOST_EXCLUDE)?.into_iter().map(|it| it.value).collect(),
+            lookups: calls(keys::LOOKUPS)?,
+            optional: calls(keys::OPTIONAL)?,
+            allow: table.texts(keys::ALLOW)?.into_iter().map(|name| name.value).collect(),
             place: table.place.clone(),
         };
         if host.files.is_empty() {
-            return Err(table.missing("files", "files = [\"src/**/*.cs\"]"));
+            return Err(table.missing(keys::FILES));
         }
         if host.lookups.is_empty() && host.optional.is_empty() {
-            return Err(table.missing("lookups", "lookups = [\"GetFunction\"]"));
+            return Err(table.missing(keys::LOOKUPS));
         }
         Ok(host)
     }

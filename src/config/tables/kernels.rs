@@ -5,45 +5,13 @@ use std::path::Path;
 
 use crate::config::document::{Place, Placed, Table};
 use crate::config::{
-    BinaryTable, Bindings, Glob, HostCode, Include, Policy, RelPath, Settings, Template,
+    BinaryTable, Bindings, Glob, HostCode, Include, Policy, RelPath, Scope, Settings, Template,
+    keys,
 };
 use crate::cuda::{Arch, Isa};
 use crate::diagnostic::Result;
 
-const TOP_KEYS: &[&str] = &[
-    "sources",
-    "exclude",
-    "output",
-    "arch",
-    "std",
-    "include",
-    "flags",
-    "launcher",
-    "policy",
-    "override",
-    "kernel",
-    "types",
-    "resources",
-    "fallback-arch",
-    "binary",
-    "bindings",
-    "host",
-];
-pub const SOURCE_EXAMPLE: &str = "source = \"gpu/reduce.cu\"";
-const POLICY_KEYS: &[&str] = &["max-ptx-version", "min-driver", "gpus", "max-spill-bytes"];
-/// What both an `[[override]]` and a `[[kernel]]` may set, besides the policy's keys.
-const SETTING_KEYS: &[&str] = &[
-    "arch",
-    "std",
-    "flags",
-    "include",
-    "toolchain",
-    "assemble",
-    "frozen",
-    "reason",
-    "types",
-    "resources",
-];
+pub const SOURCE_EXAMPLE: &str = keys::SOURCE.example;
 
 #[derive(Debug)]
 pub struct Kernels {
@@ -83,33 +51,33 @@ pub struct Kernel {
 
 impl Kernels {
     pub fn read(file: &Table) -> Result<Self> {
-        file.allow(TOP_KEYS, home_of)?;
-        let output: Option<Placed<Template>> = file.parsed("output")?;
-        let named: Vec<Kernel> = file.read_tables("kernel", Kernel::read)?;
+        file.allow(Scope::Top)?;
+        let output: Option<Placed<Template>> = file.parsed(keys::OUTPUT)?;
+        let named: Vec<Kernel> = file.read_tables(keys::KERNEL, Kernel::read)?;
         let mut templates =
             output.iter().chain(named.iter().flat_map(|kernel| &kernel.output)).peekable();
         let commits_nothing =
             templates.peek().is_some() && templates.all(|template| template.value.is_build_time());
         let kernels = Self {
             place: file.place.clone(),
-            sources: file.all_parsed("sources")?,
-            exclude: file.all_parsed("exclude")?,
+            sources: file.all_parsed(keys::SOURCES)?,
+            exclude: file.all_parsed(keys::EXCLUDE)?,
             defaults: Settings::read(file)?,
-            launcher: file.texts("launcher")?.into_iter().map(|word| word.value).collect(),
-            overrides: file.read_tables("override", Override::read)?,
+            launcher: file.texts(keys::LAUNCHER)?.into_iter().map(|word| word.value).collect(),
+            overrides: file.read_tables(keys::OVERRIDE, Override::read)?,
             fallback_archs: file
-                .list("fallback-arch", Arch::parse_list)?
+                .list(keys::FALLBACK_ARCH, Arch::parse_list)?
                 .map(|archs| archs.value)
                 .unwrap_or_default(),
-            binaries: file.read_tables("binary", |table| BinaryTable::read(table, home_of))?,
-            bindings: file.read_tables("bindings", |table| Bindings::read(table, home_of))?,
-            hosts: file.read_tables("host", |table| HostCode::read(table, home_of))?,
+            binaries: file.read_tables(keys::BINARY, BinaryTable::read)?,
+            bindings: file.read_tables(keys::BINDINGS, Bindings::read)?,
+            hosts: file.read_tables(keys::HOST, HostCode::read)?,
             policy: read_policy(file, commits_nothing)?,
             output,
             named,
         };
         if kernels.sources.is_empty() && kernels.named.is_empty() {
-            return Err(file.missing("sources", "sources = [\"gpu/*.cu\"]"));
+            return Err(file.missing(keys::SOURCES));
         }
         Ok(kernels)
     }
@@ -133,23 +101,9 @@ impl Kernels {
     }
 }
 
-/// Where a key belongs that is known, but not in the table where it stands.
-fn home_of(key: &str) -> Option<String> {
-    if POLICY_KEYS.contains(&key) {
-        Some(format!("`{key}` belongs in the [policy] table"))
-    } else if TOP_KEYS.contains(&key) {
-        Some(format!("move `{key}` above the first table"))
-    } else {
-        SETTING_KEYS
-            .contains(&key)
-            .then(|| format!("`{key}` belongs in an [[override]] or a [[kernel]]"))
-    }
-}
-
 fn read_policy(file: &Table, commits_nothing: bool) -> Result<Policy> {
-    let table = file.table("policy")?;
-    let read =
-        |table: &Table| table.allow(POLICY_KEYS, home_of).and_then(|()| Settings::read(table));
+    let table = file.table(keys::POLICY)?;
+    let read = |table: &Table| table.allow(Scope::Policy).and_then(|()| Settings::read(table));
     let Settings { ceiling, gpus, max_spill_bytes, .. } =
         table.map(read).transpose()?.unwrap_or_default();
     let ceiling = match ceiling {
@@ -169,12 +123,10 @@ fn read_policy(file: &Table, commits_nothing: bool) -> Result<Policy> {
 
 impl Override {
     fn read(table: &Table) -> Result<Self> {
-        table.allow(&[&["kernels"], SETTING_KEYS, POLICY_KEYS].concat(), |key| {
-            home_of(key).filter(|_| key != "kernel")
-        })?;
-        let kernels = table.all_parsed("kernels")?;
+        table.allow(Scope::Override)?;
+        let kernels = table.all_parsed(keys::OVERRIDE_KERNELS)?;
         if kernels.is_empty() {
-            return Err(table.missing("kernels", "kernels = [\"reduce\", \"*_mma\"]"));
+            return Err(table.missing(keys::OVERRIDE_KERNELS));
         }
         Ok(Self { kernels, settings: Settings::read(table)? })
     }
@@ -182,13 +134,12 @@ impl Override {
 
 impl Kernel {
     fn read(table: &Table) -> Result<Self> {
-        let known = [&["name", "source", "output"], SETTING_KEYS, POLICY_KEYS].concat();
-        table.allow(&known, |key| home_of(key).filter(|_| key != "sources"))?;
-        let source: Option<Placed<RelPath>> = table.parsed("source")?;
-        let output: Option<Placed<Template>> = table.parsed("output")?;
+        table.allow(Scope::Kernel)?;
+        let source: Option<Placed<RelPath>> = table.parsed(keys::SOURCE)?;
+        let output: Option<Placed<Template>> = table.parsed(keys::OUTPUT)?;
         let place = source.as_ref().map_or(&table.place, |source| &source.place).clone();
         let source = source.map(|source| source.value);
-        let name = match table.text("name")? {
+        let name = match table.text(keys::NAME)? {
             Some(name) if name.value.contains(['/', '\\', ':', '*', '?', '"', '<', '>', '|']) => {
                 return Err(name.place.error(
                     "a kernel's name must be fit for a file's name",
@@ -199,10 +150,7 @@ impl Kernel {
             None => {
                 let own_file = output.as_ref().and_then(|output| output.value.fixed());
                 let named_after = source.clone().or(own_file);
-                named_after
-                    .ok_or_else(|| table.missing("source", SOURCE_EXAMPLE))?
-                    .stem()
-                    .to_owned()
+                named_after.ok_or_else(|| table.missing(keys::SOURCE))?.stem().to_owned()
             }
         };
         Ok(Self { name, source, place, output, settings: Settings::read(table)? })

@@ -1,4 +1,4 @@
-//! Each table of the two files, with its keys.
+//! The reader of each table of the two files.
 
 pub mod binary;
 pub mod host;

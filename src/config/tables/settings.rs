@@ -2,6 +2,7 @@
 
 use crate::config::document::{Placed, Table};
 use crate::config::flags::Flag;
+use crate::config::keys::{self, Key};
 use crate::config::{Include, Standard};
 use crate::cuda::{Arch, Driver, Gpu, Isa};
 use crate::diagnostic::Result;
@@ -46,8 +47,8 @@ impl ArchChoice {
         text.trim().eq_ignore_ascii_case("native")
     }
 
-    pub fn read(table: &Table) -> Result<Option<Placed<Self>>> {
-        if let [only] = &table.texts("arch")?[..]
+    pub fn read(table: &Table, key: Key) -> Result<Option<Placed<Self>>> {
+        if let [only] = &table.texts(key)?[..]
             && Self::is_native(&only.value)
         {
             return only.then(|_| Ok(Self::Native)).map(Some);
@@ -56,32 +57,30 @@ impl ArchChoice {
             [] => Err(Invalid::new("`arch` is empty", "name an architecture, such as \"sm_75\"")),
             _ => Ok(Self::Named(archs.clone())),
         };
-        table.list("arch", Arch::parse_list)?.map(|archs| archs.then(named)).transpose()
+        table.list(key, Arch::parse_list)?.map(|archs| archs.then(named)).transpose()
     }
 }
 
 impl Settings {
     pub fn read(table: &Table) -> Result<Self> {
         let mut settings = Self {
-            arch: ArchChoice::read(table)?,
-            types: table.switch("types")?,
-            resources: table.list("resources", Arch::parse_list)?,
-            max_spill_bytes: table
-                .text("max-spill-bytes")?
-                .map(|text| text.then(|text| bytes(text)))
-                .transpose()?,
-            std: table.parsed("std")?,
-            toolchain: table.text("toolchain")?,
+            arch: ArchChoice::read(table, keys::ARCH)?,
+            types: table.switch(keys::TYPES)?,
+            resources: table.list(keys::RESOURCES, Arch::parse_list)?,
+            max_spill_bytes: table.parsed_by(keys::MAX_SPILL_BYTES, bytes)?,
+            std: table.parsed(keys::STD)?,
+            toolchain: table.text(keys::TOOLCHAIN)?,
             ceiling: ceiling(table)?,
-            gpus: table.list("gpus", |text| text.split([';', ',']).map(str::parse).collect())?,
-            assemble: table.switch("assemble")?,
-            frozen: table.switch("frozen")?,
-            include: table.texts("include")?,
+            gpus: table
+                .list(keys::GPUS, |text| text.split([';', ',']).map(str::parse).collect())?,
+            assemble: table.switch(keys::ASSEMBLE)?,
+            frozen: table.switch(keys::FROZEN)?,
+            include: table.texts(keys::INCLUDE)?,
             ..Self::default()
         };
 
         if let (Some(Placed { value: false, place }), None) =
-            (&settings.assemble, table.prose("reason")?)
+            (&settings.assemble, table.prose(keys::REASON)?)
         {
             let help = "add one, such as: reason = \"an OptiX program, which ptxas cannot judge\"";
             return Err(place
@@ -95,7 +94,7 @@ impl Settings {
     }
 
     fn read_flags(&mut self, table: &Table) -> Result<()> {
-        let items = table.texts("flags")?;
+        let items = table.texts(keys::FLAGS)?;
         let texts: Vec<&str> = items.iter().map(|item| &*item.value).collect();
         for flag in Flag::parse_all(&texts)
             .map_err(|(index, invalid)| items[index].place.invalid(invalid))?
@@ -104,7 +103,7 @@ impl Settings {
                 self.flags.push(flag);
                 continue;
             };
-            let place = table.place_of("flags").unwrap_or(&table.place);
+            let place = table.place_of(keys::FLAGS).unwrap_or(&table.place);
             for folder in folders.split(',') {
                 self.include.push(Placed { value: folder.to_owned(), place: place.clone() });
             }
@@ -125,13 +124,7 @@ fn bytes(text: &str) -> Result<u64, Invalid> {
 
 /// `max-ptx-version` or `min-driver`; of both, the stricter.
 fn ceiling(table: &Table) -> Result<Option<Placed<Isa>>> {
-    let of_driver = table
-        .parsed("min-driver")?
-        .map(|driver| driver.then(|driver: &Driver| driver.ceiling()))
-        .transpose()?;
-    let given = table
-        .parsed::<Isa>("max-ptx-version")?
-        .map(|isa| isa.then(|isa| isa.as_ceiling()))
-        .transpose()?;
+    let of_driver = table.parsed_by(keys::MIN_DRIVER, |text| text.parse::<Driver>()?.ceiling())?;
+    let given = table.parsed_by(keys::MAX_PTX_VERSION, |text| text.parse::<Isa>()?.as_ceiling())?;
     Ok(given.into_iter().chain(of_driver).min_by_key(|ceiling| ceiling.value))
 }

@@ -5,15 +5,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::TOOLCHAINS_FILE;
 use crate::config::document::{Placed, Table};
+use crate::config::keys::{self, Key};
+use crate::config::{Scope, TOOLCHAINS_FILE};
 use crate::cuda::{Library, Pin, Range};
 use crate::diagnostic::Result;
 use crate::util::text;
 
-const TOP_KEYS: [&str; 4] = ["default", "search", "auto-install", "toolchain"];
-const TOOLCHAIN_KEYS: [&str; 6] =
-    ["cuda", "libraries", "reason", "host-compiler", "msvc", "allow-unsupported-compiler"];
 const EXAMPLE: &str = "[toolchain.portable] and, below it, cuda = \"12.8\"";
 
 #[derive(Debug, PartialEq)]
@@ -49,13 +47,9 @@ impl Toolchains {
     }
 
     pub fn read(file: &Table) -> Result<Self> {
-        file.allow(&TOP_KEYS, |key| {
-            TOOLCHAIN_KEYS
-                .contains(&key)
-                .then(|| format!("`{key}` belongs in a [toolchain.NAME] table"))
-        })?;
-        let tables =
-            file.table("toolchain")?.ok_or_else(|| file.missing("[toolchain.NAME]", EXAMPLE))?;
+        file.allow(Scope::Toolchains)?;
+        let key = Key { name: "[toolchain.NAME]", example: EXAMPLE, ..keys::TOOLCHAINS };
+        let tables = file.table(keys::TOOLCHAINS)?.ok_or_else(|| file.missing(key))?;
         let named = tables.named_tables().filter(|named| !named.is_empty());
         let named = named.ok_or_else(|| {
             tables.place.error("a toolchain needs a name", format!("write {EXAMPLE}"))
@@ -64,7 +58,7 @@ impl Toolchains {
             .into_iter()
             .map(|(name, table)| Toolchain::read(name, table))
             .collect::<Result<_>>()?;
-        let default = match (file.text("default")?, &all[..]) {
+        let default = match (file.text(keys::DEFAULT)?, &all[..]) {
             (Some(name), _) => find(&all, &name)?,
             (None, [only]) => Arc::clone(only),
             (None, _) => {
@@ -78,8 +72,8 @@ impl Toolchains {
             }
         };
         Ok(Self {
-            search: file.texts("search")?.into_iter().map(|entry| entry.value).collect(),
-            auto_install: file.switch("auto-install")?.is_some_and(|switch| switch.value),
+            search: file.texts(keys::SEARCH)?.into_iter().map(|entry| entry.value).collect(),
+            auto_install: file.switch(keys::AUTO_INSTALL)?.is_some_and(|switch| switch.value),
             default,
             all,
         })
@@ -100,29 +94,26 @@ fn find(all: &[Arc<Toolchain>], name: &Placed<String>) -> Result<Arc<Toolchain>>
 
 impl Toolchain {
     fn read(name: &str, table: &Table) -> Result<Arc<Self>> {
-        table.allow(&TOOLCHAIN_KEYS, |key| {
-            TOP_KEYS.contains(&key).then(|| format!("move `{key}` above the first table"))
-        })?;
-        let pin = table.text("cuda")?.ok_or_else(|| table.missing("cuda", "cuda = \"12.8\""))?;
-        let pin = pin.then(|text| {
+        table.allow(Scope::Toolchain)?;
+        let pin = table.required(keys::CUDA, |text| {
             if Range::is_meant_by(text) { text.parse().map(Pin::Range) } else { text.parse() }
         })?;
         let mut libraries: Vec<Library> =
-            table.all_parsed("libraries")?.into_iter().map(|library| library.value).collect();
+            table.all_parsed(keys::LIBRARIES)?.into_iter().map(|library| library.value).collect();
         libraries.sort();
         libraries.dedup();
         let host = HostChoice {
-            compiler: table.text("host-compiler")?.map(|text| text.value),
-            msvc: table.text("msvc")?.map(|text| text.value),
+            compiler: table.text(keys::HOST_COMPILER)?.map(|text| text.value),
+            msvc: table.text(keys::MSVC)?.map(|text| text.value),
             allow_unsupported: table
-                .switch("allow-unsupported-compiler")?
+                .switch(keys::ALLOW_UNSUPPORTED_COMPILER)?
                 .is_some_and(|switch| switch.value),
         };
         Ok(Arc::new(Self {
             name: name.to_owned(),
             pin: pin.value,
             libraries,
-            reason: table.prose("reason")?,
+            reason: table.prose(keys::TOOLCHAIN_REASON)?,
             host,
         }))
     }

@@ -2,10 +2,11 @@
 
 mod findings;
 mod manual;
+mod reference;
 mod schemas;
 
+use std::fs;
 use std::path::Path;
-use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use clap_complete::{Generator, Shell};
@@ -44,8 +45,8 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
     Ok(())
 }
 
-fn files() -> io::Result<Vec<File>> {
-    let pages = [manual::page()?, findings::page()];
+fn files() -> Result<Vec<File>> {
+    let pages = [manual::page()?, findings::page(), reference::page()?];
     let shells = [Shell::Bash, Shell::Elvish, Shell::Fish, Shell::PowerShell, Shell::Zsh];
     Ok(pages.into_iter().chain(shells.map(completions)).chain(schemas::files()).collect())
 }
