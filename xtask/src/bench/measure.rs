@@ -8,6 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use wait4::Wait4;
 
+/// How often a command of a few milliseconds runs for one median.
+pub const QUICK_REPEATS: usize = 21;
+
 #[derive(Clone, Copy)]
 pub struct Sample {
     pub wall: Duration,
@@ -73,17 +76,21 @@ pub fn own_peak_bytes(pid: u32) -> u64 {
 pub fn interleaved<const N: usize>(
     mut runs: [&mut dyn FnMut() -> Result<Sample>; N],
 ) -> Result<[Sample; N]> {
-    const REPEATS: usize = 21;
-    let mut samples = [const { Vec::new() }; N];
-    for _ in 0..REPEATS {
-        for (run, samples) in runs.iter_mut().zip(&mut samples) {
-            samples.push(run()?);
-        }
-    }
-    Ok(samples.map(|mut samples| {
-        samples.sort_by_key(|sample| sample.wall);
-        samples[REPEATS / 2]
-    }))
+    let medians = medians(QUICK_REPEATS, || runs.iter_mut().map(|run| run()).collect())?;
+    Ok(std::array::from_fn(|index| medians[index]))
+}
+
+/// Repeats a turn that times several commands, and returns the median sample of each.
+pub fn medians(
+    repeats: usize,
+    mut turn: impl FnMut() -> Result<Vec<Sample>>,
+) -> Result<Vec<Sample>> {
+    let mut turns = (0..repeats).map(|_| turn()).collect::<Result<Vec<_>>>()?;
+    let medians = (0..turns[0].len()).map(|command| {
+        turns.sort_by_key(|turn| turn[command].wall);
+        turns[repeats / 2][command]
+    });
+    Ok(medians.collect())
 }
 
 pub fn mebibytes(bytes: u64) -> String {
@@ -123,6 +130,19 @@ impl Table {
         match self.rows.iter_mut().find(|row| (row.case, row.peer) == (case, peer)) {
             Some(row) => row.pairs.push([ours, theirs]),
             None => self.rows.push(Row { case, peer, pairs: vec![[ours, theirs]] }),
+        }
+    }
+
+    /// A row for each peer. A second of `ours` is the baseline's, which counts as one more peer.
+    pub fn add_all(
+        &mut self,
+        case: &'static str,
+        ours: &[Sample],
+        peers: &[(&'static str, Sample)],
+    ) {
+        let baseline = ours.get(1).map(|sample| ("baseline ptxbuild", *sample));
+        for &(peer, theirs) in peers.iter().chain(&baseline) {
+            self.add(case, ours[0], peer, theirs);
         }
     }
 

@@ -1,6 +1,8 @@
 //! `cargo xtask bench`: ptxbuild and its peers on the same work, interleaved in one run.
 
+mod build;
 mod cases;
+mod contender;
 mod growth;
 mod lookups;
 mod machine;
@@ -14,6 +16,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use contender::Contender;
 use measure::Table;
 use tools::Tools;
 
@@ -36,16 +39,17 @@ pub struct Args {
     /// The binary to time [default: a release build of this repository]
     #[arg(long, value_name = "PATH")]
     ptxbuild: Option<PathBuf>,
+    /// An earlier ptxbuild, to time as one more peer in the cases build, cold and binaries
+    #[arg(long, value_name = "PATH")]
+    baseline: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Case {
-    /// Cold, nothing to do, every file touched, and a warm cache
+    /// All of `cold`, a serial script, sccache, `check`, every file touched, and a warm cache
     Build,
-    /// Only the cold build, without sccache
+    /// Beside Ninja: cold with `types` and without, nothing to do, and one small kernel edited
     Cold,
-    /// The cold build with `types = true`, and without
-    Types,
     /// Fat binaries: cold, one kernel changed, and one architecture added
     Binaries,
     /// `doctor` with three toolkits
@@ -64,23 +68,29 @@ enum Case {
 
 pub fn run(args: &Args) -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    let tools = Tools::new(args.ptxbuild.as_deref(), scratch.path())?;
+    let tools = Tools::new(args.ptxbuild.as_deref(), scratch.path().join("home"))?;
+    let baseline = args.baseline.as_deref();
+    let baseline = baseline.map(|it| Tools::new(Some(it), scratch.path().join("baseline")));
+    let baseline = baseline.transpose()?;
     let mut table = Table::default();
     for case in &args.cases {
         let folder = tempfile::tempdir_in(scratch.path())?;
-        let project = || {
+        let contender = |(index, tools): (usize, _)| {
+            let root = folder.path().join(index.to_string());
             match &args.project {
-                Some(project) => workload::copy(project, folder.path())?,
-                None => workload::uneven(folder.path(), &args.cuda)?,
+                Some(project) => workload::copy(project, &root)?,
+                None => workload::uneven(&root, &args.cuda)?,
             }
-            anyhow::Ok(folder.path())
+            Ok(Contender { tools, root })
+        };
+        let contenders = || -> Result<Vec<_>> {
+            [&tools].into_iter().chain(&baseline).enumerate().map(contender).collect()
         };
         match case {
             Case::Build | Case::Cold => {
-                cases::build(&tools, project()?, args.rounds, *case == Case::Build, &mut table)?
+                build::run(&contenders()?, args.rounds, *case == Case::Build, &mut table)?
             }
-            Case::Types => cases::types(&tools, project()?, args.rounds, &mut table)?,
-            Case::Binaries => machine::run(&tools, project()?, args.rounds, &mut table)?,
+            Case::Binaries => machine::run(&contenders()?, args.rounds, &mut table)?,
             Case::Doctor => cases::doctor(&tools, folder.path(), &mut table)?,
             Case::Scale => {
                 cases::scale(&tools, folder.path(), &args.cuda, args.rounds, &mut table)?

@@ -135,14 +135,14 @@ impl<'a> Peers<'a> {
     }
 
     /// Ninja with sccache from clean, twice: with an empty cache, and then with the one just filled.
-    pub fn sccache(&self) -> Result<[Sample; 2]> {
-        let (program, store) = (self.tools.peer("sccache", "sccache")?, tempfile::tempdir()?);
+    pub fn sccache(&self, program: &Path) -> Result<[Sample; 2]> {
+        let store = tempfile::tempdir()?;
         let variables: [(&str, PathBuf); 3] = [
-            ("SCCACHE", program.clone()),
+            ("SCCACHE", program.to_owned()),
             ("SCCACHE_DIR", store.path().join("cache")),
             ("SCCACHE_SERVER_UDS", store.path().join("socket")),
         ];
-        let server = |action| time(Command::new(&program).arg(action).envs(variables.clone()));
+        let server = |action| time(Command::new(program).arg(action).envs(variables.clone()));
         server("--start-server")?;
         let [cold, warm] =
             [(); 2].map(|()| time(self.ninja_command("sccache", true)?.envs(variables.clone())));

@@ -20,7 +20,7 @@ fn store() -> PathBuf {
 }
 
 impl Tools {
-    pub fn new(ptxbuild: Option<&Path>, scratch: &Path) -> Result<Self> {
+    pub fn new(ptxbuild: Option<&Path>, home: PathBuf) -> Result<Self> {
         if ptxbuild.is_none() {
             let build = ["build", "--release", "--bin", "ptxbuild", "--target-dir", "target"];
             ensure!(
@@ -31,8 +31,10 @@ impl Tools {
         let ptxbuild =
             ptxbuild.map_or_else(|| repository().join("target/release/ptxbuild"), Path::to_owned);
         Ok(Self {
-            ptxbuild: ptxbuild.canonicalize().context("there is no such ptxbuild")?,
-            home: scratch.join("home"),
+            ptxbuild: ptxbuild
+                .canonicalize()
+                .with_context(|| format!("there is no {}", ptxbuild.display()))?,
+            home,
         })
     }
 
@@ -43,10 +45,9 @@ impl Tools {
     }
 
     /// Installs a toolkit for keeps, and returns its folder.
-    pub fn toolkit(&self, build: &str) -> Result<PathBuf> {
+    pub fn toolkit(&self, build: &str, scratch: &Path) -> Result<PathBuf> {
         time(
-            self.ptxbuild(repository(), &["toolchain", "install", build])
-                .env("PTXBUILD_HOME", store()),
+            self.ptxbuild(scratch, &["toolchain", "install", build]).env("PTXBUILD_HOME", store()),
         )?;
         Ok(store().join(format!("toolkits/cuda-{build}")))
     }
