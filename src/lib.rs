@@ -1,7 +1,5 @@
 //! Rebuild committed PTX reproducibly, and prove without CUDA that it matches its source.
 
-// Each layer also holds what only those above it ask of it. The default build finds what is truly dead.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 // The layers, from the bottom up. Each imports only from those before it: tests/layers.rs holds that.
 mod util;
