@@ -1,9 +1,10 @@
 //! The entry points of the fuzz targets in `fuzz/`. Only `cargo fuzz` compiles this.
 
 use crate::cli::render::human::{self, Colour};
+use crate::host::lookups::Functions;
 use crate::host::lookups::calls::lookups_until;
-use crate::host::lookups::{Functions, Syntax};
 use crate::ptx::{Module, Refusal, Signature, Unloadable, names};
+use crate::util::syntax::Syntax;
 use crate::util::text;
 
 /// Scans bytes as PTX, and checks what the rest of ptxbuild assumes of the result.

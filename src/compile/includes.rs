@@ -5,6 +5,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::util::tokens::without_c_comments;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Mention<'a> {
     pub name: &'a str,
@@ -22,6 +24,8 @@ pub(super) enum Directive {
 }
 
 /// The lines of `source` that start with `#`: each on one line, without its comments.
+///
+/// Each line is read alone, so that a misread quote or comment cannot hide a later directive.
 pub(super) fn directive_lines(source: &str) -> String {
     let spliced = source.replace("\\\r\n", "").replace("\\\n", "");
     let mut kept = String::new();
@@ -29,33 +33,15 @@ pub(super) fn directive_lines(source: &str) -> String {
         // A comment that began on an earlier line may end before the `#`.
         let starts_clean =
             ["#", "/*", "//"].iter().any(|start| line.trim_start().starts_with(start));
-        let after_comment = line.split_once("*/").filter(|_| !starts_clean).map(|(_, rest)| rest);
-        let code = without_comments(after_comment.unwrap_or(line));
+        let code = without_c_comments(match line.split_once("*/") {
+            Some((_, after_comment)) if !starts_clean => after_comment,
+            _ => line,
+        });
         if code.trim_start().starts_with('#') {
             kept.extend([code.trim(), "\n"]);
         }
     }
     kept
-}
-
-fn without_comments(mut line: &str) -> String {
-    let mut code = String::new();
-    while let Some(at) = line.find(['"', '/']) {
-        let (before, rest) = line.split_at(at);
-        code += before;
-        if rest.starts_with("//") {
-            return code;
-        } else if let Some(comment) = rest.strip_prefix("/*") {
-            code.push(' ');
-            line = comment.split_once("*/").map_or("", |(_, after)| after);
-        } else {
-            let string = rest.strip_prefix('"').and_then(|inside| inside.find('"'));
-            let (token, after) = rest.split_at(string.map_or(1, |length| length + 2));
-            code += token;
-            line = after;
-        }
-    }
-    code + line
 }
 
 /// `("include", " <a.h>")` for `# include <a.h>`.

@@ -2,8 +2,8 @@
 //!
 //! Only forms that are known to keep the text pass, so what is in doubt raises no alarm.
 
-use super::tokens::Literal;
-use super::tokens::Token::{self, Mark, Word};
+use crate::util::tokens::Literal;
+use crate::util::tokens::Token::{self, Mark, Word};
 
 /// The ends of the paths of functions that give their string another type. `::` is written as `.`.
 const CONVERSIONS: [&str; 22] = [

@@ -3,10 +3,10 @@
 use memchr::memmem::Finder;
 
 use super::argument::{after_generics, whole_literal};
-use super::syntax::Syntax;
-use super::tokens::Token::{self, Mark, Word};
-use super::tokens::{Literal, Tokens};
+use crate::util::syntax::Syntax;
 use crate::util::text;
+use crate::util::tokens::Token::{self, Mark, Word};
+use crate::util::tokens::{Literal, Tokens};
 
 /// A call is read this far, which keeps the cost linear however calls nest.
 const MOST_TOKENS: usize = 128;

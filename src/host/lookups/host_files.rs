@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::syntax::Syntax;
 use crate::config::{Glob, HostCode, RelPath};
 use crate::diagnostic::Result;
+use crate::util::syntax::Syntax;
 
 /// Sorted. A pattern that gives none is an error: it would leave code unchecked.
 pub fn of_table(root: &Path, host: &HostCode) -> Result<Vec<RelPath>> {
@@ -32,7 +32,7 @@ pub fn matching(root: &Path, pattern: &Glob, exclude: &[Glob]) -> Result<Vec<Rel
         && let Ok(all) = format!("{}/**/*", pattern.as_str()).parse()
     {
         let mut files = matching(root, &all, exclude)?;
-        files.retain(|path| Syntax::of(path).is_some());
+        files.retain(|path| Syntax::of(path.file_name()).is_some());
         return Ok(files);
     }
     let is_excluded = |path: &RelPath| exclude.iter().any(|exclude| exclude.covers(path));

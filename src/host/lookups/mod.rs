@@ -4,10 +4,8 @@ mod argument;
 pub mod calls;
 pub mod host_files;
 mod nearest;
-mod syntax;
 #[cfg(test)]
 mod tests;
-mod tokens;
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
@@ -16,10 +14,10 @@ use std::path::Path;
 use crate::config::{HostCode, KERNELS_FILE, RelPath};
 use crate::diagnostic::{Code, Finding, IoContext, Result};
 use crate::util::files::Limit;
+use crate::util::syntax::{self, Syntax};
 use crate::util::{self, parallel, text};
 pub use calls::{Functions, Lookup};
 pub use nearest::Nearest;
-pub use syntax::Syntax;
 
 /// The files that `hosts` name, sorted.
 pub fn files(root: &Path, hosts: &[HostCode]) -> Result<Vec<RelPath>> {
@@ -70,7 +68,7 @@ pub fn read<'a>(root: &Path, files: &'a [RelPath], functions: &Functions) -> Res
     let by_file = parallel::map(files, parallel::threads_for_files(files.len()), |path| {
         let bytes = util::files::read(&path.under(root), Limit::SOURCE).cannot("read", path)?;
         let code = text::without_encoding(&bytes);
-        let syntax = Syntax::of(path).unwrap_or(&syntax::FALLBACK);
+        let syntax = Syntax::of(path.file_name()).unwrap_or(&syntax::FALLBACK);
         Result::<_>::Ok(is_text(&code).then(|| functions.lookups(&code, syntax)))
     });
     let mut reading = Reading::default();

@@ -1,10 +1,10 @@
 //! The reader, on snippets. In each, the strings that count are `yes`.
 
-use super::syntax::FALLBACK;
-use super::{Functions, Lookup, Syntax};
+use super::{Functions, Lookup};
+use crate::util::syntax::{FALLBACK, Syntax};
 
 fn read(extension: &str, code: &str) -> Vec<Lookup> {
-    let syntax = Syntax::of(&format!("a.{extension}").parse().unwrap()).unwrap_or(&FALLBACK);
+    let syntax = Syntax::of(&format!("a.{extension}")).unwrap_or(&FALLBACK);
     Functions::new(["get", "try_get"]).lookups(code.as_bytes(), syntax)
 }
 

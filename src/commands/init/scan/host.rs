@@ -6,9 +6,10 @@ use super::inventory::ProjectFiles;
 use crate::commands::init::Adopted;
 use crate::config::{Glob, RelPath};
 use crate::diagnostic::Finding;
-use crate::host::lookups::{self, Functions, Lookup, Nearest, Syntax, calls, host_files};
+use crate::host::lookups::{self, Functions, Lookup, Nearest, calls, host_files};
 use crate::util::files::Limit;
 use crate::util::parallel;
+use crate::util::syntax::Syntax;
 
 const VERBS: [&str; 6] = ["get", "load", "find", "lookup", "fetch", "resolve"];
 const NOUNS: [&str; 4] = ["func", "fn", "kernel", "entry"];
@@ -72,7 +73,8 @@ fn allowed(finding: Finding) -> Finding {
 /// The calls, in all the project's code, of functions that are named like a lookup.
 fn candidates<'a>(inventory: &'a ProjectFiles) -> Vec<(&'a RelPath, Lookup)> {
     let files = inventory.files.iter().filter(|path| !inventory.scope.excludes(path));
-    let code: Vec<_> = files.filter_map(|path| Some((path, Syntax::of(path)?))).collect();
+    let code: Vec<_> =
+        files.filter_map(|path| Some((path, Syntax::of(path.file_name())?))).collect();
     let found = parallel::map(&code, parallel::threads_for_files(code.len()), |&(path, syntax)| {
         let text = inventory.text(path, Limit::SOURCE);
         let lookups =

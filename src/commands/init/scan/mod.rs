@@ -1,6 +1,5 @@
 //! What the project holds: its sources, its PTX, and which made which. It starts no compiler.
 
-pub mod comments;
 pub mod discovery;
 pub mod host;
 pub mod inventory;

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::comments::without_c_comments;
 use super::inventory::{self, ProjectFiles};
 use crate::commands::init::hints::given::Given;
 use crate::commands::init::hints::settings::KnownFlag;
@@ -10,6 +9,7 @@ use crate::compile::includes::{self, Mention, identifiers};
 use crate::config::{RelPath, shell};
 use crate::cuda::Library;
 use crate::util::files::Limit;
+use crate::util::tokens::without_c_comments;
 
 pub struct Source {
     pub path: RelPath,

@@ -13,11 +13,11 @@ mod tests;
 use std::collections::BTreeSet;
 
 use super::settings::{KnownFlag, KnownFlags};
-use crate::commands::init::scan::comments::{without_blocks, without_c_comments};
 use crate::commands::init::scan::inventory::ProjectFiles;
 use crate::config::{RelPath, Standard};
 use crate::cuda::Arch;
 use crate::util::files::Limit;
+use crate::util::tokens::without_c_comments;
 use arguments::Arguments;
 use scopes::{Namer, Scope};
 use syntax::{ScriptLine, ScriptVariables};
@@ -95,6 +95,18 @@ fn without_block_comments(path: &RelPath, text: &str) -> String {
         "csproj" | "targets" | "props" | "md" => without_blocks(text, "<!--", "-->"),
         _ => text.to_owned(),
     }
+}
+
+/// `text` with a space for each comment from `open` to `close`. Lines keep their numbers.
+fn without_blocks(text: &str, open: &str, close: &str) -> String {
+    let (mut kept, mut rest) = (String::new(), text);
+    while let Some((before, inside)) = rest.split_once(open)
+        && let Some((comment, after)) = inside.split_once(close)
+    {
+        kept.extend([before, " "].into_iter().chain(comment.matches('\n')));
+        rest = after;
+    }
+    kept + rest
 }
 
 fn is_makefile(path: &RelPath) -> bool {

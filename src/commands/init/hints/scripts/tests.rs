@@ -118,3 +118,8 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_block_comment_goes_only_if_it_is_closed() {
+    assert_eq!(super::without_blocks("a<#x\ny#>b<#", "<#", "#>"), "a \nb<#");
+}

@@ -1,12 +1,12 @@
 //! Splits code into words, strings and marks, and drops its comments. No text is an error.
 
-use memchr::{memchr2, memmem};
+use memchr::{memchr2, memchr3, memmem};
 
-use super::syntax::{Escape, Quote, Special, Syntax};
+use super::syntax::{Escape, PLAIN_C, Quote, Special, Syntax};
 
 /// Letters before a quote that say how the string is stored.
 const PREFIXES: [&str; 11] = ["b", "c", "f", "l", "r", "s", "u", "u8", "br", "rb", "rf"];
-/// Of strings in the holes of strings. Deeper holes are read as text.
+/// How deep strings may nest in the holes of strings. Deeper holes are read as text.
 const DEEPEST_HOLE: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,6 +30,26 @@ pub struct Tokens<'a> {
     text: &'a [u8],
     syntax: &'a Syntax,
     at: usize,
+}
+
+/// `text` with a space for each comment. Lines keep their numbers.
+pub fn without_c_comments(text: &str) -> String {
+    let mut tokens = Tokens::new(text.as_bytes(), &PLAIN_C);
+    let (mut kept, mut copied) = (String::with_capacity(text.len()), 0);
+    while let Some(distance) = memchr3(b'/', b'"', b'\'', tokens.rest()) {
+        tokens.advance(distance);
+        let start = tokens.at;
+        if tokens.skip_comment() {
+            kept.extend([&text[copied..start], " "]);
+            kept.extend(text[start..tokens.at].matches('\n'));
+            copied = tokens.at;
+        } else if tokens.string(0).is_none_or(|it| it.offset + it.content.len() == tokens.at) {
+            // A quote that its line does not close hides no comment.
+            tokens.at = start;
+            tokens.skip_mark();
+        }
+    }
+    kept + &text[copied..]
 }
 
 fn is_in_word(byte: u8) -> bool {
@@ -104,6 +124,8 @@ impl<'a> Tokens<'a> {
         {
             let mut depth = 1_usize;
             while depth > 0 && !self.rest().is_empty() {
+                let next = memchr2(close.as_bytes()[0], open.as_bytes()[0], self.rest());
+                self.advance(next.unwrap_or(self.rest().len()));
                 if self.eat(close) {
                     depth -= 1;
                 } else if self.syntax.comments_nest && self.eat(open) {
@@ -217,5 +239,17 @@ impl<'a> Tokens<'a> {
 
     fn may_go_on(&self, quote: &Quote) -> bool {
         !self.rest().is_empty() && (quote.spans_lines || !(self.sees("\n") || self.sees("\r")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_go_and_strings_stay() {
+        assert_eq!(without_c_comments("a/* x\ny */b // é\nc / d"), "a \nb  \nc / d");
+        assert_eq!(without_c_comments(r#"f("//\"/*", '"'); // "x""#), r#"f("//\"/*", '"');  "#);
+        assert_eq!(without_c_comments("it's 1'000\" // x\n\"\\é/* é"), "it's 1'000\"  \n\"\\é ");
     }
 }

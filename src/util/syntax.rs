@@ -1,11 +1,9 @@
 //! How each language writes its comments and its strings.
 
-use crate::config::RelPath;
-
 #[derive(Clone, Copy)]
 pub struct Syntax {
     pub line_comments: &'static [&'static str],
-    /// What opens one, and what closes it.
+    /// What opens a block comment, and what closes it.
     pub block_comment: Option<(&'static str, &'static str)>,
     pub comments_nest: bool,
     /// The first that fits is taken, so `"""` stands before `"`.
@@ -108,12 +106,15 @@ impl Syntax {
     }
 
     /// By the file's extension, if that is a known one.
-    pub fn of(path: &RelPath) -> Option<&'static Self> {
-        let (_, own) = path.file_name().rsplit_once('.')?;
+    pub fn of(file_name: &str) -> Option<&'static Self> {
+        let (_, own) = file_name.rsplit_once('.')?;
         let is_own = |extension: &str| extension.eq_ignore_ascii_case(own);
         LANGUAGES.iter().find(|(known, _)| known.split(' ').any(is_own)).map(|(_, syntax)| syntax)
     }
 }
+
+/// What C, C++, Rust and PTX have in common.
+pub const PLAIN_C: Syntax = Syntax::like_c(&[DOUBLE]);
 
 /// For a file of another kind. It errs towards seeing a comment, which raises no alarm.
 pub const FALLBACK: Syntax = Syntax::new(&["//", "#"], &[DOUBLE, SINGLE]).block("/*", "*/");
@@ -122,7 +123,7 @@ pub const FALLBACK: Syntax = Syntax::new(&["//", "#"], &[DOUBLE, SINGLE]).block(
 static LANGUAGES: &[(&str, Syntax)] = &[
     ("cs csx", Syntax::like_c(C_SHARP).with(Special::CSharpRaw)),
     ("rs", Syntax::like_c(&[DOUBLE.long()]).nested().with(Special::RustRaw)),
-    ("c h cc cpp cxx hh hpp hxx inl cu cuh mm", Syntax::like_c(&[DOUBLE]).with(Special::CppRaw)),
+    ("c h cc cpp cxx hh hpp hxx inl cu cuh mm", PLAIN_C.with(Special::CppRaw)),
     ("py pyx", Syntax::new(&["#"], &[TRIPLE, TRIPLE_SINGLE, DOUBLE, SINGLE])),
     ("go d", Syntax::like_c(&[DOUBLE, BACKTICK.escape(Escape::None)])),
     ("java", Syntax::like_c(&[TRIPLE, DOUBLE])),
