@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde::Serialize;
+
 use super::context::Context;
 use super::render::{self, Report};
 use crate::commands::audit::{self, AuditOptions, AuditReport, EmbeddedRow, ImageRow, VerdictRow};
@@ -68,18 +70,31 @@ pub fn run(args: &AuditArgs, context: &Context) -> Result<Report> {
     Ok(report(audit::run(&options, cwd)?))
 }
 
+#[derive(Serialize)]
+struct AuditJson<'a> {
+    verdicts: &'a [&'a VerdictRow],
+    embedded: Vec<&'a EmbeddedRow>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    images: Option<&'a [ImageRow]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    loads: Option<&'a [Load]>,
+}
+
 pub fn report(mut audited: AuditReport) -> Report {
     let mut report =
         Report { findings: std::mem::take(&mut audited.findings), ..Report::default() };
     let verdicts: Vec<&VerdictRow> = audited.verdicts.iter().flatten().collect();
-    report.field("verdicts", &verdicts);
-    report.field("embedded", audited.embedded.iter().flatten().collect::<Vec<_>>());
+    report.set_json(AuditJson {
+        verdicts: &verdicts,
+        embedded: audited.embedded.iter().flatten().collect(),
+        images: audited.images.as_deref(),
+        loads: audited.loads.as_deref(),
+    });
     report.summary.extend(audited.embedded.iter().filter_map(|rows| embedded_line(rows)));
     if let Some(images) = &audited.images {
         report.heading("Images");
         report.table(&["file", "unit", "image", "bytes"], images.iter().map(image_cells).collect());
         report.heading("Verdicts");
-        report.field("images", images);
     }
     if audited.is_survey {
         survey(&mut report, &audited);
@@ -90,11 +105,8 @@ pub fn report(mut audited: AuditReport) -> Report {
     }
     if let Some(loads) = &audited.loads {
         report.heading("On this machine");
-        report.table(
-            &["file", "GPU", "predicted", "the driver says"],
-            loads.iter().map(load_cells).collect(),
-        );
-        report.field("loads", loads);
+        let rows = loads.iter().map(load_cells).collect();
+        report.table(&["file", "GPU", "predicted", "the driver says"], rows);
     }
     report
 }

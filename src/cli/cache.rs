@@ -1,6 +1,6 @@
 //! `ptxbuild cache`
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::context::Context;
 use super::render::Report;
@@ -27,6 +27,19 @@ enum CacheAction {
     Clear,
 }
 
+#[derive(Serialize)]
+struct CacheJson {
+    cache: SizeJson,
+}
+
+#[derive(Serialize)]
+struct SizeJson {
+    path: String,
+    bytes: u64,
+    entries: usize,
+    limit: u64,
+}
+
 pub fn run(args: &CacheArgs, context: &Context) -> Result<Report> {
     let machine = context.machine();
     let cache = Cache::open(&machine)?;
@@ -36,9 +49,10 @@ pub fn run(args: &CacheArgs, context: &Context) -> Result<Report> {
     });
     let usage = cache.usage();
     let mut report = Report::default();
+    let path = cache.folder.display().to_string();
     let rows = [
         ("home", machine.home.path().display().to_string()),
-        ("cache", cache.folder.display().to_string()),
+        ("cache", path.clone()),
         ("size", format!("{} in {}", usage.size, text::count(usage.entries, "entry"))),
         ("limit", cache.limit.to_string()),
     ];
@@ -46,7 +60,7 @@ pub fn run(args: &CacheArgs, context: &Context) -> Result<Report> {
     report.summary.extend(removed.map(|removed| {
         format!("removed {}, {}", text::count(removed.entries, "entry"), removed.size)
     }));
-    let path = cache.folder.to_string_lossy();
-    report.field("cache", json!({ "path": path, "bytes": usage.size.0, "entries": usage.entries, "limit": cache.limit.0 }));
+    let (bytes, entries, limit) = (usage.size.0, usage.entries, cache.limit.0);
+    report.set_json(CacheJson { cache: SizeJson { path, bytes, entries, limit } });
     Ok(report)
 }

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::context::Context;
+use super::moves::UsageJson;
+use super::rebuilt;
 use super::render::Report;
-use super::{moves, rebuilt};
 use crate::commands::check::{self, CheckReport, CheckedModule};
-use crate::cuda::{Driver, Isa};
+use crate::cuda::{Arch, Driver, Isa};
 use crate::diagnostic::Result;
+use crate::lock::Usage;
 use crate::util::text::{self, Invalid};
 
 #[derive(Debug, clap::Args)]
@@ -41,54 +43,66 @@ pub fn run(args: &CheckArgs, context: &Context) -> Result<Report> {
     Ok(report(checked, context))
 }
 
+#[derive(Serialize)]
+struct CheckJson<'a> {
+    modules: Vec<ModuleJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct ModuleJson<'a> {
+    path: &'a str,
+    version: Isa,
+    target: Arch,
+    entries: Vec<&'a str>,
+    resources: Vec<ResourcesJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct ResourcesJson<'a> {
+    #[serde(flatten, with = "UsageJson")]
+    usage: Usage,
+    entry: &'a str,
+    gpu: Arch,
+}
+
+fn module_json(CheckedModule { path, interface, resources }: &CheckedModule) -> ModuleJson<'_> {
+    let resources = resources.iter().flat_map(|(&gpu, entries)| {
+        entries.iter().map(move |(entry, &usage)| ResourcesJson { usage, entry, gpu })
+    });
+    let entries = interface.entries.iter().map(|entry| &*entry.name).collect();
+    let (version, target) = (interface.version, interface.target);
+    ModuleJson { path, version, target, entries, resources: resources.collect() }
+}
+
 fn report(checked: CheckReport, context: &Context) -> Report {
     let CheckReport { findings, modules, binaries, bindings, left_for_build } = checked;
+    let modules: Vec<ModuleJson> = modules.iter().map(module_json).collect();
     let mut report = Report { findings, ..Report::default() };
     if context.verbose {
-        let rows = modules.iter().map(|CheckedModule { path, interface: module, .. }| {
+        let rows = modules.iter().map(|ModuleJson { path, version, target, entries, .. }| {
             vec![
-                path.clone(),
-                module.version.to_string(),
-                module.target.to_string(),
-                module.entries.len().to_string(),
+                path.to_string(),
+                version.to_string(),
+                target.to_string(),
+                entries.len().to_string(),
             ]
         });
         report.table(&["file", "ISA", "target", "entries"], rows.collect());
     }
-    let described = modules.iter().map(|CheckedModule { path, interface: module, resources }| {
-let resources = resources.iter().flat_map(|(gpu, entries)| entries.iter().map(move |(entry, usage)| {
-    let mut described = moves::usage(*usage);
-    (described["entry"], described["gpu"]) = (json!(entry), json!(gpu));
-    described
-}));
-        let entries: Vec<&str> = module.entries.iter().map(|entry| &*entry.name).collect();
-        json!({ "path": path, "version": module.version, "target": module.target, "entries": entries, "resources": resources.collect::<Value>() })
-    });
-    report.field("modules", described.collect::<Vec<_>>());
 
-    let others = [(binaries, "binary"), (bindings, "bindings file")]
-        .into_iter()
-        .filter(|(count, _)| *count > 0);
-    let files = text::join(
-        [(modules.len(), "PTX file")]
-            .into_iter()
-            .chain(others)
-            .map(|(count, noun)| text::count(count, noun)),
-        ", ",
-    );
+    let files = rebuilt::count_files(modules.len(), binaries, bindings);
+    let errors = report.findings.iter().filter(|finding| finding.is_error()).count();
     report.summary.extend(rebuilt::left_for_build(left_for_build));
-    let newest = modules.iter().map(|module| module.interface.version).max();
-    report.summary.push(
-        match (report.findings.iter().filter(|finding| finding.is_error()).count(), newest) {
-            (0, None) => format!("ok: {files}"),
-            (0, Some(isa)) => {
-                let drivers = isa
-                    .oldest_driver()
-                    .map(|driver| format!(", which drivers from {driver} on load"));
-                format!("ok: {files}, at most ISA {isa}{}", drivers.unwrap_or_default())
+    report.summary.push(match modules.iter().map(|module| module.version).max() {
+        _ if errors > 0 => format!("failed: {}", text::count(errors, "error")),
+        None => format!("ok: {files}"),
+        Some(isa) => match isa.oldest_driver() {
+            Some(driver) => {
+                format!("ok: {files}, at most ISA {isa}, which drivers from {driver} on load")
             }
-            (errors, _) => format!("failed: {}", text::count(errors, "error")),
+            None => format!("ok: {files}, at most ISA {isa}"),
         },
-    );
+    });
+    report.set_json(CheckJson { modules });
     report
 }

@@ -1,5 +1,7 @@
 //! `ptxbuild completions`
 
+use serde::Serialize;
+
 use super::render::Report;
 
 #[derive(Debug, clap::Args)]
@@ -9,12 +11,17 @@ pub struct CompletionsArgs {
     shell: clap_complete::Shell,
 }
 
+#[derive(Serialize)]
+struct CompletionsJson<'a> {
+    script: &'a str,
+}
+
 pub fn run(args: &CompletionsArgs, mut command: clap::Command) -> Report {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "ptxbuild", &mut script);
     let script = String::from_utf8_lossy(&script);
     let mut report = Report { is_answer: true, ..Report::default() };
-    report.field("script", &script);
+    report.set_json(CompletionsJson { script: &script });
     report.code("sh", script);
     report
 }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::context::Context;
 use super::render::Report;
-use super::toolchain::describe_toolkits;
-use crate::commands::doctor::{self, DoctorReport, HostFit, JudgedCompiler, Loadable};
-use crate::cuda::Arch;
+use super::toolchain::{ToolkitsJson, describe_toolkits};
+use crate::commands::doctor::{self, HostFit, JudgedCompiler, Loadable};
+use crate::cuda::{Arch, Isa};
 use crate::diagnostic::Result;
-use crate::system::driver::LiveDriver;
+use crate::system::driver::{Device, LiveDriver};
 use crate::toolchain::{Choice, host_compiler};
 use crate::util::text;
 
@@ -21,63 +21,75 @@ pub struct DoctorArgs {
     nvcc: Option<std::path::PathBuf>,
 }
 
+#[derive(Serialize)]
+struct DoctorJson<'a> {
+    #[serde(flatten)]
+    toolkits: ToolkitsJson<'a>,
+    host_compilers: Vec<HostCompilerJson<'a>>,
+    driver: Option<DriverJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct HostCompilerJson<'a> {
+    name: String,
+    path: String,
+    verdict: String,
+    details: &'a [String],
+}
+
+#[derive(Serialize)]
+struct DriverJson<'a> {
+    version: Option<&'a str>,
+    cuda: String,
+    ptx_version: Option<Isa>,
+    gpus: &'a [Device],
+}
+
 pub fn run(args: &DoctorArgs, context: &Context) -> Result<Report> {
     let machine = context.machine();
-    let DoctorReport {
-        inventory,
-        found_compilers,
-        host_compilers,
-        archs,
-        driver,
-        loadable,
-        findings,
-    } = doctor::run(&machine, args.nvcc.as_deref())?;
-    let mut report = Report { findings, ..Report::default() };
+    let examined = doctor::run(&machine, args.nvcc.as_deref())?;
+    let (inventory, found) = (&examined.inventory, &examined.found_compilers);
+    let mut report = Report { findings: examined.findings, ..Report::default() };
 
     report.heading("Toolkits");
-    describe_toolkits(&mut report, &inventory);
+    let toolkits = describe_toolkits(&mut report, inventory);
     report.heading("Host compilers");
-    if host_compilers.is_empty() && found_compilers.broken.is_empty() {
-        let none = host_compiler::none_found(&found_compilers, &inventory.host_choice());
+    if examined.host_compilers.is_empty() && found.broken.is_empty() {
+        let none = host_compiler::none_found(found, &inventory.host_choice());
         report.line(format!("  {}: {}", none.problem, none.help));
     }
-    describe_host_compilers(&mut report, &host_compilers, &found_compilers.broken);
-    for (choice, archs) in inventory.choices.iter().zip(&archs) {
-        report.heading(format!(
-            "Toolchain `{}`: CUDA {}",
-            choice.toolchain.name, choice.toolchain.pin
-        ));
+    let host_compilers =
+        describe_host_compilers(&mut report, &examined.host_compilers, &found.broken);
+    for (choice, archs) in inventory.choices.iter().zip(&examined.archs) {
+        let toolchain = &choice.toolchain;
+        report.heading(format!("Toolchain `{}`: CUDA {}", toolchain.name, toolchain.pin));
         describe_choice(&mut report, choice, archs);
     }
     report.heading("Driver");
-    match &driver {
-        Ok(live) => describe_driver(&mut report, live, &loadable),
-        Err(error) => {
-            report.line(format!("  {}", error.finding().headline()));
-            report.line("  only `ptxbuild audit --load` needs one");
-            report.field("driver", ());
-        }
+    if let Err(error) = &examined.driver {
+        report.line(format!("  {}", error.finding().headline()));
+        report.line("  only `ptxbuild audit --load` needs one");
     }
-    report.summary.push(match (inventory.choices.is_empty(), report.is_ok()) {
-        (true, _) => {
-            "There is no project here, so no toolkit is selected. `ptxbuild init` starts one."
-                .to_owned()
-        }
-        (false, true) => "This machine can rebuild the project.".to_owned(),
-        (false, false) => {
-            "This machine cannot rebuild the project yet. `ptxbuild check` works without a toolkit."
-                .to_owned()
-        }
-    });
+    let live = examined.driver.as_ref().ok();
+    let driver = live.map(|live| describe_driver(&mut report, live, &examined.loadable));
+    report.set_json(DoctorJson { toolkits, host_compilers, driver });
+    let conclusion = if inventory.choices.is_empty() {
+        "There is no project here, so no toolkit is selected. `ptxbuild init` starts one."
+    } else if report.is_ok() {
+        "This machine can rebuild the project."
+    } else {
+        "This machine cannot rebuild the project yet. `ptxbuild check` works without a toolkit."
+    };
+    report.summary.push(conclusion.to_owned());
     Ok(report)
 }
 
-fn describe_host_compilers(
+fn describe_host_compilers<'a>(
     report: &mut Report,
     compilers: &[JudgedCompiler],
-    broken: &[host_compiler::BrokenCompiler],
-) {
-    let (mut rows, mut described) = (Vec::new(), Vec::new());
+    broken: &'a [host_compiler::BrokenCompiler],
+) -> Vec<HostCompilerJson<'a>> {
+    let mut described = Vec::new();
     for JudgedCompiler { compiler, fits } in compilers {
         let fits = fits.iter().map(|(build, fit)| match fit {
             HostFit::Used => format!("used with nvcc {build}"),
@@ -85,25 +97,26 @@ fn describe_host_compilers(
             HostFit::Refused(reason) => format!("not for nvcc {build}: {reason}"),
         });
         let (path, verdict) = (compiler.path.display().to_string(), text::join(fits, "; "));
-        described.push(
-            json!({ "name": compiler.name, "path": path, "verdict": verdict, "details": [] }),
-        );
-        rows.push(vec![compiler.name.clone(), path, verdict]);
+        described.push(HostCompilerJson {
+            name: compiler.name.clone(),
+            path,
+            verdict,
+            details: &[],
+        });
     }
-    for compiler in broken {
-        let name = compiler.path.file_name().unwrap_or_default().display().to_string();
-        let path = compiler.path.display().to_string();
-        let verdict = format!("does not work: it {}", compiler.ending);
-        described.push(
-            json!({ "name": name, "path": path, "verdict": verdict, "details": compiler.said }),
-        );
-        rows.push(vec![name, path, verdict]);
-        rows.extend(
-            compiler.said.iter().map(|line| vec![String::new(), String::new(), line.clone()]),
-        );
+    described.extend(broken.iter().map(|compiler| HostCompilerJson {
+        name: compiler.path.file_name().unwrap_or_default().display().to_string(),
+        path: compiler.path.display().to_string(),
+        verdict: format!("does not work: it {}", compiler.ending),
+        details: &compiler.said,
+    }));
+    let mut rows = Vec::new();
+    for HostCompilerJson { name, path, verdict, details } in &described {
+        rows.push(vec![name.clone(), path.clone(), verdict.clone()]);
+        rows.extend(details.iter().map(|line| vec![String::new(), String::new(), line.clone()]));
     }
     report.table(&[], rows);
-    report.field("host_compilers", described);
+    described
 }
 
 fn describe_choice(report: &mut Report, choice: &Choice, archs: &BTreeSet<Arch>) {
@@ -130,7 +143,11 @@ fn describe_choice(report: &mut Report, choice: &Choice, archs: &BTreeSet<Arch>)
     report.table(&[], rows);
 }
 
-fn describe_driver(report: &mut Report, live: &LiveDriver, loadable: &[Loadable]) {
+fn describe_driver<'a>(
+    report: &mut Report,
+    live: &'a LiveDriver,
+    loadable: &[Loadable],
+) -> DriverJson<'a> {
     let isa = live.release.isa();
     let name = live.version.clone().or(live.driver.map(|driver| driver.to_string()));
     let limit = isa.map(|isa| format!(", PTX ISA {isa}")).unwrap_or_default();
@@ -149,12 +166,6 @@ fn describe_driver(report: &mut Report, live: &LiveDriver, loadable: &[Loadable]
         rows.push(vec![format!("{} ({})", device.name, device.gpu), answer]);
     }
     report.table(&[], rows);
-    let gpus = live.devices.iter().map(|device| json!({ "name": device.name, "gpu": device.gpu }));
-    let driver = json!({
-        "version": live.version,
-        "cuda": live.release.to_string(),
-        "ptx_version": isa,
-        "gpus": gpus.collect::<Vec<_>>(),
-    });
-    report.field("driver", driver);
+    let cuda = live.release.to_string();
+    DriverJson { version: live.version.as_deref(), cuda, ptx_version: isa, gpus: &live.devices }
 }

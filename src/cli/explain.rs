@@ -1,5 +1,7 @@
 //! `ptxbuild explain`
 
+use serde::Serialize;
+
 use super::render::Report;
 use crate::commands::explain::{self, Explanation};
 use crate::diagnostic::Result;
@@ -9,6 +11,11 @@ use crate::pipeline::usage_error;
 pub struct ExplainArgs {
     /// A finding's code, such as isa-too-new; without one, every code is explained
     code: Option<String>,
+}
+
+#[derive(Serialize)]
+struct ExplainJson {
+    codes: Vec<Explanation>,
 }
 
 pub fn run(args: &ExplainArgs) -> Result<Report> {
@@ -22,6 +29,6 @@ pub fn run(args: &ExplainArgs) -> Result<Report> {
         report.line(*cause);
         report.line(format!("Fix: {fix}"));
     }
-    report.field("codes", explanations);
+    report.set_json(ExplainJson { codes: explanations });
     Ok(report)
 }

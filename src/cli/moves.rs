@@ -1,26 +1,41 @@
 //! How registers and memory moved, as `rebuild`, `diff` and `upgrade` show it.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::render::Report;
+use crate::cuda::Arch;
 use crate::lock::Usage;
 use crate::pipeline::resources::{self, Move};
 
-/// Adds a table, if anything moved, and the field `resources`.
-pub fn describe(report: &mut Report, heading: &str, moves: &[Move]) {
-    let mut moves = moves.to_vec();
+#[derive(Serialize)]
+pub struct MoveJson {
+    path: String,
+    entry: String,
+    gpu: Arch,
+    #[serde(with = "UsageJson")]
+    old: Usage,
+    #[serde(with = "UsageJson")]
+    new: Usage,
+}
+
+/// Writes a [`Usage`] as an object. In the lock it is one line of text.
+#[derive(Serialize)]
+#[serde(remote = "Usage")]
+pub struct UsageJson {
+    registers: u64,
+    spill_bytes: u64,
+    stack_bytes: u64,
+    shared_bytes: u64,
+}
+
+/// Adds a table, if anything moved, and returns the same rows for JSON.
+pub fn describe(report: &mut Report, heading: &str, mut moves: Vec<Move>) -> Vec<MoveJson> {
     resources::sort_by_weight(&mut moves);
     if !moves.is_empty() {
         report.heading(heading);
-        report.long_table(
-            &["kernel", "GPU", "change"],
-            moves.iter().map(|it| vec![it.name(), it.gpu.to_string(), it.describe()]).collect(),
-        );
+        let rows = moves.iter().map(|it| vec![it.name(), it.gpu.to_string(), it.describe()]);
+        report.long_table(&["kernel", "GPU", "change"], rows.collect());
     }
-    let described = moves.iter().map(|it| json!({ "path": it.path, "entry": it.entry, "gpu": it.gpu, "old": usage(it.old), "new": usage(it.new) }));
-    report.field("resources", described.collect::<Value>());
-}
-
-pub fn usage(Usage { registers, spill_bytes, stack_bytes, shared_bytes }: Usage) -> Value {
-    json!({ "registers": registers, "spill_bytes": spill_bytes, "stack_bytes": stack_bytes, "shared_bytes": shared_bytes })
+    let json = |Move { path, entry, gpu, old, new }| MoveJson { path, entry, gpu, old, new };
+    moves.into_iter().map(json).collect()
 }

@@ -1,5 +1,6 @@
 //! Prints a command's result, and chooses its exit code.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -62,7 +63,7 @@ impl Printer {
             return code.into();
         }
         if let Some(name) = json_array {
-            report.field(name, [(); 0]);
+            report.set_json(BTreeMap::from([(name, [(); 0])]));
         }
         self.print(report, code)
     }

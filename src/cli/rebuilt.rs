@@ -1,31 +1,69 @@
 //! The report of a rebuild, which `build` and `upgrade` give too.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::moves;
+use super::moves::{self, MoveJson};
 use super::render::{self, Report};
 use crate::compile::Provenance;
+use crate::config::RelPath;
+use crate::diagnostic::Finding;
 use crate::pipeline::{RebuildReport, Summary};
 use crate::util::text;
 
+#[derive(Serialize)]
+struct RebuildJson<'a> {
+    resources: Vec<MoveJson>,
+    #[serde(flatten)]
+    outcome: OutcomeJson<'a>,
+}
+
+#[derive(Serialize)]
+pub struct OutcomeJson<'a> {
+    kernels: Vec<FileJson<'a>>,
+    removed: &'a [RelPath],
+    binaries: Vec<FileJson<'a>>,
+    bindings: Vec<BindingsJson<'a>>,
+    accepted: Vec<AcceptedJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct FileJson<'a> {
+    name: &'a str,
+    path: &'a RelPath,
+    status: Provenance,
+    written: bool,
+    reasons: &'a [String],
+}
+
+#[derive(Serialize)]
+struct BindingsJson<'a> {
+    path: &'a RelPath,
+    written: bool,
+}
+
+#[derive(Serialize)]
+struct AcceptedJson<'a> {
+    code: &'a str,
+    path: Option<&'a str>,
+    message: String,
+}
+
 pub fn report(rebuilt: &RebuildReport, verbose: bool) -> Report {
     let mut report = Report::default();
-    let rows = files(rebuilt).filter(|file| !file.description.is_empty());
+    let files = rebuilt.kernels.iter().chain(&rebuilt.binaries).chain(&rebuilt.bindings);
+    let rows = files.filter(|file| !file.description.is_empty());
     let rows =
         rows.map(|file| vec![file.path.to_string(), file.description.clone(), why(file, verbose)]);
     let removed = rebuilt.removed.iter().map(|path| vec![path.to_string(), "removed".to_owned()]);
     report.long_table(&[], removed.chain(rows).collect());
-    moves::describe(&mut report, "Registers and memory", &rebuilt.moves);
-    conclude(&mut report, rebuilt);
+    let resources = moves::describe(&mut report, "Registers and memory", rebuilt.moves.clone());
+    let outcome = conclude(&mut report, rebuilt);
+    report.set_json(RebuildJson { resources, outcome });
     report
 }
 
-fn files(rebuilt: &RebuildReport) -> impl Iterator<Item = &Summary> {
-    rebuilt.kernels.iter().chain(&rebuilt.binaries).chain(&rebuilt.bindings)
-}
-
-/// Adds what was accepted, the findings, the JSON fields and the closing line.
-pub fn conclude(report: &mut Report, rebuilt: &RebuildReport) {
+/// Adds what was accepted, the findings and the closing line.
+pub fn conclude<'a>(report: &mut Report, rebuilt: &'a RebuildReport) -> OutcomeJson<'a> {
     if !rebuilt.accepted.is_empty() {
         report.heading(if rebuilt.committed { "Accepted" } else { "Accepted, but not written" });
         let rows = rebuilt.accepted.iter().map(|change| {
@@ -41,40 +79,45 @@ pub fn conclude(report: &mut Report, rebuilt: &RebuildReport) {
         report.long_table(&["change", "file", "what"], rows.collect());
     }
 
-    let described = |files: &[Summary]| -> Value {
-        let described = files.iter().map(|file| {
-            let written = file.differs && rebuilt.committed;
-            json!({ "name": file.name, "path": file.path, "status": file.provenance, "written": written, "reasons": file.reasons })
-        });
-        described.collect()
-    };
-    report.field("kernels", described(&rebuilt.kernels));
-    report
-        .field("removed", rebuilt.removed.iter().filter(|_| rebuilt.committed).collect::<Vec<_>>());
-    report.field("binaries", described(&rebuilt.binaries));
-    let bindings = rebuilt
-        .bindings
-        .iter()
-        .map(|file| json!({ "path": file.path, "written": file.differs && rebuilt.committed }));
-    report.field("bindings", bindings.collect::<Value>());
-    let accepted = rebuilt.accepted.iter().map(|change| json!({ "code": change.code(), "path": change.path(), "message": change.message() }));
-    report.field("accepted", accepted.collect::<Value>());
-
     report.findings.extend(rebuilt.findings.iter().cloned());
     if rebuilt.migrated {
-        report.summary.push("kernels.lock has a newer format now: everyone who works on it needs this ptxbuild, or a later one".to_owned());
+        let note = "kernels.lock has a newer format now: \
+                    everyone who works on it needs this ptxbuild, or a later one";
+        report.summary.push(note.to_owned());
     }
     report.summary.extend(left_for_build(rebuilt.left_for_build));
     report.summary.push(tally(rebuilt, report.is_ok()));
+
+    let written = |file: &Summary| file.differs && rebuilt.committed;
+    let file_json = |file: &'a Summary| {
+        let Summary { name, path, provenance, reasons, .. } = file;
+        FileJson { name, path, status: *provenance, written: written(file), reasons }
+    };
+    let bindings_json =
+        |file: &'a Summary| BindingsJson { path: &file.path, written: written(file) };
+    let accepted_json =
+        |it: &'a Finding| AcceptedJson { code: it.code(), path: it.path(), message: it.message() };
+    OutcomeJson {
+        kernels: rebuilt.kernels.iter().map(file_json).collect(),
+        removed: if rebuilt.committed { &rebuilt.removed } else { &[] },
+        binaries: rebuilt.binaries.iter().map(file_json).collect(),
+        bindings: rebuilt.bindings.iter().map(bindings_json).collect(),
+        accepted: rebuilt.accepted.iter().map(accepted_json).collect(),
+    }
+}
+
+/// Counts files by kind, as in `2 PTX files, 1 binary`.
+pub fn count_files(ptx: usize, binaries: usize, bindings: usize) -> String {
+    let mut counts = vec![text::count(ptx, "PTX file")];
+    counts.extend((binaries > 0).then(|| text::count(binaries, "binary")));
+    counts.extend((bindings > 0).then(|| text::count(bindings, "bindings file")));
+    counts.join(", ")
 }
 
 pub fn left_for_build(sources: usize) -> Option<String> {
-    (sources > 0).then(|| {
-        format!(
-            "left for `ptxbuild build`: {} whose output starts with {{out}}, and any lookups",
-            text::count(sources, "source")
-        )
-    })
+    let counted = text::count(sources, "source");
+    let which = "whose output starts with {out}, and any lookups";
+    (sources > 0).then(|| format!("left for `ptxbuild build`: {counted} {which}"))
 }
 
 fn why(file: &Summary, verbose: bool) -> String {
@@ -96,26 +139,14 @@ fn tally(rebuilt: &RebuildReport, passed: bool) -> String {
     let counts = render::tally(kinds.map(|(kind, label)| {
         (rebuilt.kernels.iter().filter(|kernel| kernel.provenance == kind).count(), label)
     }));
-    let differing = |files: &[Summary]| files.iter().filter(|file| file.differs).count();
-    let others =
-        [(differing(&rebuilt.binaries), "binary"), (differing(&rebuilt.bindings), "bindings file")];
-    let others = others
-        .into_iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, noun)| text::count(count, noun));
-    let effect = match (passed, rebuilt.committed) {
-        (false, _) => "nothing was written".to_owned(),
-        (true, false) => format!(
-            "a dry run: {} would be written",
-            text::count(files(rebuilt).filter(|file| file.differs).count(), "output")
-        ),
-        (true, true) => format!(
-            "{} written",
-            text::join(
-                [text::count(differing(&rebuilt.kernels), "PTX file")].into_iter().chain(others),
-                ", "
-            )
-        ),
+    let [ptx, binaries, bindings] = [&rebuilt.kernels, &rebuilt.binaries, &rebuilt.bindings]
+        .map(|files| files.iter().filter(|file| file.differs).count());
+    let effect = if !passed {
+        "nothing was written".to_owned()
+    } else if rebuilt.committed {
+        format!("{} written", count_files(ptx, binaries, bindings))
+    } else {
+        format!("a dry run: {} would be written", text::count(ptx + binaries + bindings, "output"))
     };
     if counts.is_empty() { effect } else { format!("{counts}; {effect}") }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::context::Context;
 use super::render::Report;
 use crate::commands::install;
-use crate::cuda::Pin;
+use crate::cuda::{Isa, Library, NvccVersion, Pin};
 use crate::diagnostic::Result;
 use crate::toolchain::install::Installed;
 use crate::toolchain::{Choice, Inspection, Inventory, Toolkit};
@@ -31,7 +31,11 @@ pub fn run(action: &ToolchainAction, context: &Context) -> Result<Report> {
     let machine = context.machine();
     let mut report = Report::default();
     match action {
-        ToolchainAction::List => describe_toolkits(&mut report, &Inventory::take(&machine, None)?),
+        ToolchainAction::List => {
+            let inventory = Inventory::take(&machine, None)?;
+            let toolkits = describe_toolkits(&mut report, &inventory);
+            report.set_json(toolkits);
+        }
         ToolchainAction::Install { version, offline } => {
             describe_installed(&mut report, &install::run(&machine, *version, *offline)?)
         }
@@ -39,27 +43,32 @@ pub fn run(action: &ToolchainAction, context: &Context) -> Result<Report> {
     Ok(report)
 }
 
+#[derive(Serialize)]
+struct InstallJson<'a> {
+    installed: Vec<InstalledJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct InstalledJson<'a> {
+    version: NvccVersion,
+    path: String,
+    libraries: &'a [Library],
+    new: bool,
+}
+
 fn describe_installed(report: &mut Report, toolkits: &[Installed]) {
-    let mut described = Vec::new();
-    for installed in toolkits {
-        let state = if installed.is_new { "is now" } else { "was already" };
-        let libraries = match &installed.libraries[..] {
-            [] => String::new(),
-            libraries => format!(", with the headers of {}", text::join(libraries, ", ")),
-        };
-        report.summary.push(format!(
-            "nvcc {} {state} installed in {}{libraries}",
-            installed.build,
-            installed.folder.display()
-        ));
-        described.push(json!({
-            "version": installed.build,
-            "path": installed.folder.to_string_lossy(),
-            "libraries": installed.libraries,
-            "new": installed.is_new,
-        }));
+    let mut installed = Vec::new();
+    for Installed { folder, build, libraries, is_new } in toolkits {
+        let path = folder.display().to_string();
+        let state = if *is_new { "is now" } else { "was already" };
+        let mut line = format!("nvcc {build} {state} installed in {path}");
+        if !libraries.is_empty() {
+            line += &format!(", with the headers of {}", text::join(libraries, ", "));
+        }
+        report.summary.push(line);
+        installed.push(InstalledJson { version: *build, path, libraries, new: *is_new });
     }
-    report.field("installed", described);
+    report.set_json(InstallJson { installed });
 }
 
 fn verdict(inventory: &Inventory, inspection: &Inspection) -> String {
@@ -89,50 +98,61 @@ fn verdict(inventory: &Inventory, inspection: &Inspection) -> String {
     }
 }
 
-pub fn describe_toolkits(report: &mut Report, inventory: &Inventory) {
-    let (mut rows, mut described) = (Vec::new(), Vec::new());
+#[derive(Serialize)]
+pub struct ToolkitsJson<'a> {
+    toolkits: Vec<ToolkitJson<'a>>,
+    skipped: &'a [String],
+}
+
+#[derive(Serialize)]
+struct ToolkitJson<'a> {
+    nvcc: String,
+    version: Option<NvccVersion>,
+    ptx_version: Option<Isa>,
+    libraries: Option<Vec<Library>>,
+    usable: bool,
+    selected: bool,
+    origins: Vec<String>,
+    problem: Option<&'a str>,
+    details: &'a [String],
+    help: Option<&'a str>,
+}
+
+pub fn describe_toolkits<'a>(report: &mut Report, inventory: &'a Inventory) -> ToolkitsJson<'a> {
+    let (mut rows, mut toolkits) = (Vec::new(), Vec::new());
     for inspection in &inventory.inspections {
-        let (build, isa, unusable) = match &inspection.result {
+        let (version, ptx_version, unusable) = match &inspection.result {
             Ok(toolkit) => (Some(toolkit.facts.build), Some(toolkit.facts.isa), None),
             Err(unusable) => (inspection.build, unusable.isa, Some(unusable)),
         };
-        let (nvcc, origins) =
-            (inspection.candidate.nvcc.to_string_lossy(), &inspection.candidate.origins);
-        let mark = if inventory.is_selected(inspection) { "*" } else { " " };
-        let version = build.map_or("?".to_owned(), |build| build.to_string());
-        let emitted = isa.map_or(String::new(), |isa| format!("ISA {isa}"));
+        let toolkit = ToolkitJson {
+            nvcc: inspection.candidate.nvcc.display().to_string(),
+            version,
+            ptx_version,
+            libraries: inspection.result.as_ref().ok().map(Toolkit::libraries),
+            usable: unusable.is_none(),
+            selected: inventory.is_selected(inspection),
+            origins: inspection.candidate.origins.iter().map(ToString::to_string).collect(),
+            problem: unusable.map(|unusable| &*unusable.problem),
+            details: unusable.map_or(&[], |unusable| &unusable.details),
+            help: unusable.map(|unusable| &*unusable.help),
+        };
+        let mark = if toolkit.selected { "*" } else { " " };
         rows.push(vec![
-            format!("{mark} {version}"),
-            emitted,
-            format!("{nvcc} (from: {})", text::join(origins, ", ")),
+            format!("{mark} {}", version.map_or("?".to_owned(), |version| version.to_string())),
+            ptx_version.map_or(String::new(), |isa| format!("ISA {isa}")),
+            format!("{} (from: {})", toolkit.nvcc, toolkit.origins.join(", ")),
         ]);
-        let notes = unusable.into_iter().flat_map(|unusable| {
-            unusable.details.iter().cloned().chain([format!("fix: {}", unusable.help)])
-        });
-        rows.extend(
-            [verdict(inventory, inspection)]
-                .into_iter()
-                .chain(notes)
-                .map(|note| vec![String::new(), String::new(), note]),
-        );
-        described.push(json!({
-            "nvcc": nvcc,
-            "version": build,
-            "ptx_version": isa,
-            "libraries": inspection.result.as_ref().ok().map(Toolkit::libraries),
-            "usable": unusable.is_none(),
-            "selected": inventory.is_selected(inspection),
-            "origins": origins.iter().map(ToString::to_string).collect::<Vec<_>>(),
-            "problem": unusable.map(|unusable| &unusable.problem),
-            "details": unusable.map_or(&[][..], |unusable| &unusable.details),
-            "help": unusable.map(|unusable| &unusable.help),
-        }));
+        let mut notes = vec![verdict(inventory, inspection)];
+        notes.extend_from_slice(toolkit.details);
+        notes.extend(toolkit.help.map(|help| format!("fix: {help}")));
+        rows.extend(notes.into_iter().map(|note| vec![String::new(), String::new(), note]));
+        toolkits.push(toolkit);
     }
     if rows.is_empty() {
         report.line("  no toolkit was found; `ptxbuild toolchain install VERSION` fetches one");
     }
     report.table(&[], rows);
     inventory.finder.skipped.iter().for_each(|skipped| report.line(format!("  {skipped}")));
-    report.field("toolkits", described);
-    report.field("skipped", &inventory.finder.skipped);
+    ToolkitsJson { toolkits, skipped: &inventory.finder.skipped }
 }

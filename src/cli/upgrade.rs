@@ -1,20 +1,28 @@
 //! `ptxbuild upgrade`. What matters most comes first.
 
-use std::cmp::Ordering;
-
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::context::Context;
+use super::moves::{self, MoveJson};
 use super::rebuild::Writing;
+use super::rebuilt::{self, OutcomeJson};
 use super::render::Report;
-use super::{moves, rebuilt};
 use crate::commands::upgrade::{self, Ceiling, ChangedKernel, UpgradeOptions, UpgradeReport};
 use crate::compile::Provenance;
-use crate::config::root;
+use crate::config::{RelPath, root};
 use crate::cuda::{Arch, Driver, Gpu, Isa, Pin};
-use crate::diagnostic::{Code, Finding, Result};
+use crate::diagnostic::{Code, Result};
+use crate::pipeline::resources::Move;
 use crate::ptx::names;
 use crate::util::text::{self, Invalid};
+
+const INTERFACE_CHANGES: [Code; 5] = [
+    Code::EntryAdded,
+    Code::EntryRemoved,
+    Code::SignatureChanged,
+    Code::VariableChanged,
+    Code::TargetMismatch,
+];
 
 #[derive(Debug, clap::Args)]
 pub struct UpgradeArgs {
@@ -42,6 +50,33 @@ fn known_driver(text: &str) -> Result<Driver, Invalid> {
     driver.ceiling().map(|_| driver)
 }
 
+#[derive(Serialize)]
+struct UpgradeJson<'a> {
+    resources: Vec<MoveJson>,
+    toolchain: &'a str,
+    old: SideJson,
+    new: SideJson,
+    lost_architectures: &'a [Arch],
+    changed: Vec<ChangedJson<'a>>,
+    #[serde(flatten)]
+    outcome: OutcomeJson<'a>,
+}
+
+#[derive(Serialize)]
+struct SideJson {
+    cuda: Pin,
+    version: Option<Isa>,
+    oldest_driver: Option<u16>,
+}
+
+#[derive(Serialize)]
+struct ChangedJson<'a> {
+    path: &'a RelPath,
+    entry: &'a str,
+    old_instructions: usize,
+    new_instructions: usize,
+}
+
 pub fn run(args: &UpgradeArgs, context: &Context) -> Result<Report> {
     let options = UpgradeOptions {
         pin: args.pin,
@@ -56,30 +91,35 @@ pub fn run(args: &UpgradeArgs, context: &Context) -> Result<Report> {
 
     let mut report = Report::default();
     report.heading(format!("CUDA {from} -> {to}, for toolchain `{toolchain}`"));
-    report.table(
-        &["what", "effect"],
-        headlines(&upgraded)
-            .into_iter()
-            .map(|(what, effect)| vec![what.to_owned(), effect])
-            .collect(),
-    );
-    moves::describe(&mut report, "Registers and memory, by one ptxas for both sides", &cost.moves);
+    let rows = headlines(&upgraded).into_iter().map(|(what, effect)| vec![what.to_owned(), effect]);
+    report.table(&["what", "effect"], rows.collect());
+    let heading = "Registers and memory, by one ptxas for both sides";
+    let resources = moves::describe(&mut report, heading, cost.moves.clone());
     if !cost.changed.is_empty() {
         report.heading("Code, the most changed first");
-        report.long_table(
-            &["kernel", "instructions", "added or removed"],
-            cost.changed.iter().map(row).collect(),
-        );
+        let rows = cost.changed.iter().map(row).collect();
+        report.long_table(&["kernel", "instructions", "added or removed"], rows);
     }
 
-    let side = |pin: &Pin, isa: Option<Isa>| json!({ "cuda": pin, "version": isa, "oldest_driver": isa.and_then(Isa::oldest_driver).map(|driver| driver.branch) });
-    report.field("toolchain", toolchain);
-    report.field("old", side(from, cost.isas[0]));
-    report.field("new", side(to, cost.isas[1]));
-    report.field("lost_architectures", lost_archs);
-    let changed = cost.changed.iter().map(|it| json!({ "path": it.path, "entry": it.entry, "old_instructions": it.instructions[0], "new_instructions": it.instructions[1] }));
-    report.field("changed", changed.collect::<Value>());
-    rebuilt::conclude(&mut report, rebuilt);
+    let [old, new] = [(*from, cost.isas[0]), (*to, cost.isas[1])].map(|(cuda, version)| {
+        let oldest_driver = version.and_then(Isa::oldest_driver).map(|driver| driver.branch);
+        SideJson { cuda, version, oldest_driver }
+    });
+    let changed = cost.changed.iter().map(|ChangedKernel { path, entry, instructions, .. }| {
+        let [old_instructions, new_instructions] = *instructions;
+        ChangedJson { path, entry, old_instructions, new_instructions }
+    });
+    let outcome = rebuilt::conclude(&mut report, rebuilt);
+    let (lost_architectures, changed) = (lost_archs, changed.collect());
+    report.set_json(UpgradeJson {
+        resources,
+        toolchain,
+        old,
+        new,
+        lost_architectures,
+        changed,
+        outcome,
+    });
     if rebuilt.committed && from != to {
         report.summary.push(format!(
             "toolchains.toml asks for CUDA {to} now; see that its comments, and any `reason`, still hold"
@@ -102,82 +142,50 @@ fn headlines(
             (_, None) => "the oldest that loads it is unknown".to_owned(),
         };
         lines.push(("drivers", drivers));
-        lines.push((
-            "PTX ISA",
-            if old == new { format!("{new}, as before") } else { format!("{old} -> {new}") },
-        ));
+        let isa = if old == new { format!("{new}, as before") } else { format!("{old} -> {new}") };
+        lines.push(("PTX ISA", isa));
     }
-    let lost = format!(
-        "{} can no longer be built; this toolchain commits nothing for them",
-        text::join(lost_archs, ", ")
-    );
-    lines.push((
-        "architectures",
-        if lost_archs.is_empty() { "none is lost".to_owned() } else { lost },
-    ));
-
-    let is_of_the_interface = |it: &&Finding| {
-        matches!(
-            it.code,
-            Code::EntryAdded
-                | Code::EntryRemoved
-                | Code::SignatureChanged
-                | Code::VariableChanged
-                | Code::TargetMismatch
-        )
+    let lost = match text::join(lost_archs, ", ") {
+        archs if archs.is_empty() => "none is lost".to_owned(),
+        archs => format!("{archs} can no longer be built; this toolchain commits nothing for them"),
     };
-    let failed =
-        rebuilt.kernels.iter().filter(|kernel| kernel.provenance == Provenance::Failed).count();
+    lines.push(("architectures", lost));
+
+    let failed = rebuilt.kernels.iter().filter(|it| it.provenance == Provenance::Failed).count();
     if failed > 0 {
-        lines.push((
-            "failures",
-            format!("{} did not compile, and so cannot be compared", text::count(failed, "file")),
-        ));
+        let files = text::count(failed, "file");
+        lines.push(("failures", format!("{files} did not compile, and so cannot be compared")));
     }
-    lines.push((
-        "interface",
-        match rebuilt.findings.iter().chain(&rebuilt.accepted).filter(is_of_the_interface).count() {
-            0 => "the same".to_owned(),
-            changes => format!("{}, listed below", text::count(changes, "change")),
-        },
-    ));
+    let findings = rebuilt.findings.iter().chain(&rebuilt.accepted);
+    let interface = match findings.filter(|it| INTERFACE_CHANGES.contains(&it.code)).count() {
+        0 => "the same".to_owned(),
+        changes => format!("{}, listed below", text::count(changes, "change")),
+    };
+    lines.push(("interface", interface));
     if !cost.gpus.is_empty() {
         let gpus = text::join(&cost.gpus, ", ");
-        let worse = cost.moves.iter().filter(|it| it.new.spill_bytes > it.old.spill_bytes).count();
-        lines.push((
-            "spills",
-            if worse == 0 {
-                format!("none is new on {gpus}")
-            } else {
-                format!("more in {} on {gpus}", text::count(worse, "kernel"))
-            },
-        ));
-        let tally = |order| {
-            cost.moves.iter().filter(|it| it.new.registers.cmp(&it.old.registers) == order).count()
+        let count = |holds: fn(&&Move) -> bool| cost.moves.iter().filter(holds).count();
+        let spills = match count(|it| it.new.spill_bytes > it.old.spill_bytes) {
+            0 => format!("none is new on {gpus}"),
+            worse => format!("more in {} on {gpus}", text::count(worse, "kernel")),
         };
-        let registers = match (tally(Ordering::Greater), tally(Ordering::Less)) {
-            (0, 0) => "the same".to_owned(),
-            (more, fewer) => format!("more in {}, fewer in {fewer}", text::count(more, "kernel")),
+        let more = count(|it| it.new.registers > it.old.registers);
+        let registers = match count(|it| it.new.registers < it.old.registers) {
+            0 if more == 0 => "the same".to_owned(),
+            fewer => format!("more in {}, fewer in {fewer}", text::count(more, "kernel")),
         };
-        lines.push(("registers", registers));
+        lines.extend([("spills", spills), ("registers", registers)]);
     }
-    lines.push((
-        "code",
-        if cost.changed.is_empty() {
-            "the same".to_owned()
-        } else {
-            format!("changed in {} of {}", cost.changed.len(), text::count(cost.kernels, "kernel"))
-        },
-    ));
+    let code = match cost.changed.len() {
+        0 => "the same".to_owned(),
+        changed => format!("changed in {changed} of {}", text::count(cost.kernels, "kernel")),
+    };
+    lines.push(("code", code));
     lines
 }
 
-fn row(
-    ChangedKernel { entry, instructions: [old, new], distance, .. }: &ChangedKernel,
-) -> Vec<String> {
-    vec![
-        names::without_parameters(entry).unwrap_or_else(|| entry.clone()),
-        format!("{old} -> {new}"),
-        distance.to_string(),
-    ]
+fn row(kernel: &ChangedKernel) -> Vec<String> {
+    let ChangedKernel { entry, instructions: [old, new], distance, .. } = kernel;
+    let name = names::without_parameters(entry).unwrap_or_else(|| entry.clone());
+    vec![name, format!("{old} -> {new}"), distance.to_string()]
 }

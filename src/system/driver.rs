@@ -70,10 +70,11 @@ impl fmt::Display for DriverError {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize)]
 pub struct Device {
     pub name: String,
     pub gpu: Gpu,
+    #[serde(skip)]
     handle: c_int,
 }
 

@@ -1,6 +1,4 @@
-//! Differences between binaries, for people and for programs.
-
-use serde_json::{Value, json};
+//! Differences between binaries, for people.
 
 use super::prose;
 use crate::cli::render::Report;
@@ -9,7 +7,6 @@ use crate::ptx::names;
 use crate::util::text;
 
 pub fn describe(report: &mut Report, binaries: &[BinaryDiff]) {
-    report.field("binaries", binaries.iter().map(described).collect::<Value>());
     let rows = binaries.iter().map(|binary| vec![binary.path.clone(), news(binary)]);
     let rows: Vec<Vec<String>> = rows.filter(|row| !row[1].is_empty()).collect();
     if !rows.is_empty() {
@@ -26,7 +23,7 @@ fn news(binary: &BinaryDiff) -> String {
     let (old, new) = match (binary.status, &binary.old, &binary.new) {
         (DiffStatus::Changed, Some(old), Some(new)) => (old, new),
         (DiffStatus::Added, _, Some(new)) => {
-            return format!("new file: {}", images(new).join(", "));
+            return format!("new file: {}", text::join(new.images.keys(), ", "));
         }
         (DiffStatus::Removed, ..) => return "file removed".to_owned(),
         _ => return String::new(),
@@ -48,21 +45,4 @@ fn news(binary: &BinaryDiff) -> String {
         .map(|(verb, list)| format!("{verb} {list}"));
     let size = (old.bytes != new.bytes).then(|| format!("{} -> {} bytes", old.bytes, new.bytes));
     text::join(parts.chain(size), "; ")
-}
-
-fn images(side: &BinarySide) -> Vec<String> {
-    side.images.keys().map(ToString::to_string).collect()
-}
-
-fn described(binary: &BinaryDiff) -> Value {
-    let side = |side: &BinarySide| json!({ "images": images(side), "entries": side.entries, "bytes": side.bytes });
-    json!({
-        "path": binary.path,
-        "status": binary.status,
-        "old": binary.old.as_ref().map(side),
-        "new": binary.new.as_ref().map(side),
-        "changed": binary.changed_images().iter().map(ToString::to_string).collect::<Value>(),
-        "added": binary.added_entries(),
-        "removed": binary.removed_entries(),
-    })
 }

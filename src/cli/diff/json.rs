@@ -1,56 +1,153 @@
-//! A file's differences, for programs.
+//! The differences, for programs.
 
-use serde_json::{Value, json};
+use std::collections::BTreeSet;
 
-use crate::commands::diff::{BodyDiff, FileDiff, Side};
+use serde::Serialize;
+
+use crate::cli::moves::MoveJson;
+use crate::commands::diff::{BinaryDiff, BinarySide, BodyDiff, DiffStatus, FileDiff, Side};
+use crate::cuda::{Arch, Isa, NvccVersion};
 use crate::ptx::diff::{Change, Measures};
-use crate::ptx::{Entry, names};
+use crate::ptx::{Entry, Shape, Signature, names};
 
-pub fn file(file: &FileDiff) -> Value {
-    let [mut added, mut removed, mut signatures, mut variables] = [const { Vec::new() }; 4];
+#[derive(Serialize)]
+pub struct DiffJson<'a> {
+    pub resources: Vec<MoveJson>,
+    pub binaries: Vec<BinaryJson<'a>>,
+    pub files: Vec<FileJson<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct FileJson<'a> {
+    path: &'a str,
+    status: DiffStatus,
+    breaking: bool,
+    old: Option<SideJson<'a>>,
+    new: Option<SideJson<'a>>,
+    added: Vec<EntryJson<'a>>,
+    removed: Vec<EntryJson<'a>>,
+    renamed: Vec<RenameJson<'a>>,
+    signatures: Vec<ChangeJson<'a, Signature>>,
+    variables: Vec<ChangeJson<'a, Option<Shape>>>,
+    bodies: Vec<BodyJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct RenameJson<'a> {
+    old: &'a str,
+    new: &'a str,
+}
+
+#[derive(Serialize)]
+struct ChangeJson<'a, T> {
+    name: &'a str,
+    old: &'a T,
+    new: &'a T,
+    reasons: &'a [String],
+}
+
+pub fn file(file: &FileDiff) -> FileJson<'_> {
+    let renames = file.renames.iter();
+    let mut json = FileJson {
+        path: &file.path,
+        status: file.status,
+        breaking: file.breaking_changes() > 0,
+        old: file.old.as_ref().map(side),
+        new: file.new.as_ref().map(side),
+        added: Vec::new(),
+        removed: Vec::new(),
+        renamed: renames.map(|(old, new)| RenameJson { old: &old.name, new: &new.name }).collect(),
+        signatures: Vec::new(),
+        variables: Vec::new(),
+        bodies: file.edits.iter().map(body).collect(),
+    };
     for change in &file.changes {
         match change {
-            Change::Added(new) => added.push(entry(new)),
-            Change::Removed(old) => removed.push(entry(old)),
-            Change::Signature { old, new, reasons } => signatures.push(json!({ "name": new.name, "old": old.signature, "new": new.signature, "reasons": reasons })),
-Change::Variable { name, old, new, reasons } => variables.push(json!({ "name": name, "old": old, "new": new, "reasons": reasons })),
+            Change::Added(new) => json.added.push(entry(new)),
+            Change::Removed(old) => json.removed.push(entry(old)),
+            Change::Signature { old, new: Entry { name, signature: new }, reasons } => {
+                json.signatures.push(ChangeJson { name, old: &old.signature, new, reasons });
+            }
+            Change::Variable { name, old, new, reasons } => {
+                json.variables.push(ChangeJson { name, old, new, reasons });
+            }
             Change::IsaRaised { .. } | Change::Target { .. } => {}
         }
     }
-    let renamed = file.renames.iter().map(|(old, new)| json!({ "old": old.name, "new": new.name }));
-    json!({
-        "path": file.path,
-        "status": file.status,
-        "breaking": file.breaking_changes() > 0,
-        "old": file.old.as_ref().map(side),
-        "new": file.new.as_ref().map(side),
-        "added": added,
-        "removed": removed,
-        "renamed": renamed.collect::<Value>(),
-        "signatures": signatures,
-        "variables": variables,
-        "bodies": file.edits.iter().map(body).collect::<Value>(),
-    })
+    json
 }
 
-fn side(Side { interface, build }: &Side) -> Value {
-    let entries: Vec<&str> = interface.entries.iter().map(|entry| &*entry.name).collect();
-    json!({ "version": interface.version, "target": interface.target, "nvcc": build, "entries": entries })
+#[derive(Serialize)]
+struct SideJson<'a> {
+    version: Isa,
+    target: Arch,
+    nvcc: Option<NvccVersion>,
+    entries: Vec<&'a str>,
 }
 
-fn entry(Entry { name, signature }: &Entry) -> Value {
-    json!({ "name": name, "demangled": names::demangle(name), "signature": signature })
+fn side(Side { interface, build }: &Side) -> SideJson<'_> {
+    let entries = interface.entries.iter().map(|entry| &*entry.name).collect();
+    SideJson { version: interface.version, target: interface.target, nvcc: *build, entries }
 }
 
-fn body(edit: &BodyDiff) -> Value {
-    let measures = |side: &Measures| json!({ "instructions": side.instructions, "shared_bytes": side.shared_bytes, "directives": side.heading });
-    json!({
-        "name": edit.name,
-        "demangled": names::demangle(&edit.name),
-        "kind": edit.kind.to_string(),
-        "old": edit.old.as_ref().map(measures),
-        "new": edit.new.as_ref().map(measures),
-        "through": edit.through,
-        "diff": edit.hunks,
-    })
+#[derive(Serialize)]
+struct EntryJson<'a> {
+    name: &'a str,
+    demangled: Option<String>,
+    signature: &'a Signature,
+}
+
+fn entry(Entry { name, signature }: &Entry) -> EntryJson<'_> {
+    EntryJson { name, demangled: names::demangle(name), signature }
+}
+
+#[derive(Serialize)]
+struct BodyJson<'a> {
+    name: &'a str,
+    demangled: Option<String>,
+    kind: String,
+    old: &'a Option<Measures>,
+    new: &'a Option<Measures>,
+    through: &'a [String],
+    diff: &'a Option<String>,
+}
+
+fn body(BodyDiff { name, kind, old, new, through, hunks, .. }: &BodyDiff) -> BodyJson<'_> {
+    let demangled = names::demangle(name);
+    BodyJson { name, demangled, kind: kind.to_string(), old, new, through, diff: hunks }
+}
+
+#[derive(Serialize)]
+pub struct BinaryJson<'a> {
+    path: &'a str,
+    status: DiffStatus,
+    old: Option<BinarySideJson<'a>>,
+    new: Option<BinarySideJson<'a>>,
+    changed: Vec<String>,
+    added: Vec<&'a str>,
+    removed: Vec<&'a str>,
+}
+
+pub fn binary(binary: &BinaryDiff) -> BinaryJson<'_> {
+    BinaryJson {
+        path: &binary.path,
+        status: binary.status,
+        old: binary.old.as_ref().map(binary_side),
+        new: binary.new.as_ref().map(binary_side),
+        changed: binary.changed_images().iter().map(ToString::to_string).collect(),
+        added: binary.added_entries(),
+        removed: binary.removed_entries(),
+    }
+}
+
+#[derive(Serialize)]
+struct BinarySideJson<'a> {
+    images: Vec<String>,
+    entries: &'a BTreeSet<String>,
+    bytes: usize,
+}
+
+fn binary_side(side: &BinarySide) -> BinarySideJson<'_> {
+    let images = side.images.keys().map(ToString::to_string).collect();
+    BinarySideJson { images, entries: &side.entries, bytes: side.bytes }
 }

@@ -35,7 +35,7 @@ pub fn run(args: &DiffArgs, context: &Context) -> Result<Report> {
     let mut report = Report::default();
     let differences = match (&args.base, &args.paths[..], pairs::of_driver(cwd, &args.paths)) {
         (Some(revision), paths, _) => {
-            let folder = root::find(cwd).filter(|_| paths.is_empty()).unwrap_or(cwd);
+            let folder = if paths.is_empty() { root::find(cwd).unwrap_or(cwd) } else { cwd };
             let git = Git::open(context.environment, folder)?;
             let tree = git.tree(revision)?;
             let mut pairs = pairs::of_revision(&git, (revision, &tree), folder, paths)?;
@@ -65,20 +65,18 @@ pub fn run(args: &DiffArgs, context: &Context) -> Result<Report> {
     if !files.is_empty() || binaries.is_empty() {
         prose::describe(&mut report, &files, context.verbose);
     }
-    let moves: Vec<_> = files.iter().flat_map(|file| file.moves.clone()).collect();
-    moves::describe(&mut report, "Registers and memory", &moves);
+    let moves = files.iter().flat_map(|file| file.moves.clone()).collect();
+    let resources = moves::describe(&mut report, "Registers and memory", moves);
     binaries::describe(&mut report, &binaries);
-    // `field` would copy it, and it can be large.
-    report.fields.insert("files".to_owned(), files.iter().map(json::file).collect());
+    report.set_json(json::DiffJson {
+        resources,
+        binaries: binaries.iter().map(json::binary).collect(),
+        files: files.iter().map(json::file).collect(),
+    });
     report.findings.extend(files.iter().flat_map(|file| findings(file, args.exit_code)));
     for binary in &binaries {
-        report.findings.extend(
-            binary
-                .faults
-                .iter()
-                .cloned()
-                .map(|fault| if args.exit_code { fault } else { fault.warning() }),
-        );
+        let faults = binary.faults.iter().cloned();
+        report.findings.extend(faults.map(|it| if args.exit_code { it } else { it.warning() }));
         if args.exit_code && files.iter().all(|file| file.path != binary.path) {
             report.findings.extend(binary.refusals());
         }
@@ -91,11 +89,15 @@ fn findings(file: &FileDiff, is_gate: bool) -> Vec<Finding> {
         return file.faults[1].iter().cloned().map(Finding::warning).collect();
     }
     let [old, new] = file.faults.clone();
-    let old = old.into_iter().filter(|_| file.old.is_none()).map(|fault| {
-        fault.help("that is the old version, so there is nothing to compare with").warning()
-    });
-    match is_gate {
-        true => old.chain(new).chain(file.refusals()).collect(),
-        false => old.chain(new.into_iter().map(Finding::warning)).collect(),
+    let mut findings = Vec::new();
+    if file.old.is_none() {
+        let help = "that is the old version, so there is nothing to compare with";
+        findings.extend(old.into_iter().map(|fault| fault.help(help).warning()));
     }
+    if is_gate {
+        findings.extend(new.into_iter().chain(file.refusals()));
+    } else {
+        findings.extend(new.into_iter().map(Finding::warning));
+    }
+    findings
 }

@@ -1,17 +1,15 @@
 //! `ptxbuild init`
 
+mod json;
 mod summary;
 
 use std::num::NonZero;
-
-use serde_json::{Value, json};
 
 use super::check::ceiling_of_driver;
 use super::context::Context;
 use super::render::Report;
 use crate::commands::init::pins::PinOptions;
-use crate::commands::init::{self, Adopted, InitOptions, InitReport, losses};
-use crate::config::Include;
+use crate::commands::init::{self, InitOptions, InitReport};
 use crate::cuda::{Arch, Isa, Pin};
 use crate::diagnostic::Result;
 
@@ -76,7 +74,7 @@ pub fn run(args: &InitArgs, context: &Context) -> Result<Report> {
         flags: args.flags.clone(),
     };
     let adoption = init::run(&context.machine(), context.environment.cwd(), &options)?;
-    let InitReport { files, proposal, written, .. } = &adoption;
+    let InitReport { files, written, .. } = &adoption;
 
     let mut report = Report::default();
     let rows = files.iter().map(|file| {
@@ -90,40 +88,23 @@ pub fn run(args: &InitArgs, context: &Context) -> Result<Report> {
         ]
     });
     report.table(&["file", "result", "nvcc", "target", "flags"], rows.collect());
-    for (path, text) in written.iter().filter(|_| args.dry_run) {
-        report.heading(path.as_str());
-        report.code(if path.has_extension("toml") { "toml" } else { "cuda" }, text);
+    if args.dry_run {
+        for (path, text) in written {
+            report.heading(path.as_str());
+            report.code(if path.has_extension("toml") { "toml" } else { "cuda" }, text);
+        }
     }
     report.findings.clone_from(&adoption.findings);
     report.summary = summary::lines(&adoption, &options);
     if let Some(command) = command_to_repeat(args) {
-        report.summary.insert(
-            1,
-            format!("init remembers no options; to run it again, start from `{command}`"),
-        );
+        let note = format!("init remembers no options; to run it again, start from `{command}`");
+        report.summary.insert(1, note);
     }
-
-    report.field("files", files.iter().map(described).collect::<Value>());
-    let pin = proposal.main.pin.to_string();
-    report
-        .field("cuda", if options.takes_any_toolkit(proposal) { init::ANY_TOOLKIT } else { &pin });
-    let ceiling = options.has_ceiling().then_some(proposal.ceiling);
-    report.field("max_ptx_version", ceiling);
-    report.field("min_driver", ceiling.and_then(|isa| Some(isa.oldest_driver()?.branch)));
-    report.field("left_out", &adoption.unbuilt);
-    let variables = adoption.variables.iter();
-    let variables = variables.map(|(name, folder)| (name, folder.to_string_lossy()));
-    report.field("variables", variables.collect::<Value>());
-    report.field("next", summary::next_commands(&adoption, &options));
-    report.field("compiles", adoption.compiles);
-    report.field(
-        "written",
-        written.iter().filter(|_| !args.dry_run).map(|(path, _)| path).collect::<Vec<_>>(),
-    );
+    report.set_json(json::describe(&adoption, &options));
     Ok(report)
 }
 
-/// With the options that say what the project is. `None` if there were none.
+/// The command with the options that say what the project is, if there were any.
 fn command_to_repeat(args: &InitArgs) -> Option<String> {
     let mut words: Vec<&str> = args.paths.iter().map(String::as_str).collect();
     for (option, values) in
@@ -134,24 +115,4 @@ fn command_to_repeat(args: &InitArgs) -> Option<String> {
     let words = shlex::try_join(words).ok().filter(|words| !words.is_empty())?;
     let form = if args.build_time { " --build-time" } else { "" };
     Some(format!("ptxbuild init --force{form} {words}"))
-}
-
-fn described(file: &Adopted) -> Value {
-    json!({
-        "path": file.path,
-        "source": file.source,
-        "status": file.proof,
-        "nvcc": file.build,
-        "version": file.isa,
-        "target": file.arch,
-        "std": file.settings.std,
-        "flags": file.settings.all_flags(),
-        "include": file.settings.include.iter().map(Include::as_str).collect::<Vec<_>>(),
-        "differing_entries": file.differing_entries,
-        "frozen": file.frozen.is_some(),
-        "reason": file.frozen.as_ref().map(|obstacle| obstacle.reason()),
-        "confirmed": file.is_confirmed,
-        "moved_from": file.moved_from,
-        "lost_gpus": file.moved_from.map(|old| losses::lost_gpus(old, file.arch)).unwrap_or_default(),
-    })
 }

@@ -37,8 +37,8 @@ pub struct Report {
     pub length: Length,
     /// The closing lines, also dropped by `-q`.
     pub summary: Vec<String>,
-    /// The command's own JSON fields.
-    pub fields: serde_json::Map<String, serde_json::Value>,
+    /// The command's own fields, as a pretty-printed JSON object.
+    pub json: String,
 }
 
 impl Report {
@@ -59,7 +59,7 @@ impl Report {
         self.add_table(header, rows, false);
     }
 
-    /// The same, for one that grows with the project. What matters most should come first.
+    /// Adds a table that grows with the project. What matters most should come first.
     pub fn long_table(&mut self, header: &[&str], rows: Vec<Vec<String>>) {
         self.add_table(header, rows, true);
     }
@@ -96,9 +96,9 @@ impl Report {
         self.blocks.push(Block::Code { language, text: text.into() });
     }
 
-    pub fn field(&mut self, name: &str, value: impl Serialize) {
+    pub fn set_json(&mut self, fields: impl Serialize) {
         // Only a path that is not Unicode could fail, and reports hold paths as text.
-        self.fields.insert(name.to_owned(), serde_json::to_value(value).unwrap_or_default());
+        self.json = serde_json::to_string_pretty(&fields).unwrap_or_default();
     }
 }
 

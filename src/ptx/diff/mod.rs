@@ -44,11 +44,12 @@ pub struct Edit<'a> {
     bodies: [Option<&'a Body>; 2],
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct Measures {
     pub instructions: usize,
     /// Static shared memory, with that of the variables and functions that it uses.
     pub shared_bytes: u64,
+    #[serde(rename = "directives")]
     pub heading: String,
 }
 
