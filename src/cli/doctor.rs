@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::context::Context;
 use super::render::Report;
 use super::toolchain::{ToolkitsJson, describe_toolkits};
-use crate::commands::doctor::{self, HostFit, JudgedCompiler, Loadable};
+use crate::commands::doctor::{self, CompilerFit, JudgedCompiler, Loadable};
 use crate::cuda::{Arch, Isa};
 use crate::diagnostic::Result;
 use crate::system::driver::{Device, LiveDriver};
@@ -92,9 +92,9 @@ fn describe_host_compilers<'a>(
     let mut described = Vec::new();
     for JudgedCompiler { compiler, fits } in compilers {
         let fits = fits.iter().map(|(build, fit)| match fit {
-            HostFit::Used => format!("used with nvcc {build}"),
-            HostFit::Fits => format!("fits nvcc {build}"),
-            HostFit::Refused(reason) => format!("not for nvcc {build}: {reason}"),
+            CompilerFit::Used => format!("used with nvcc {build}"),
+            CompilerFit::Fits => format!("fits nvcc {build}"),
+            CompilerFit::Refused(reason) => format!("not for nvcc {build}: {reason}"),
         });
         let (path, verdict) = (compiler.path.display().to_string(), text::join(fits, "; "));
         described.push(HostCompilerJson {

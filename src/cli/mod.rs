@@ -153,8 +153,9 @@ pub fn run(args: Vec<OsString>) -> ExitCode {
     let progress = Terminal::new(verbosity);
     let result = Environment::capture(cli.folder.as_deref()).and_then(|environment| {
         if cli.format == OutputFormat::Github {
-            let root = root::find(environment.cwd()).filter(|_| cli.command.reports_from_root());
-            printer.locate(&environment, root.unwrap_or(environment.cwd()));
+            let cwd = environment.cwd();
+            let root = if cli.command.reports_from_root() { root::find(cwd) } else { None };
+            printer.locate(&environment, root.unwrap_or(cwd));
         }
         let verbose = verbosity == Verbosity::Verbose;
         cli.command.run(&Context { environment: &environment, progress: &progress, verbose })

@@ -121,16 +121,14 @@ pub fn run(args: &UpgradeArgs, context: &Context) -> Result<Report> {
         outcome,
     });
     if rebuilt.committed && from != to {
-        report.summary.push(format!(
-            "toolchains.toml asks for CUDA {to} now; see that its comments, and any `reason`, still hold"
-        ));
+        let advice = "see that its comments, and any `reason`, still hold";
+        report.summary.push(format!("toolchains.toml asks for CUDA {to} now; {advice}"));
     }
     Ok(report)
 }
 
-fn headlines(
-    UpgradeReport { lost_archs, cost, rebuilt, .. }: &UpgradeReport,
-) -> Vec<(&'static str, String)> {
+fn headlines(upgraded: &UpgradeReport) -> Vec<(&'static str, String)> {
+    let UpgradeReport { lost_archs, cost, rebuilt, .. } = upgraded;
     let mut lines = Vec::new();
     if let [Some(old), Some(new)] = cost.isas {
         let drivers = match (old.oldest_driver(), new.oldest_driver()) {

@@ -32,11 +32,9 @@ fn wanted_by_version(machine: &Machine, pin: Pin) -> Wanted {
 fn wanted_by_project(machine: &Machine) -> Result<Vec<Wanted>> {
     let Some(ProjectPins { toolchains, lock, .. }) = ProjectPins::at(machine.environment.cwd())?
     else {
-        return Err(Error::new(
-            Code::Usage,
-            "there is no project here to take a version from",
-            "name a version: `ptxbuild toolchain install 12.8`",
-        ));
+        let problem = "there is no project here to take a version from";
+        let help = "name a version: `ptxbuild toolchain install 12.8`";
+        return Err(Error::new(Code::Usage, problem, help));
     };
     let mut wanted = Vec::new();
     for toolchain in &toolchains.all {

@@ -107,7 +107,7 @@ fn header_name(text: &str, kind: Directive) -> Option<Mention<'_>> {
 /// Every definition of every macro, whichever of them holds.
 pub(super) struct Macros<'a> {
     bodies: HashMap<&'a str, Vec<&'a str>>,
-    /// Those that may expand to a `__has_include`.
+    /// The macros that may expand to a `__has_include`.
     testers: HashSet<&'a str>,
 }
 

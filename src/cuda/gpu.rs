@@ -13,7 +13,7 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// By its name alone, and not by its number.
+    /// Finds a GPU by its model's name alone, and not by its number.
     pub fn from_model(name: &str) -> Option<Self> {
         models::find(name).map(|number| Self { number })
     }

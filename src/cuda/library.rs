@@ -16,7 +16,7 @@ pub enum Library {
 impl Library {
     pub const ALL: [Self; 4] = [Self::Cublas, Self::Cufft, Self::Curand, Self::Cusparse];
 
-    /// As `libraries` spells it.
+    /// The name as `libraries` spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Cublas => "cublas",

@@ -12,12 +12,12 @@ use crate::util::text::{self, Invalid};
 pub enum Pin {
     Release(Release),
     Build(NvccVersion),
-    /// Only for what is compiled at build time.
+    /// A range is allowed only for what is compiled at build time.
     Range(Range),
 }
 
 impl Pin {
-    /// For a range, the newest that the tables know.
+    /// The pin's release. That of a range is the newest that the tables know.
     pub fn release(self) -> Release {
         match self {
             Self::Release(release) => release,

@@ -77,7 +77,7 @@ impl Release {
         RELEASES.iter().map(|row| row.0)
     }
 
-    /// Those that have a toolkit. CUDA 12.7 was only a driver.
+    /// The releases that have a toolkit. CUDA 12.7 was only a driver.
     pub fn published() -> impl DoubleEndedIterator<Item = Self> {
         Self::known().filter(|release| *release != Self::new(12, 7))
     }
@@ -123,7 +123,7 @@ impl Driver {
 
     /// The newest ISA that a project may ship if this is its oldest driver.
     pub fn ceiling(self) -> Result<Isa, Invalid> {
-        let known = self.supports().filter(|_| !self.is_beyond_tables());
+        let known = if self.is_beyond_tables() { None } else { self.supports() };
         known.map(|(_, isa)| isa).ok_or_else(|| {
             let problem = format!("ptxbuild does not know which PTX ISA the {self} driver loads");
             Invalid::new(problem, "give the ISA itself, as `max-ptx-version`")

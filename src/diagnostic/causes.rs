@@ -62,12 +62,10 @@ fn messages(finding: &Finding) -> Vec<Vec<&str>> {
     };
     let mut messages: Vec<Vec<&str>> = Vec::new();
     for line in finding.details.iter().filter(|line| is_located(line) || !mentions(line)) {
-        match messages
-            .last_mut()
-            .filter(|_| line.is_empty() || line.starts_with(char::is_whitespace))
-        {
-            Some(message) => message.push(line),
-            None => messages.push(vec![line]),
+        let continues = line.is_empty() || line.starts_with(char::is_whitespace);
+        match messages.last_mut() {
+            Some(message) if continues => message.push(line),
+            _ => messages.push(vec![line]),
         }
     }
     messages

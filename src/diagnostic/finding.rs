@@ -106,7 +106,7 @@ impl Finding {
         self
     }
 
-    /// For a finding that quotes the details of `other`.
+    /// Marks this finding as one that quotes the details of `other`.
     #[cfg(feature = "cli")]
     pub(crate) fn of_the_same_compile(self, other: &Self) -> Self {
         Self { source: other.source.clone(), ..self }

@@ -14,9 +14,9 @@ pub enum Length {
     Short,
 }
 
-/// Of files, or of messages of one kind.
+/// How many files, or messages of one kind, a short report lists.
 pub const MOST_ITEMS: usize = 12;
-/// Of what one compiler said.
+/// How many lines of one compiler's output a short report shows.
 const MOST_LINES: usize = 40;
 
 impl Length {

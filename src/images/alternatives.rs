@@ -17,11 +17,8 @@ pub fn group(units: &mut [Unit], is_wheel: bool) -> Readable<()> {
         let kernels = unit.contents()?.kernels.iter();
         let kernels: BTreeSet<_> = kernels.map(|name| names::stable(name).into_owned()).collect();
         if !kernels.is_empty() {
-            let library = unit
-                .member
-                .as_deref()
-                .filter(|_| is_wheel)
-                .and_then(|member| member.split('(').next());
+            let member = if is_wheel { unit.member.as_deref() } else { None };
+            let library = member.and_then(|member| member.split('(').next());
             by_kernels.entry((library.map(str::to_owned), kernels)).or_default().push(unit);
         }
     }

@@ -165,8 +165,9 @@ impl<'a> UnitFit<'a> {
 
     /// The fit once its image has been read, where the headers may promise too much.
     pub(super) fn confirmed(self) -> Readable<Self> {
-        let Some(image) = self.image.filter(|_| self.runs < Runs::No && !self.is_relinked) else {
-            return Ok(self);
+        let image = match self.image {
+            Some(image) if self.runs < Runs::No && !self.is_relinked => image,
+            _ => return Ok(self),
         };
         let has_unknown = self.unit.has_image(ImageKind::is_unknown);
         // Beside a cubin, PTX has been through ptxas.

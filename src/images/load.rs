@@ -32,10 +32,12 @@ pub struct Load {
     options: String,
 }
 
-/// Why a unit did not load.
-enum Fault {
-    Module(DriverError),
-    Kernel(String, DriverError),
+/// What came of loading a unit.
+enum Answer {
+    /// It loaded, with this many kernels.
+    Loaded(usize),
+    Refused(DriverError),
+    LacksKernel(String, DriverError),
     /// A program cannot even be linked with it, so the driver was not asked.
     Unlinked,
 }
@@ -62,7 +64,7 @@ impl Load {
             },
         };
         if let Err(refusal) = live.select(device) {
-            load.fail(Some("opening the GPU".to_owned()), Fault::Module(refusal));
+            load.add(Some("opening the GPU".to_owned()), Answer::Refused(refusal));
             return Ok(load);
         }
         for unit in alternatives::chosen(units, target)? {
@@ -70,21 +72,19 @@ impl Load {
             if fits.is_empty() || !unit.is_needed()? {
                 continue;
             }
-            match ask(live, unit, &fits)? {
-                Ok(entries) => load.entries += entries,
-                Err(fault) => load.fail(unit.place(), fault),
-            }
+            load.add(unit.place(), ask(live, unit, &fits)?);
         }
         Ok(load)
     }
 
-    fn fail(&mut self, place: Option<String>, fault: Fault) {
-        let (refusal, words) = match &fault {
-            Fault::Module(refusal) => (Some(refusal), refusal.to_string()),
-            Fault::Kernel(name, refusal) => {
+    fn add(&mut self, place: Option<String>, answer: Answer) {
+        let (refusal, words) = match &answer {
+            Answer::Loaded(entries) => return self.entries += entries,
+            Answer::Refused(refusal) => (Some(refusal), refusal.to_string()),
+            Answer::LacksKernel(name, refusal) => {
                 (Some(refusal), format!("{refusal} for the kernel {}", names::readable(name)))
             }
-            Fault::Unlinked => (None, "not tried, since it was never device-linked".to_owned()),
+            Answer::Unlinked => (None, "not tried, since it was never device-linked".to_owned()),
         };
         self.loaded = false;
         self.error = self.error.take().or(refusal.map(|refusal| refusal.name.clone()));
@@ -127,11 +127,11 @@ impl Load {
 }
 
 /// Loads a unit as a program would, and counts the kernels that it then finds.
-fn ask(live: &LiveDriver, unit: &Unit, fits: &[UnitFit]) -> Readable<Result<usize, Fault>> {
+fn ask(live: &LiveDriver, unit: &Unit, fits: &[UnitFit]) -> Readable<Answer> {
     let bytes = |unit: &Unit| unit.bytes.head(unit.bytes.len());
     let (own, left_out) = (&fits[0], &fits[1..]);
     if own.obstacle == Some(Obstacle::Unlinked) {
-        return Ok(Err(Fault::Unlinked));
+        return Ok(Answer::Unlinked);
     }
     let mut kernels = Vec::new();
     let module = if own.is_relinked {
@@ -154,12 +154,10 @@ fn ask(live: &LiveDriver, unit: &Unit, fits: &[UnitFit]) -> Readable<Result<usiz
     for fit in left_out {
         kernels.extend_from_slice(&fit.unit.contents()?.kernels);
     }
-    Ok(module.map_err(Fault::Module).and_then(|module| look_up(&module, &kernels)))
+    Ok(module.map_or_else(Answer::Refused, |module| look_up(&module, &kernels)))
 }
 
-fn look_up(module: &LoadedModule, kernels: &[String]) -> Result<usize, Fault> {
-    for name in kernels {
-        module.look_up(name).map_err(|refusal| Fault::Kernel(name.clone(), refusal))?;
-    }
-    Ok(kernels.len())
+fn look_up(module: &LoadedModule, kernels: &[String]) -> Answer {
+    let lacking = kernels.iter().find_map(|name| Some((name.clone(), module.look_up(name).err()?)));
+    lacking.map_or(Answer::Loaded(kernels.len()), |(name, error)| Answer::LacksKernel(name, error))
 }

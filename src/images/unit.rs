@@ -105,6 +105,11 @@ impl Unit {
         (!parts.is_empty()).then(|| parts.join(", "))
     }
 
+    /// `text`, after the unit's place if it has one.
+    pub fn with_place(&self, text: &str) -> String {
+        self.place().map_or(text.to_owned(), |place| format!("{place}: {text}"))
+    }
+
     /// Where it starts in its file or member, if it is held as data.
     pub fn data_offset(&self) -> Option<u64> {
         self.embedded.as_ref().map(|embedded| embedded.offset)

@@ -93,7 +93,7 @@ impl Unreadable {
                     .help("build or download it again; if it is sound, audit its parts one by one")
             }
             Cause::Ptx(error) => Finding::about(Code::InvalidPtx, path, error.to_string())
-                .on_line(error.line().filter(|_| self.member.is_none()))
+                .on_line(if self.member.is_none() { error.line() } else { None })
                 .help("Run `ptxbuild rebuild`. For an LFS pointer, run `git lfs pull`."),
         };
         Ok(finding.details(self.member.map(|member| format!("the fault is in {member}"))))

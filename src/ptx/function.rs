@@ -6,7 +6,7 @@ use std::ops::Range;
 pub struct Function {
     pub name: String,
     pub is_entry: bool,
-    /// From `.entry` or `.func` to the closing brace.
+    /// The span runs from `.entry` or `.func` to the closing brace.
     pub span: Range<usize>,
     /// Between the braces.
     pub body: Range<usize>,

@@ -48,7 +48,8 @@ pub fn is_device_runtime(name: &str) -> bool {
         .any(|prefix| name.starts_with(prefix))
 }
 
-/// Sorted. An OptiX program has none: OptiX links it, and the driver never sees it alone.
+/// The names that the module uses and does not define, sorted.
+/// An OptiX program has none: OptiX links it, and the driver never sees it alone.
 pub(super) fn undefined(text: &[u8], module: &Module, outline: &Outline) -> Vec<String> {
     let functions = module.functions.iter().map(|function| function.name.as_str());
     let defined: HashSet<&str> = functions.chain(outline.aliases.iter().copied()).collect();

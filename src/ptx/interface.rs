@@ -44,7 +44,7 @@ impl Interface {
         sorted
     }
 
-    /// As much of it as a lock of format 1 records.
+    /// As much of the interface as a lock of format 1 records.
     pub fn as_in_format_1(&self) -> Self {
         let mut entries = self.entries.clone();
         for entry in &mut entries {

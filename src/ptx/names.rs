@@ -62,7 +62,12 @@ pub fn demangle(name: &str) -> Option<String> {
     demangle_with(name, DemangleOptions::new())
 }
 
-/// The same without a function's parameters: `reduce<float>`.
+/// The C++ spelling, or the name itself if it is not mangled.
+pub fn spelled(name: &str) -> String {
+    demangle(name).unwrap_or_else(|| name.to_owned())
+}
+
+/// The C++ spelling without a function's parameters: `reduce<float>`.
 pub fn without_parameters(name: &str) -> Option<String> {
     demangle_with(name, DemangleOptions::new().no_params())
 }
@@ -95,8 +100,7 @@ pub fn readable(name: &str) -> String {
 
 /// The function's own name, without parameters or template arguments.
 pub fn base(name: &str) -> String {
-    let spelling =
-        demangle(name).unwrap_or_else(|| name.to_owned()).replace("(anonymous namespace)::", "");
+    let spelling = spelled(name).replace("(anonymous namespace)::", "");
     spelling.split(['(', '<']).next().unwrap_or_default().to_owned()
 }
 

@@ -65,7 +65,7 @@ impl Shape {
         &self.0
     }
 
-    /// In bytes. `None` for what has none that a host could know, such as a texture reference.
+    /// The size in bytes, if a host could know it. That of a texture reference is `None`.
     pub fn size(&self) -> Option<u64> {
         let mut lengths =
             self.0.split('[').skip(1).map(|rest| rest.split(']').next()?.parse().ok());
@@ -109,10 +109,8 @@ impl FromStr for Shape {
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let invalid = || {
-            Invalid::new(
-                format!("`{text}` is not a PTX type"),
-                "one looks like f32, or b8[16] align 8",
-            )
+            let help = "one looks like f32, or b8[16] align 8";
+            Invalid::new(format!("`{text}` is not a PTX type"), help)
         };
         Some(Self::from_text(text)).filter(|shape| shape.size().is_some()).ok_or_else(invalid)
     }

@@ -12,9 +12,9 @@ use crate::util::text::{self, Invalid};
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Signature {
     pub parameters: Vec<Shape>,
-    /// Sorted. Each is a directive without its dot, and any sizes: `maxntid 16x16`.
+    /// The bounds are sorted. Each is a directive without its dot, and any sizes: `maxntid 16x16`.
     pub bounds: Vec<String>,
-    /// Only a device function has one.
+    /// Only a device function has a result.
     pub result: Option<Shape>,
     /// Whether the launch must say how much shared memory it gets.
     pub needs_dynamic_shared: bool,
@@ -69,7 +69,8 @@ impl FromStr for Signature {
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
         fn items(list: &str) -> impl Iterator<Item = &str> {
-            list.split(',').map(str::trim).filter(|_| !list.trim().is_empty())
+            let parts = if list.trim().is_empty() { None } else { Some(list.split(',')) };
+            parts.into_iter().flatten().map(str::trim)
         }
         let parts = text.strip_prefix('(').and_then(|rest| rest.split_once(')'));
         let (parameters, terms) = parts.ok_or_else(|| {

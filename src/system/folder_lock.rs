@@ -20,7 +20,7 @@ impl Machine<'_> {
         self.lock(folder, &self.home.locks(), &name, busy_with)
     }
 
-    /// The same for a folder that is ours. It needs no home, which a build's sandbox may lack.
+    /// Locks a folder that is ours. It needs no home, which a build's sandbox may lack.
     pub fn lock_own_folder(&self, folder: &Path, busy_with: &str) -> Result<FolderLock> {
         self.lock(folder, folder, ".ptxbuild-lock", busy_with)
     }

@@ -71,11 +71,9 @@ impl Scratch {
             Ok(()) => return Ok(()),
         };
         let place = self.path.parent().unwrap_or(&self.path).display();
-        Err(Error::new(
-            Code::Io,
-            format!("cannot write nvcc's temporary files in {place}: {cause}"),
-            "free some space there, or set PTXBUILD_HOME to a folder on another disk",
-        ))
+        let problem = format!("cannot write nvcc's temporary files in {place}: {cause}");
+        let help = "free some space there, or set PTXBUILD_HOME to a folder on another disk";
+        Err(Error::new(Code::Io, problem, help))
     }
 }
 

@@ -45,7 +45,7 @@ pub fn none_found(machine: &Machine) -> String {
 
 #[derive(Debug, Clone)]
 pub struct Candidate {
-    /// As [`layout::resolve_nvcc`] gives it.
+    /// The path as [`layout::resolve_nvcc`] gives it.
     pub nvcc: PathBuf,
     pub origins: Vec<FoundBy>,
 }

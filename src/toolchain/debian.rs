@@ -15,7 +15,7 @@ const NVCC: &str = "lib/nvidia-cuda-toolkit/bin/nvcc";
 
 /// The prefix, if `nvcc` is that of such a toolkit.
 pub fn prefix_of(nvcc: &Path) -> Option<&Path> {
-    nvcc.ancestors().nth(Path::new(NVCC).iter().count()).filter(|_| nvcc.ends_with(NVCC))
+    if nvcc.ends_with(NVCC) { nvcc.ancestors().nth(Path::new(NVCC).iter().count()) } else { None }
 }
 
 /// The nvcc that belongs to `place`, if that is the skeleton.

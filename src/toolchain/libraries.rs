@@ -79,7 +79,7 @@ impl Toolkit {
         Library::ALL.into_iter().filter(|library| has(library.main_header())).collect()
     }
 
-    /// Those of `wanted` that it does not have.
+    /// The libraries among `wanted` that this toolkit lacks.
     pub fn missing_libraries(&self, wanted: &[Library]) -> Vec<Library> {
         let present = self.libraries();
         wanted.iter().copied().filter(|library| !present.contains(library)).collect()
@@ -110,15 +110,14 @@ pub fn explain_missing_library(failure: Finding, toolchain: &Toolchain, messages
     let failure = failure.detail(format!("{header} belongs to the library {library}"));
     if toolchain.libraries.contains(&library) {
         return failure.help(format!(
-            "`libraries` names {library} already, and this toolkit has only a part of it: remove the toolkit, and install it again"
+            "`libraries` names {library} already, and this toolkit has only a part of it: \
+             remove the toolkit, and install it again"
         ));
     }
     let all = toolchain.libraries.iter().chain([&library]);
-    failure.help(format!(
-        "set `libraries = [{}]` for toolchain `{}` in {TOOLCHAINS_FILE}, then run `ptxbuild toolchain install`",
-        text::join(all.map(|library| text::toml_string(library.name())), ", "),
-        toolchain.name
-    ))
+    let all = text::join(all.map(|library| text::toml_string(library.name())), ", ");
+    let change = format!("set `libraries = [{all}]` for toolchain `{}`", toolchain.name);
+    failure.help(format!("{change} in {TOOLCHAINS_FILE}, then run `ptxbuild toolchain install`"))
 }
 
 #[cfg(test)]

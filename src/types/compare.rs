@@ -72,7 +72,7 @@ impl Contract<'_> {
 struct Member<'a> {
     name: Option<&'a str>,
     ty: &'a Type,
-    /// For a field, its offset and bits.
+    /// The offset and the bits, if this is a field.
     place: Option<(u64, Option<Bits>)>,
 }
 

@@ -15,7 +15,7 @@ const UNNAMED: &str = "_";
 pub struct Parameter {
     pub name: Option<String>,
     pub ty: Type,
-    /// Only for people to read: it is no part of the contract.
+    /// This is only for people to read, and is no part of the contract.
     pub points_to_const: bool,
 }
 
@@ -60,7 +60,7 @@ impl Definition {
 }
 
 impl Parameter {
-    /// With its `const`.
+    /// The type as C++ spells it, with its `const`.
     pub fn spelled_type(&self) -> String {
         format!("{}{}", if self.points_to_const { "const " } else { "" }, self.ty)
     }

@@ -26,7 +26,7 @@ pub const DEEPEST: usize = 64;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Types {
-    /// For each entry, and each visible function.
+    /// The parameters of each entry, and of each visible function.
     pub parameters: BTreeMap<String, Vec<Parameter>>,
     pub variables: BTreeMap<String, Type>,
     /// The C++ spelling of each mangled name, without parameters: `ns::scale<float>`.
@@ -36,7 +36,7 @@ pub struct Types {
 }
 
 impl Types {
-    /// In bytes. `None` for `void`, and for a struct that has no definition.
+    /// The size in bytes. It is `None` for `void`, and for a struct that has no definition.
     pub fn size_of(&self, ty: &Type) -> Option<u64> {
         match ty {
             Type::Void => None,

@@ -39,7 +39,7 @@ pub enum Scalar {
     F64,
 }
 
-/// In the order of the enum, each with its name and size.
+/// Each scalar with its name and size, in the order of the enum.
 const SCALARS: [(Scalar, &str, u64); 16] = [
     (Scalar::Bool, "bool", 1),
     (Scalar::Char, "char", 1),

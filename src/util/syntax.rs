@@ -105,7 +105,7 @@ impl Syntax {
         LANGUAGES.iter().map(|(_, syntax)| syntax).chain([&FALLBACK])
     }
 
-    /// By the file's extension, if that is a known one.
+    /// The syntax that goes with the file's extension, if that is a known one.
     pub fn of(file_name: &str) -> Option<&'static Self> {
         let (_, own) = file_name.rsplit_once('.')?;
         let is_own = |extension: &str| extension.eq_ignore_ascii_case(own);
@@ -116,7 +116,7 @@ impl Syntax {
 /// What C, C++, Rust and PTX have in common.
 pub const PLAIN_C: Syntax = Syntax::like_c(&[DOUBLE]);
 
-/// For a file of another kind. It errs towards seeing a comment, which raises no alarm.
+/// The syntax of any other file. It errs towards seeing a comment, which raises no alarm.
 pub const FALLBACK: Syntax = Syntax::new(&["//", "#"], &[DOUBLE, SINGLE]).block("/*", "*/");
 
 /// Extensions, and their syntax. Where `'` opens no string, it may enclose one character.

@@ -145,6 +145,13 @@ pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> 
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
 
+/// Lists the first `most` items and counts the rest, as in `a, b and 3 more`.
+pub fn join_some(items: impl ExactSizeIterator<Item: Display>, most: usize) -> String {
+    let rest = items.len().saturating_sub(most);
+    let shown = join(items.take(most), ", ");
+    if rest == 0 { shown } else { format!("{shown} and {rest} more") }
+}
+
 /// `text` as a TOML string on one line.
 pub fn toml_string(text: &str) -> String {
     TomlStringBuilder::new(text).as_basic().to_toml_value()

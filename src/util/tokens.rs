@@ -118,8 +118,9 @@ impl<'a> Tokens<'a> {
     }
 
     fn skip_comment(&mut self) -> bool {
+        // In F#, `(*)` is multiplication.
         if let Some((open, close)) = self.syntax.block_comment
-            && !self.sees("(*)") // F#'s multiplication
+            && !self.sees("(*)")
             && self.eat(open)
         {
             let mut depth = 1_usize;

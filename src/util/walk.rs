@@ -30,7 +30,7 @@ pub enum Repeats {
     Skip,
     /// Enter it once under each of its names, for a caller to whom they matter.
     OncePerName,
-    /// Only where `enter` bounds the depth.
+    /// Keeping repeats is safe only where `enter` bounds the depth.
     Keep,
 }
 
@@ -55,7 +55,7 @@ pub fn files(
     Ok(listing(folder, repeats, enter)?.files)
 }
 
-/// The same as [`files`], with what the walk saw of links.
+/// Lists what [`files`] lists, with what the walk saw of links.
 pub fn listing(
     folder: &Path,
     repeats: Repeats,
@@ -77,9 +77,10 @@ pub fn listing(
         let real_top = dunce::canonicalize(&top).ok();
         let real = |path: &Path| Some(real_top.as_ref()?.join(path.strip_prefix(&top).ok()?));
         let mut is_new = |path: &Path| {
-            let name =
-                path.file_name().filter(|_| repeats == Repeats::OncePerName).map(ToOwned::to_owned);
-            let is_unseen = |real: PathBuf| !start.starts_with(&real) && seen.insert((real, name));
+            let name = if repeats == Repeats::OncePerName { path.file_name() } else { None };
+            let is_unseen = |real: PathBuf| {
+                !start.starts_with(&real) && seen.insert((real, name.map(ToOwned::to_owned)))
+            };
             repeats == Repeats::Keep || real(path).is_none_or(is_unseen)
         };
         if top != folder && !is_new(&top) {

@@ -48,7 +48,8 @@ fn overrides_add_up_in_order_and_an_exact_name_beats_a_glob() {
     let project = Project::with_kernels(&["act_relu", "bench_x"]);
     project.configure("exclude = 'gpu/bench_*.cu'\nflags = '-DA'").append(
         "kernels.toml",
-        "[[override]]\nkernels = 'act_relu'\narch = 86\nflags = '-DB'\n[[override]]\nkernels = 'act_*'\narch = 80\nflags = '-DC'\n\
+        "[[override]]\nkernels = 'act_relu'\narch = 86\nflags = '-DB'\n\
+         [[override]]\nkernels = 'act_*'\narch = 80\nflags = '-DC'\n\
          [[kernel]]\nname = 'act_own'\nsource = 'gpu/bench_x.cu'\narch = 89\nflags = '-DD'\n",
     );
     project.run("rebuild").ok();
@@ -73,7 +74,8 @@ fn sources_come_from_globs_and_folders_and_outputs_follow_the_template() {
         .write("more/e.cu", "");
     project.write(
         "kernels.toml",
-        "sources = ['gpu/**/*.cu', 'more/', 'gpu/a.cu']\nexclude = 'gpu/old'\noutput = '{dir}/{name}.{arch}.ptx'\narch = '8.6;8.9+PTX'\npolicy.min-driver = 570\n",
+        "sources = ['gpu/**/*.cu', 'more/', 'gpu/a.cu']\nexclude = 'gpu/old'\n\
+         output = '{dir}/{name}.{arch}.ptx'\narch = '8.6;8.9+PTX'\npolicy.min-driver = 570\n",
     );
     let expected = ["gpu/a", "gpu/deep/b", "more/e"]
         .map(|stem| [86, 89].map(|arch| format!("{stem}.sm_{arch}.ptx")));

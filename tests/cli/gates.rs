@@ -169,7 +169,8 @@ fn what_ptxas_rejects_is_not_written() {
 
     project.append(
         "kernels.toml",
-        "[[override]]\nkernels = ['mma']\narch = 86\n[[override]]\nkernels = ['undefined']\nflags = ['-rdc=true']\n\
+        "[[override]]\nkernels = ['mma']\narch = 86\n\
+         [[override]]\nkernels = ['undefined']\nflags = ['-rdc=true']\n\
          [[override]]\nkernels = ['greedy']\nassemble = false\nreason = 'a test'\n",
     );
     project.json("rebuild").ok().finds(&[]);
@@ -259,7 +260,8 @@ fn one_project_can_mix_toolchains_architectures_and_variants() {
     );
     project.append(
         "kernels.toml",
-        "[[override]]\nkernels = ['n*']\ntoolchain = 'new'\narch = ['sm_100f', 'sm_121a']\nmin-driver = 590\n\
+        "[[override]]\nkernels = ['n*']\ntoolchain = 'new'\n\
+         arch = ['sm_100f', 'sm_121a']\nmin-driver = 590\n\
          [[kernel]]\nname = 'wide'\nsource = 'gpu/a.cu'\narch = 80\noutput = 'wide.ptx'\nflags = '-Da=wide'\n",
     );
     project.json("rebuild").ok().finds(&[]);

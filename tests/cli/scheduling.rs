@@ -6,7 +6,8 @@ use crate::support::{Project, Run, tools};
 fn logging_project(together: usize) -> Project {
     let mut project = Project::with_kernels(&["a", "b", "c", "d"]);
     project.fake_nvcc(&format!(
-        "echo + >> ../log; until [ $(grep -c + ../log) -ge {together} ]; do sleep 0.02; done; \"$real\" \"$@\"; echo - >> ../log; exit"
+        "echo + >> ../log; until [ $(grep -c + ../log) -ge {together} ]; do sleep 0.02; done; \
+         \"$real\" \"$@\"; echo - >> ../log; exit"
     ));
     project.set("PTXBUILD_COMPILE_TIMEOUT", "120");
     project

@@ -54,11 +54,9 @@ pub fn run(args: &DiffArgs, context: &Context) -> Result<Report> {
             Differences::default()
         }
         _ => {
-            return Err(Error::new(
-                Code::Usage,
-                "diff needs two files, two folders, or a revision",
-                "run `ptxbuild diff OLD NEW`, or `ptxbuild diff --base HEAD`",
-            ));
+            let problem = "diff needs two files, two folders, or a revision";
+            let help = "run `ptxbuild diff OLD NEW`, or `ptxbuild diff --base HEAD`";
+            return Err(Error::new(Code::Usage, problem, help));
         }
     };
     let Differences { files, binaries } = differences;

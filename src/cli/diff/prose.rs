@@ -44,11 +44,8 @@ pub fn describe(report: &mut Report, files: &[FileDiff], verbose: bool) {
     }
     if !hidden.is_empty() {
         let paths: BTreeSet<&str> = hidden.iter().map(|(file, _)| &*file.path).collect();
-        report.line(format!(
-            "  and {} more in {}; -v shows all, with their code",
-            hidden.len(),
-            text::count(paths.len(), "file")
-        ));
+        let (more, files) = (hidden.len(), text::count(paths.len(), "file"));
+        report.line(format!("  and {more} more in {files}; -v shows all, with their code"));
     }
     if !variables.is_empty() {
         report.heading("Variables that the host fills or reads");
@@ -59,7 +56,7 @@ pub fn describe(report: &mut Report, files: &[FileDiff], verbose: bool) {
     }
     for (file, edit) in edits {
         if let Some(hunks) = edit.hunks.as_ref().filter(|hunks| !hunks.is_empty()) {
-            report.heading(format!("{}: {}", file.path, spelled(&edit.name)));
+            report.heading(format!("{}: {}", file.path, names::spelled(&edit.name)));
             report.code("diff", hunks);
         }
     }
@@ -92,7 +89,7 @@ fn bodies(files: &[FileDiff], most: usize) -> (Bodies<'_>, Bodies<'_>) {
     (shown, hidden)
 }
 
-/// In thousandths of the larger version.
+/// How much of a body changed, in thousandths of its larger version.
 fn share_changed(edit: &BodyDiff) -> usize {
     let size = edit.old.iter().chain(&edit.new).map(|side| side.instructions).max();
     edit.distance * 1000 / size.unwrap_or(0).max(1)
@@ -111,18 +108,13 @@ fn modules(report: &mut Report, files: &[FileDiff], verbose: bool) {
     }
     // A lone file that drifted matters more than the many that moved together.
     groups.sort_by_key(|(_, paths)| paths.len());
-    let rows: Vec<Vec<String>> = groups
-        .into_iter()
-        .map(|(news, paths)| match paths.len() {
-            many if many > MOST_NAMES && !verbose => {
-                vec![news, format!("{} and {} more", paths[0], many - 1)]
-            }
-            _ => vec![news, paths.join(", ")],
-        })
-        .collect();
-    if !rows.is_empty() {
+    let rows = groups.iter().map(|(news, paths)| {
+        let most = if verbose || paths.len() <= MOST_NAMES { paths.len() } else { 1 };
+        vec![news.clone(), text::join_some(paths.iter(), most)]
+    });
+    if !groups.is_empty() {
         report.heading("Modules");
-        report.table(&["change", "files"], rows);
+        report.table(&["change", "files"], rows.collect());
     }
 }
 
@@ -132,12 +124,8 @@ fn module_news(file: &FileDiff) -> String {
     };
     let (old, new) = match (&file.old, &file.new) {
         (Some(old), Some(new)) => (old, new),
-        (None, Some(new)) => {
-            return whole(
-                if file.status == DiffStatus::Added { "new file" } else { "now valid" },
-                new,
-            );
-        }
+        (None, Some(new)) if file.status == DiffStatus::Added => return whole("new file", new),
+        (None, Some(new)) => return whole("now valid", new),
         (Some(old), None) if file.status == DiffStatus::Removed => {
             return whole("file removed", old);
         }
@@ -160,10 +148,6 @@ fn moved<T: Display + PartialEq>(old: T, new: T) -> Option<String> {
     (old != new).then(|| format!("{old} -> {new}"))
 }
 
-fn spelled(name: &str) -> String {
-    names::demangle(name).unwrap_or_else(|| name.to_owned())
-}
-
 fn entry_rows(file: &FileDiff) -> Vec<[String; 2]> {
     let row = |change: &str, text: String| [change.to_owned(), text];
     let whole = |entry: &Entry| format!("{} {}", names::readable(&entry.name), entry.signature);
@@ -172,10 +156,8 @@ fn entry_rows(file: &FileDiff) -> Vec<[String; 2]> {
     let is_renamed = |entry: &Entry| renamed.contains(&*entry.name);
     let mut rows = Vec::new();
     for (old, new) in &file.renames {
-        rows.push(row(
-            "probably renamed",
-            format!("{} -> {}", names::readable(&old.name), names::readable(&new.name)),
-        ));
+        let [from, to] = [old, new].map(|entry| names::readable(&entry.name));
+        rows.push(row("probably renamed", format!("{from} -> {to}")));
         if !old.signature.matches(&new.signature) {
             rows.push(row("signature", format!("{} -> {}", whole(old), new.signature)));
         }
@@ -187,22 +169,19 @@ fn entry_rows(file: &FileDiff) -> Vec<[String; 2]> {
         Change::Variable { .. } => Some(row(VARIABLE, what_changed(change).join("; "))),
         _ => None,
     }));
-    for (status, side, change) in
-        [(DiffStatus::Added, &file.new, "added"), (DiffStatus::Removed, &file.old, "removed")]
-    {
-        let entries =
-            side.iter().filter(|_| file.status == status).flat_map(|side| &side.interface.entries);
-        rows.extend(entries.map(|entry| row(change, whole(entry))));
-    }
-    for edit in file.edits.iter().filter(|edit| edit.kind == ItemKind::Kernel) {
-        let directives = edit
-            .old
-            .as_ref()
-            .zip(edit.new.as_ref())
-            .and_then(|(old, new)| moved(&old.heading, &new.heading));
-        rows.extend(
-            directives.map(|moved| row("directives", format!("{}: {moved}", spelled(&edit.name)))),
-        );
+    let (change, side) = match file.status {
+        DiffStatus::Added => ("added", file.new.as_ref()),
+        DiffStatus::Removed => ("removed", file.old.as_ref()),
+        _ => ("", None),
+    };
+    let entries = side.iter().flat_map(|side| &side.interface.entries);
+    rows.extend(entries.map(|entry| row(change, whole(entry))));
+    for BodyDiff { name, kind, old, new, .. } in &file.edits {
+        if let (ItemKind::Kernel, Some(old), Some(new)) = (kind, old, new)
+            && let Some(moved) = moved(&old.heading, &new.heading)
+        {
+            rows.push(row("directives", format!("{}: {moved}", names::spelled(name))));
+        }
     }
     rows
 }
@@ -222,7 +201,7 @@ fn body_row(edit: &BodyDiff) -> [String; 4] {
         (kind, ..) => kind.to_string(),
     };
     [
-        spelled(&edit.name),
+        names::spelled(&edit.name),
         cell(|side| side.instructions as u64),
         cell(|side| side.shared_bytes),
         note,
@@ -250,10 +229,8 @@ fn tally(files: &[FileDiff]) -> String {
     if files.is_empty() {
         return "no PTX to compare".to_owned();
     }
-    if files
-        .iter()
-        .all(|file| matches!(file.status, DiffStatus::Identical | DiffStatus::Equivalent))
-    {
+    let same = [DiffStatus::Identical, DiffStatus::Equivalent];
+    if files.iter().all(|file| same.contains(&file.status)) {
         return format!("no changes in {counts}");
     }
     let kernels =

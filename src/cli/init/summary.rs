@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use crate::cli::render;
 use crate::commands::init::losses::{self, Move, Raise};
-use crate::commands::init::pins;
+use crate::commands::init::pins::{self, Pinned};
 use crate::commands::init::{ANY_TOOLKIT, Adopted, InitOptions, InitReport, Proof};
 use crate::cuda::Isa;
 use crate::util::text;
@@ -25,38 +26,28 @@ pub fn lines(report: &InitReport, options: &InitOptions) -> Vec<String> {
     let InitReport { files, proposal, unbuilt, written, variables, .. } = report;
     let mut lines = vec![tally(files)];
     if !unbuilt.is_empty() {
-        let mut names = text::join(unbuilt.iter().take(MOST_NAMES), ", ");
-        if unbuilt.len() > MOST_NAMES {
-            names += &format!(" and {} more", unbuilt.len() - MOST_NAMES);
-        }
+        let names = text::join_some(unbuilt.iter(), MOST_NAMES);
         let why = if options.build_time { "" } else { ", for want of PTX" };
         lines.push(format!("left out{why}: {names}"));
     }
     let (pin, ceiling) = (proposal.main.pin, proposal.ceiling);
-    let toolkit = match options.takes_any_toolkit(proposal) {
-        true => format!("each build takes the newest CUDA {ANY_TOOLKIT} that its machine has"),
-        false => format!("chose CUDA {pin}"),
+    let mut choice = if options.takes_any_toolkit(proposal) {
+        format!("each build takes the newest CUDA {ANY_TOOLKIT} that its machine has")
+    } else {
+        format!("chose CUDA {pin}")
     };
-    lines.push(match options.has_ceiling() {
-        true => {
-            format!("{toolkit}; the ISA limit is {ceiling}, {}", pins::who_loads(ceiling))
-        }
-        false => toolkit,
-    });
-    for (arch, other) in &proposal.others {
-        lines.push(format!(
-            "CUDA {pin} cannot build {arch}, so that takes CUDA {}: ISA {}, {}",
-            other.pin,
-            other.isa,
-            pins::who_loads(other.isa)
-        ));
+    if options.has_ceiling() {
+        choice += &format!("; the ISA limit is {ceiling}, {}", pins::who_loads(ceiling));
+    }
+    lines.push(choice);
+    for (arch, &Pinned { pin: other, isa }) in &proposal.others {
+        let takes = format!("takes CUDA {other}: ISA {isa}, {}", pins::who_loads(isa));
+        lines.push(format!("CUDA {pin} cannot build {arch}, so that {takes}"));
     }
     lines.extend(work_for_rebuild(report));
     for (name, folder) in variables {
-        lines.push(format!(
-            "set {name} wherever kernels are compiled; here it is {}. `check` does without it",
-            folder.display()
-        ));
+        let advice = format!("set {name} wherever kernels are compiled");
+        lines.push(format!("{advice}; here it is {}. `check` does without it", folder.display()));
     }
     if options.dry_run {
         lines.push("a dry run: nothing was written".to_owned());
@@ -67,13 +58,13 @@ pub fn lines(report: &InitReport, options: &InitOptions) -> Vec<String> {
     let commands = text::join(commands.iter().map(|command| format!("`{command}`")), ", then ");
     if options.build_time {
         lines.push(format!("next: {commands}, and commit both TOML files"));
-        lines.push("in build.rs: `ptxbuild::build(env!(\"CARGO_MANIFEST_DIR\"));`, with the feature `build`".to_owned());
-        return lines;
+        let call = r#"ptxbuild::build(env!("CARGO_MANIFEST_DIR"));"#;
+        lines.push(format!("in build.rs: `{call}`, with the feature `build`"));
+    } else {
+        let files = "the PTX with both TOML files and kernels.lock";
+        lines.push(format!("next: {commands}, and commit {files}"));
+        lines.push("in CI, with no CUDA: `ptxbuild check`".to_owned());
     }
-    lines.push(format!(
-        "next: {commands}, and commit the PTX with both TOML files and kernels.lock"
-    ));
-    lines.push("in CI, with no CUDA: `ptxbuild check`".to_owned());
     lines
 }
 
@@ -83,8 +74,8 @@ fn tally(files: &[Adopted]) -> String {
         let order = file.frozen.is_none().then_some(file.proof);
         *counts.entry((order, label(file))).or_default() += 1;
     }
-    let counts = counts.iter().map(|((_, label), count)| format!("{count} {label}"));
-    format!("{}: {}", text::count(files.len(), "PTX file"), text::join(counts, ", "))
+    let counts = render::tally(counts.into_iter().map(|((_, label), count)| (count, label)));
+    format!("{}: {counts}", text::count(files.len(), "PTX file"))
 }
 
 fn work_for_rebuild(InitReport { files, proposal, .. }: &InitReport) -> Vec<String> {
@@ -99,17 +90,12 @@ fn work_for_rebuild(InitReport { files, proposal, .. }: &InitReport) -> Vec<Stri
     }
     let raises = losses::raises(files);
     for &Raise { files, from, to } in &raises {
-        lines.push(format!(
-            "{}: {}",
-            has(files, "raise to the chosen toolkit's ISA"),
-            lost_drivers(from, to)
-        ));
+        let work = has(files, "raise to the chosen toolkit's ISA");
+        lines.push(format!("{work}: {}", lost_drivers(from, to)));
     }
     if raises.iter().any(|raise| raise.to > Isa::new(8, 0)) {
-        lines.push(
-            "to keep more drivers, run init again with `--force --min-driver DRIVER`, such as 525"
-                .to_owned(),
-        );
+        let again = "run init again with `--force --min-driver DRIVER`, such as 525";
+        lines.push(format!("to keep more drivers, {again}"));
     }
     for Move { files, from, to } in losses::moves(files) {
         let lost = text::join(losses::lost_gpus(from, to), ", ");
@@ -123,17 +109,16 @@ fn work_for_rebuild(InitReport { files, proposal, .. }: &InitReport) -> Vec<Stri
     }
     let unconfirmed = count(&|file| !file.is_confirmed);
     if unconfirmed > 0 {
-        lines.push(format!(
-            "no toolkit here could confirm that the chosen CUDA builds {}; init with `--force --install` does",
-            text::count(unconfirmed, "file")
-        ));
+        let claim = format!("the chosen CUDA builds {}", text::count(unconfirmed, "file"));
+        let remedy = "init with `--force --install` does";
+        lines.push(format!("no toolkit here could confirm that {claim}; {remedy}"));
     }
     lines
 }
 
 fn lost_drivers(from: Isa, to: Isa) -> String {
     // The tables' oldest driver loads more than an ISA from before them needs.
-    let today = from.oldest_driver().filter(|_| from.release().is_some());
+    let today = if from.release().is_some() { from.oldest_driver() } else { None };
     match (today, to.oldest_driver()) {
         (Some(old), Some(new)) => {
             format!("ISA {to} loses the drivers before {new}, where ISA {from} loads from {old} on")
@@ -146,18 +131,16 @@ fn lost_drivers(from: Isa, to: Isa) -> String {
 }
 
 /// What takes the project from here to a passing `check`.
-pub fn next_commands(
-    InitReport { files, proposal, variables, .. }: &InitReport,
-    options: &InitOptions,
-) -> Vec<String> {
+pub fn next_commands(report: &InitReport, options: &InitOptions) -> Vec<String> {
+    let InitReport { files, proposal, variables, .. } = report;
     let built: Vec<&Adopted> = files.iter().filter(|file| file.frozen.is_none()).collect();
     let mut commands = Vec::new();
     if built.iter().any(|file| !file.is_confirmed) {
-        let release = built
-            .first()
-            .filter(|_| options.takes_any_toolkit(proposal))
-            .map(|file| format!(" {}", file.toolchain.pin));
-        commands.push(format!("ptxbuild toolchain install{}", release.unwrap_or_default()));
+        let mut install = "ptxbuild toolchain install".to_owned();
+        if options.takes_any_toolkit(proposal) {
+            install += &format!(" {}", built[0].toolchain.pin);
+        }
+        commands.push(install);
     }
     commands.extend(variables.iter().map(|(name, folder)| assignment(name, folder)));
     if options.build_time {
@@ -173,7 +156,7 @@ pub fn next_commands(
     commands
 }
 
-/// For sh, or on Windows for PowerShell.
+/// The command that sets a variable in sh, or on Windows in PowerShell.
 fn assignment(name: &str, folder: &Path) -> String {
     let folder = folder.to_string_lossy();
     if cfg!(windows) {

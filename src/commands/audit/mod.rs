@@ -91,12 +91,8 @@ impl<'a> Audit<'a> {
         let mut seen = BTreeSet::new();
         let gpus = gpus.into_iter().filter(|&gpu| seen.insert(gpu));
         let targets: Vec<Target> = gpus.map(|gpu| Target { gpu, driver }).collect();
-        let mut report = AuditReport::new(
-            targets.iter().map(|target| target.gpu).collect(),
-            is_survey,
-            options.list,
-            options.load,
-        );
+        let gpus = targets.iter().map(|target| target.gpu).collect();
+        let mut report = AuditReport::new(gpus, is_survey, options.list, options.load);
         let unknown = targets.iter().filter(|target| OldestDriver::of_gpu(target.gpu).is_none());
         report.findings.extend(unknown.map(|target| wording::unknown_gpu(target.gpu)));
         Self { options, live, targets, report }
@@ -159,7 +155,7 @@ impl<'a> Audit<'a> {
         let search = match &declared.units {
             Some(units) if units.iter().all(is_empty) => Search::HostCode,
             // PTX in a text file is a manual's example, or source that a build has yet to use.
-            None if origin == Origin::Named && is_binary(file)? => Search::Everything,
+            None if origin == Origin::Named && has_nul_bytes(file)? => Search::Everything,
             _ => return Ok(declared),
         };
         read::units_with(search, file, path)
@@ -196,11 +192,12 @@ impl<'a> Audit<'a> {
 
     fn record(&mut self, path: &str, units: &[Unit], verdicts: &[Verdict]) -> Readable<()> {
         let mut findings = Vec::new();
-        if self.report.is_survey && verdicts.iter().all(|verdict| verdict.runs == Runs::No) {
+        if !self.report.is_survey {
+            for verdict in verdicts {
+                findings.extend(self.finding(path, verdict)?);
+            }
+        } else if verdicts.iter().all(|verdict| verdict.runs == Runs::No) {
             findings.extend(self.runs_nowhere(path, units)?);
-        }
-        for verdict in verdicts.iter().filter(|_| !self.report.is_survey) {
-            findings.extend(self.finding(path, verdict)?);
         }
         findings.dedup();
         if findings.iter().all(|finding| finding.code != Code::UnknownCompatibility) {
@@ -247,8 +244,8 @@ impl<'a> Audit<'a> {
     }
 }
 
-/// By git's rule: a NUL near the start. UTF-16 has those too, and is text.
-fn is_binary(file: &Span) -> Readable<bool> {
+/// Git takes a file with a NUL near its start for data. UTF-16 has those too, and is text.
+fn has_nul_bytes(file: &Span) -> Readable<bool> {
     Ok(text::without_encoding(&file.head(8000)?).contains(&0))
 }
 

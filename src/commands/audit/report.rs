@@ -54,7 +54,7 @@ pub struct AuditReport {
     /// Whether nobody asked for these GPUs, so that none of them can fail a file.
     pub is_survey: bool,
     pub findings: Vec<Finding>,
-    /// For each file, a row for each GPU.
+    /// Each file has a row for each GPU.
     pub verdicts: Vec<Vec<VerdictRow>>,
     /// For each file that has any, its units that were found as data.
     pub embedded: Vec<Vec<EmbeddedRow>>,
@@ -67,8 +67,8 @@ impl VerdictRow {
         let reason = match verdict.worst() {
             Some(worst) => {
                 let is_placed = verdict.runs > Runs::Jit || worst.unit.embedded.is_some();
-                let place = worst.unit.place().filter(|_| is_placed);
-                place.map(|place| place + ": ").unwrap_or_default() + &wording::reason(worst)?
+                let reason = wording::reason(worst)?;
+                if is_placed { worst.unit.with_place(&reason) } else { reason }
             }
             None => "no device code".to_owned(),
         };
@@ -108,20 +108,15 @@ fn embedded_row(path: &str, unit: &Unit) -> Option<EmbeddedRow> {
 }
 
 impl AuditReport {
-    pub(super) fn new(
-        gpus: Vec<Gpu>,
-        is_survey: bool,
-        with_images: bool,
-        with_loads: bool,
-    ) -> Self {
+    pub(super) fn new(gpus: Vec<Gpu>, is_survey: bool, list: bool, load: bool) -> Self {
         Self {
             gpus,
             is_survey,
             findings: Vec::new(),
             verdicts: Vec::new(),
             embedded: Vec::new(),
-            images: with_images.then(Vec::new),
-            loads: with_loads.then(Vec::new),
+            images: list.then(Vec::new),
+            loads: load.then(Vec::new),
         }
     }
 

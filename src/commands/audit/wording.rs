@@ -76,18 +76,14 @@ fn reason_from_headers(fit: &UnitFit) -> String {
         Some(Obstacle::LeftOut(arch)) => {
             format!("has only {held}, so the device link for {arch} left it out")
         }
-        Some(Obstacle::Driver(oldest_driver, Requirement::Gpu)) => {
-            format!("the GPU needs {oldest_driver}")
-        }
-        Some(Obstacle::Driver(oldest_driver, Requirement::Isa(_))) => {
-            format!("{image} needs {oldest_driver}")
-        }
-        Some(Obstacle::Driver(oldest_driver, Requirement::Zstd)) => {
-            format!("{image} is compressed with zstd, which needs {oldest_driver}")
-        }
-        Some(Obstacle::Driver(oldest_driver, Requirement::Toolkit(release))) => {
-            format!("{image} was built by CUDA {release}, which needs {oldest_driver}")
-        }
+        Some(Obstacle::Driver(driver, requirement)) => match requirement {
+            Requirement::Gpu => format!("the GPU needs {driver}"),
+            Requirement::Isa(_) => format!("{image} needs {driver}"),
+            Requirement::Zstd => format!("{image} is compressed with zstd, which needs {driver}"),
+            Requirement::Toolkit(release) => {
+                format!("{image} was built by CUDA {release}, which needs {driver}")
+            }
+        },
         Some(Obstacle::Dropped(last)) => format!("{last} is the last driver that supports the GPU"),
         Some(Obstacle::UnknownKind) => format!("has {held}, and no known image that runs"),
         Some(Obstacle::UnloadableBytes) => text::join(fit.unit.unloadable, ""),
@@ -101,26 +97,19 @@ fn gencode(gpu: Gpu) -> String {
 }
 
 fn add_image(unit: &Unit, gpu: Gpu) -> String {
-    let arch = Arch::plain(gpu.number);
+    let (arch, number) = (Arch::plain(gpu.number), gpu.number);
     let toolkit = match (arch.first_release(), arch.dropped_in(), unit.toolkit) {
         (_, Some(dropped), _) => format!(", with a CUDA before {dropped}"),
         (Some(first), _, Some(used)) if used < first => format!(", with CUDA {first} or later"),
         _ => String::new(),
     };
-    if unit.embedded.is_some()
-        && unit.images.iter().all(|image| matches!(image.label.kind, ImageKind::Ptx(_)))
-    {
-        return format!(
-            "embed PTX that is built with `-arch={}` or lower{toolkit}",
-            arch.compute_name()
-        );
+    let is_ptx = unit.images.iter().all(|image| matches!(image.label.kind, ImageKind::Ptx(_)));
+    if unit.embedded.is_some() && is_ptx {
+        let option = format!("-arch={}", arch.compute_name());
+        return format!("embed PTX that is built with `{option}` or lower{toolkit}");
     }
     let step = if unit.role == Role::Whole { "compile" } else { "compile and device-link" };
-    format!(
-        "{step} with {}{toolkit} (in CMake, add {} to CUDA_ARCHITECTURES)",
-        gencode(gpu),
-        gpu.number
-    )
+    format!("{step} with {}{toolkit} (in CMake, add {number} to CUDA_ARCHITECTURES)", gencode(gpu))
 }
 
 fn fix(fit: &UnitFit, Target { gpu, driver }: Target) -> String {
@@ -145,19 +134,15 @@ fn fix(fit: &UnitFit, Target { gpu, driver }: Target) -> String {
              CUDA_RESOLVE_DEVICE_SYMBOLS), and audit the archive or program that holds the result",
             if obstacle == Obstacle::LtoIrOnly { " -dlto" } else { "" }
         ),
-        Some(Obstacle::Driver(oldest_driver, Requirement::Gpu)) => format!("use {oldest_driver}"),
-        Some(Obstacle::Driver(oldest_driver, Requirement::Zstd)) => {
-            format!("compile with `--compress-mode=none`, or use {oldest_driver}")
-        }
-        Some(Obstacle::Driver(oldest_driver, Requirement::Toolkit(_))) => {
-            format!("build with {older_toolkit}, or use {oldest_driver}")
-        }
-        Some(Obstacle::Driver(oldest_driver, Requirement::Isa(_))) => {
-            format!(
-                "build with {older_toolkit}, add machine code with {}, or use {oldest_driver}",
-                gencode(gpu)
-            )
-        }
+        Some(Obstacle::Driver(oldest, requirement)) => match requirement {
+            Requirement::Gpu => format!("use {oldest}"),
+            Requirement::Zstd => format!("compile with `--compress-mode=none`, or use {oldest}"),
+            Requirement::Toolkit(_) => format!("build with {older_toolkit}, or use {oldest}"),
+            Requirement::Isa(_) => {
+                let add = format!("add machine code with {}", gencode(gpu));
+                format!("build with {older_toolkit}, {add}, or use {oldest}")
+            }
+        },
         Some(Obstacle::Dropped(last)) => format!("use driver {last} or earlier"),
         Some(Obstacle::UnloadableBytes) => "save it as plain ASCII".to_owned(),
         Some(Obstacle::Refused) => "build it again".to_owned(),
@@ -176,18 +161,13 @@ fn kernels(unit: &Unit, most: usize) -> Readable<Option<String>> {
     let spell = |name: &String| {
         // A template's name can fill a screen.
         const LONGEST: usize = 80;
-        let spelling = names::demangle(name).unwrap_or_else(|| name.clone());
-        match spelling.char_indices().nth(LONGEST).filter(|_| most < usize::MAX) {
-            Some((end, _)) => format!("{}...", &spelling[..end]),
-            None => spelling,
+        let spelling = names::spelled(name);
+        match spelling.char_indices().nth(LONGEST) {
+            Some((end, _)) if most < usize::MAX => format!("{}...", &spelling[..end]),
+            _ => spelling,
         }
     };
-    let shown = text::join(kernels.iter().take(most).map(spell), ", ");
-    Ok(match kernels.len().saturating_sub(most) {
-        _ if kernels.is_empty() => None,
-        0 => Some(shown),
-        more => Some(format!("{shown} and {more} more")),
-    })
+    Ok((!kernels.is_empty()).then(|| text::join_some(kernels.iter().map(spell), most)))
 }
 
 /// A line or two for each unit that decides the verdict.
@@ -204,8 +184,7 @@ fn deciding_units(verdict: &Verdict, detail: Detail) -> Readable<Vec<String>> {
             continue;
         }
         named += 1;
-        let place = fit.unit.place().map(|place| place + ": ").unwrap_or_default();
-        lines.push(place + &reason(fit)?);
+        lines.push(fit.unit.with_place(&reason(fit)?));
         let inputs: Vec<_> =
             fit.unit.inputs.iter().filter_map(|input| input.source.as_ref()).collect();
         if !inputs.is_empty() {
@@ -260,7 +239,7 @@ pub fn unknown_images(path: &str, units: &[Unit]) -> Option<Finding> {
     })
 }
 
-/// For something that the audit could not look into.
+/// The warning about something that the audit could not look into.
 pub fn skipped(path: &str, why: impl Into<String>) -> Finding {
     Finding::about(Code::Skipped, path, "was not audited")
         .detail(why)

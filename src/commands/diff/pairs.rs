@@ -11,7 +11,7 @@ use crate::util::{files, walk};
 
 /// A file's two versions, one of which may be absent.
 pub struct Pair<'a> {
-    /// As the report shows it.
+    /// The path as the report shows it.
     pub path: String,
     pub old: Option<Version<'a>>,
     pub new: Option<Version<'a>>,
@@ -20,7 +20,7 @@ pub struct Pair<'a> {
 }
 
 pub struct Version<'a> {
-    /// As an error shows it.
+    /// The version's name as an error shows it.
     pub name: String,
     location: Location<'a>,
     /// Whether the comparison goes on if this is not PTX. Nobody can mend history, and git stops
@@ -150,11 +150,8 @@ pub fn of_revision<'a>(
         if old.is_empty() && new.is_empty() && !paths.is_empty() {
             let problem =
                 format!("git has no .ptx file at {}, now or in {revision}", path.display());
-            return Err(Error::new(
-                Code::Usage,
-                problem,
-                "check the path, and that git does not ignore it",
-            ));
+            let help = "check the path, and that git does not ignore it";
+            return Err(Error::new(Code::Usage, problem, help));
         }
         then.extend(old);
         now.extend(new);

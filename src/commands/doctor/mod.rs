@@ -21,26 +21,26 @@ use crate::toolchain::{Choice, Inventory, isa_above_ceiling};
 pub struct DoctorReport<'a> {
     pub inventory: Inventory<'a>,
     pub found_compilers: Compilers,
-    /// Those of them that work.
+    /// The compilers that were found and that work.
     pub host_compilers: Vec<JudgedCompiler>,
     /// For each of the inventory's choices, the architectures that its kernels need.
     pub archs: Vec<BTreeSet<Arch>>,
     pub driver: Result<LiveDriver>,
-    /// For each of the driver's GPUs, if there is a project.
+    /// What each of the driver's GPUs loads of the project, if there is one.
     pub loadable: Vec<Loadable>,
     pub findings: Vec<Finding>,
 }
 
 pub struct JudgedCompiler {
     pub compiler: HostCompiler,
-    /// For each selected toolkit; or for every toolkit, if none is selected.
-    pub fits: Vec<(NvccVersion, HostFit)>,
+    /// How it fits each selected toolkit, or every toolkit if none is selected.
+    pub fits: Vec<(NvccVersion, CompilerFit)>,
 }
 
-pub enum HostFit {
+pub enum CompilerFit {
     Used,
     Fits,
-    /// With the reason.
+    /// The toolkit does not take the compiler, for this reason.
     Refused(String),
 }
 
@@ -51,12 +51,13 @@ pub fn run<'a>(machine: &'a Machine<'a>, nvcc: Option<&Path>) -> Result<DoctorRe
         root::find(environment.cwd()).map(|root| load_project(environment, root)).transpose()?;
     let mut inventory = Inventory::take(machine, nvcc)?;
     let mut findings = Vec::new();
-    let built =
-        project.as_ref().filter(|project| !project.left_for_build.is_empty()).and_then(|project| {
-            as_built(machine, project, &mut inventory, nvcc)
-                .map_err(|error| findings.push(error.finding().clone()))
-                .ok()
-        });
+    let mut built = None;
+    if let Some(project) = project.as_ref().filter(|project| !project.left_for_build.is_empty()) {
+        match as_built(machine, project, &mut inventory, nvcc) {
+            Ok(project) => built = Some(project),
+            Err(error) => findings.push(error.finding().clone()),
+        }
+    }
     let found_compilers = host_compiler::discover(machine, &inventory.host_choice())?;
     let host_compilers = judge(&found_compilers.working, &inventory);
 
@@ -108,11 +109,11 @@ fn as_built(
         BuildOptions { out: project.root.join(OUT), arch: None, rebuild: Default::default() };
     options.rebuild.toolkits.nvcc = nvcc.map(Path::to_owned);
     let built = build::plan(machine, &project.root, &options.out, &options)?;
-    for choice in
-        inventory.choices.iter_mut().filter(|it| matches!(it.toolchain.pin, Pin::Range(_)))
-    {
+    for choice in &mut inventory.choices {
         let mut settled = built.outputs.iter().map(|output| &output.toolchain);
-        if let Some(toolchain) = settled.find(|it| it.name == choice.toolchain.name) {
+        if matches!(choice.toolchain.pin, Pin::Range(_))
+            && let Some(toolchain) = settled.find(|it| it.name == choice.toolchain.name)
+        {
             choice.selected = inventory.finder.select(toolchain, None)?;
         }
     }
@@ -132,9 +133,9 @@ fn judge(compilers: &[HostCompiler], inventory: &Inventory) -> Vec<JudgedCompile
             let Some(build) = inspection.build else { continue };
             let bounds = Bounds::of_toolkit(&inspection.candidate.nvcc);
             let fit = match &inspection.result {
-                Ok(toolkit) if toolkit.host.compiler.path == compiler.path => HostFit::Used,
+                Ok(toolkit) if toolkit.host.compiler.path == compiler.path => CompilerFit::Used,
                 _ => host_compiler::objection(compiler, &bounds, &choice)
-                    .map_or(HostFit::Fits, HostFit::Refused),
+                    .map_or(CompilerFit::Fits, CompilerFit::Refused),
             };
             fits.push((build, fit));
         }

@@ -43,38 +43,50 @@ pub fn of_adoption(adoption: &Adoption, options: &InitOptions) -> Vec<Finding> {
     findings
 }
 
-/// For a file that was compiled. `toolkit` may be another build than the one that made it.
+/// The findings about a file that was compiled. `toolkit` may not be the build that made it.
 fn of_search(file: &Adopted, recovery: &Recovery, toolkit: &Toolkit) -> Vec<Finding> {
     let settings = &file.settings;
-    let finding = match (&recovery.best.result, file.build) {
-        (TrialResult::Same, _) if file.proof == Proof::Reproduced => None,
-        (TrialResult::Same, _) => Some(
-            Finding::about(Code::Unverified, &file.path, "gets other flags than those that reproduce it, which the chosen CUDA does not compile")
-                .detail(format!("reproduced with {}; written: {settings}", recovery.best.settings))
-                .help("check them in kernels.toml, or name the toolkit that made it with --cuda"),
-        ),
-        (TrialResult::Failed(failure), _) => Some(
-            Finding::about(Code::NotReproducible, &file.path, "could not be reproduced, because its source does not compile")
-                .detail(format!("the flags written are a guess: {settings}"))
-                .details(failure.details.iter().take(MOST_COMPILER_LINES))
-                .help("add the `include` or `flags` that it lacks to kernels.toml, or fix the source"),
-        ),
-        (TrialResult::Differs(difference), _) if file.proof == Proof::NotReproduced => Some(
-            Finding::about(Code::NotReproducible, &file.path, "is not what its source compiles to, with any flags that were tried")
-                .detail(format!("closest: {settings}"))
-                .details(&difference.details)
-                .help("probably the source changed since: check those flags, then `ptxbuild rebuild` brings it up to date"),
-        ),
-        (TrialResult::Differs(difference), maker) => Some(
-            Finding::about(Code::Unverified, &file.path, format!("was not reproduced by nvcc {}, which may not be what made it", toolkit.facts.build))
-                .details(maker.map(|build| format!("it was made by nvcc {build}")))
-                .detail(format!("closest: {settings}"))
-                .details(&difference.details)
-                .help("`ptxbuild init --force --install` fetches the build that a file names"),
-        ),
-    };
-    let unassembled = recovery.best.unassembled.clone().filter(|_| !file.is_confirmed);
-    finding.into_iter().chain(unassembled).collect()
+    let about = |code, problem: &str| Finding::about(code, &file.path, problem);
+    let mut findings = Vec::new();
+    match &recovery.best.result {
+        TrialResult::Same if file.proof == Proof::Reproduced => {}
+        TrialResult::Same => {
+            let problem = "gets other flags than those that reproduce it, \
+                           which the chosen CUDA does not compile";
+            let flags = format!("reproduced with {}; written: {settings}", recovery.best.settings);
+            let help = "check them in kernels.toml, or name the toolkit that made it with --cuda";
+            findings.push(about(Code::Unverified, problem).detail(flags).help(help));
+        }
+        TrialResult::Failed(failure) => {
+            let problem = "could not be reproduced, because its source does not compile";
+            let help =
+                "add the `include` or `flags` that it lacks to kernels.toml, or fix the source";
+            let finding = about(Code::NotReproducible, problem).help(help);
+            let finding = finding.detail(format!("the flags written are a guess: {settings}"));
+            findings.push(finding.details(failure.details.iter().take(MOST_COMPILER_LINES)));
+        }
+        TrialResult::Differs(difference) => {
+            let finding = if file.proof == Proof::NotReproduced {
+                let problem = "is not what its source compiles to, with any flags that were tried";
+                let help = "probably the source changed since: \
+                            check those flags, then `ptxbuild rebuild` brings it up to date";
+                about(Code::NotReproducible, problem).help(help)
+            } else {
+                let tried = toolkit.facts.build;
+                let problem =
+                    format!("was not reproduced by nvcc {tried}, which may not be what made it");
+                about(Code::Unverified, &problem)
+                    .details(file.build.map(|build| format!("it was made by nvcc {build}")))
+                    .help("`ptxbuild init --force --install` fetches the build that a file names")
+            };
+            findings
+                .push(finding.detail(format!("closest: {settings}")).details(&difference.details));
+        }
+    }
+    if !file.is_confirmed {
+        findings.extend(recovery.best.unassembled.clone());
+    }
+    findings
 }
 
 /// No rebuild brings such a file down, so it gets a ceiling of its own.
@@ -82,10 +94,13 @@ fn of_frozen_above(file: &Adopted, ceiling: Isa) -> Option<Finding> {
     let isa = file.isa.filter(|isa| *isa > ceiling)?;
     let problem =
         format!("stays at PTX ISA {isa}, above the ceiling of {ceiling}, because it is frozen");
-    Some(Finding::about(Code::IsaTooNew, &file.path, problem).detail(policy::who_refuses(isa)).help("mend what keeps it frozen; until then its own `max-ptx-version` in kernels.toml lets `check` pass"))
+    let help = "mend what keeps it frozen; \
+                until then its own `max-ptx-version` in kernels.toml lets `check` pass";
+    let finding = Finding::about(Code::IsaTooNew, &file.path, problem).help(help);
+    Some(finding.detail(policy::who_refuses(isa)))
 }
 
-/// For a file that no toolkit here can try.
+/// The finding about a file that no toolkit here can try.
 fn without_toolkit(file: &Adopted, committed: &Committed, tried_install: bool) -> Finding {
     let isa = committed.emitted_isa();
     let maker = committed
@@ -100,28 +115,22 @@ fn without_toolkit(file: &Adopted, committed: &Committed, tried_install: bool) -
         "init with `--force --install` fetches it; `ptxbuild doctor` says why a toolkit is passed over"
     };
     let problem = format!("has unverified flags, because {maker} is not usable here");
+    let libraries = BTreeSet::from_iter(&file.libraries);
     Finding::about(Code::Unverified, &file.path, problem)
-        .details(
-            file.libraries
-                .iter()
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .map(|library| format!("it takes a toolkit with the headers of {library}")),
-        )
+        .details(libraries.iter().map(|it| format!("it takes a toolkit with the headers of {it}")))
         .detail("they are guessed from the PTX and the scripts")
         .help(help)
 }
 
-/// For a file whose `.version` is below what its nvcc emits.
+/// The finding about a file whose `.version` is below what its nvcc emits.
 fn of_lowered_version(file: &Adopted, committed: &Committed) -> Option<Finding> {
     let (written, build) = (committed.isa, committed.build?);
     let emitted = build.release.isa().filter(|emitted| *emitted > written)?;
-    let finding = Finding::about(Code::Edited, &file.path, "has a `.version` that was lowered by hand")
-        .detail(format!("it says {written}, but nvcc {build} emits {emitted}"))
-        .help(format!(
-            "to keep older drivers, `ptxbuild init --force --max-ptx-version {written}` chooses a toolkit that they can load"
-        ));
-    Some(finding)
+    let problem = "has a `.version` that was lowered by hand";
+    let detail = format!("it says {written}, but nvcc {build} emits {emitted}");
+    let command = format!("ptxbuild init --force --max-ptx-version {written}");
+    let help = format!("to keep older drivers, `{command}` chooses a toolkit that they can load");
+    Some(Finding::about(Code::Edited, &file.path, problem).detail(detail).help(help))
 }
 
 /// Damaged files, and those that have no source.
@@ -131,18 +140,14 @@ fn of_files(discovery: &Discovery, files: &[Adopted], proposal: &Proposal) -> Ve
     for Found { path, file, .. } in &discovery.ptx {
         let is_adopted = files.iter().any(|adopted| adopted.path == *path);
         if !is_adopted {
-            findings.push(
-                Finding::about(
-                    Code::Orphan,
-                    path,
-                    "is left out, because no source seems to make it",
-                )
-                .details(discovery.namesake_note(path))
-                .help("add a [[kernel]] with this `output`, and its `source`; or `frozen = true` if it has none"),
-            );
+            let problem = "is left out, because no source seems to make it";
+            let help = "add a [[kernel]] with this `output`, and its `source`; \
+                        or `frozen = true` if it has none";
+            let finding = Finding::about(Code::Orphan, path, problem).help(help);
+            findings.push(finding.details(discovery.namesake_note(path)));
         }
         // An adopted file above the ceiling is only waiting for `rebuild`. An orphan stays, and fails `check`.
-        let ceiling = if is_adopted { Isa::new(u16::MAX, 0) } else { proposal.ceiling };
+        let ceiling = if is_adopted { Isa::UNLIMITED } else { proposal.ceiling };
         if is_adopted || folders.contains(&path.parent()) {
             findings.extend(policy::file_findings(path, file, ceiling));
         }
@@ -165,34 +170,24 @@ fn of_scripts<'a>(
                 && claim.flags != file.settings.flags
                 && is_refuted
         };
-        for claims in subject
-            .claims
-            .chunk_by(|a, b| a.script == b.script)
-            .filter(|claims| claims.iter().all(is_wrong))
-        {
+        let by_script = subject.claims.chunk_by(|a, b| a.script == b.script);
+        for claims in by_script.filter(|claims| claims.iter().all(is_wrong)) {
             let ScriptCommand { script, line, flags, .. } = &claims[0];
             let built = if file.proof == Proof::Reproduced { "built" } else { "probably built" };
             let contrast = format!("gives {flags}, but {built} with {}", file.settings.flags);
-            scripts
-                .entry(script)
-                .or_default()
-                .entry((*line, contrast))
-                .or_default()
-                .push(file.path.stem());
+            let contrasts = scripts.entry(script).or_default();
+            contrasts.entry((*line, contrast)).or_default().push(file.path.stem());
         }
     }
     let findings = scripts.into_iter().map(|(script, contrasts)| {
         let lines = contrasts.iter().map(|((line, contrast), names)| {
             format!("line {line} {contrast}: {}", text::join(names, ", "))
         });
-        Finding::about(
-            Code::ScriptMismatch,
-            script,
-            "has other flags than those that built the committed PTX",
-        )
-        .on_line(contrasts.keys().next().map(|(line, _)| *line))
-        .details(lines)
-        .help("kernels.toml follows the PTX; where a script is right, change `flags` there")
+        let problem = "has other flags than those that built the committed PTX";
+        Finding::about(Code::ScriptMismatch, script, problem)
+            .on_line(contrasts.keys().next().map(|(line, _)| *line))
+            .details(lines)
+            .help("kernels.toml follows the PTX; where a script is right, change `flags` there")
     });
     findings.collect()
 }

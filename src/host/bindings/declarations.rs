@@ -31,7 +31,7 @@ pub enum Body {
     Struct(Layout),
 }
 
-/// By key.
+/// Each type's declaration, by the type's key.
 pub type Declarations = BTreeMap<String, Declaration>;
 
 /// What is known of a named type before it is laid out.
@@ -177,19 +177,14 @@ fn name_of(key: &str, types: &Types) -> Name {
     const LONGEST_FIELDS: usize = 40;
     let plain = without_numbers(key);
     let mut choices = vec![plain.clone()];
-    if let Some(definition) = types
-        .definitions
-        .get(key)
-        .filter(|_| plain != key || types.definitions.contains_key(&format!("{key}#2")))
-    {
-        let field_types =
-            without_numbers(&text::join(definition.fields().iter().map(|field| &field.ty), " "));
-        choices.extend(
-            (field_types.len() <= LONGEST_FIELDS).then(|| format!("{plain} {field_types}")),
-        );
-        let layout = Hash::of_parts(
-            definition.fields().iter().map(|field| without_numbers(&field.to_string())),
-        );
+    let has_namesakes = plain != key || types.definitions.contains_key(&format!("{key}#2"));
+    if has_namesakes && let Some(definition) = types.definitions.get(key) {
+        let fields = definition.fields();
+        let field_types = without_numbers(&text::join(fields.iter().map(|field| &field.ty), " "));
+        if field_types.len() <= LONGEST_FIELDS {
+            choices.push(format!("{plain} {field_types}"));
+        }
+        let layout = Hash::of_parts(fields.iter().map(|field| without_numbers(&field.to_string())));
         choices.push(format!("{plain} x{}", &layout.short()[..4]));
     }
     Name { choices, key: key.to_owned() }

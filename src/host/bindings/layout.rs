@@ -10,7 +10,7 @@ pub struct Layout {
     pub align: u64,
     /// What the members alone would give it.
     pub natural_align: u64,
-    /// At least one. Laid out by C's rules, with each misaligned one as bytes, they have their offsets.
+    /// There is at least one. C's rules give each its offset, if the misaligned ones are bytes.
     pub members: Vec<Member>,
 }
 
@@ -53,7 +53,7 @@ pub fn bytes(size: u64) -> Type {
 }
 
 impl Member {
-    /// For a language that cannot place a field where it likes.
+    /// The type to declare in a language that cannot place a field where it likes.
     pub fn aligned_type(&self) -> Type {
         if self.kind == Kind::Misaligned { bytes(self.size) } else { self.ty.clone() }
     }

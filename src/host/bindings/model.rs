@@ -55,7 +55,7 @@ pub struct Variable<'a> {
 /// What a launch must keep to.
 #[derive(Default, Serialize)]
 pub struct Bounds {
-    /// In a block, over all three dimensions.
+    /// The most threads in a block, over all three dimensions.
     pub max_threads: Option<u32>,
     pub required_block: Option<[u32; 3]>,
     pub required_cluster: Option<[u32; 3]>,

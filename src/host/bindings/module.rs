@@ -9,7 +9,7 @@ use crate::types::Types;
 pub struct Module<'a> {
     pub kernel: &'a str,
     pub ptx: File<'a>,
-    /// Sorted.
+    /// The interface is sorted.
     pub interface: &'a Interface,
     /// They [agree](Types::disagreement) with the interface. A frozen output has none.
     pub types: Option<&'a Types>,
@@ -21,7 +21,7 @@ pub struct File<'a> {
     pub path: &'a RelPath,
     /// The way to it from the folder of the bindings, with `/`. It is absolute if only one of the two is under `{out}`.
     pub way: String,
-    /// Only where [`needs_bytes`](super::needs_bytes). PTX has LF line ends, and no white space before them.
+    /// The content, if [`needs_bytes`](super::needs_bytes). PTX has LF line ends, and no white space before them.
     pub bytes: Option<Vec<u8>>,
 }
 

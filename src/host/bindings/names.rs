@@ -167,7 +167,8 @@ fn append_capitalised(mut identifier: String, word: &str) -> String {
     identifier + &first.to_ascii_uppercase() + rest
 }
 
-/// At least one, in lower-case ASCII. Which other characters are letters depends on the version of Unicode.
+/// Splits `text` into one word or more, in lower-case ASCII.
+/// Which other characters are letters depends on the version of Unicode.
 fn words(text: &str) -> Vec<String> {
     let chars: Vec<char> = text.chars().collect();
     let mut spaced = String::new();

@@ -20,7 +20,7 @@ const TERMINATORS: [&str; 4] = ["\\0", "\\000", "\\x00", "\\u0000"];
 pub struct Lookup {
     pub function: String,
     pub entry: String,
-    /// That of the string.
+    /// The line that the string is on.
     pub line: usize,
 }
 

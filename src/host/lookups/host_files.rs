@@ -6,7 +6,7 @@ use crate::config::{Glob, HostCode, RelPath};
 use crate::diagnostic::Result;
 use crate::util::syntax::Syntax;
 
-/// Sorted. A pattern that gives none is an error: it would leave code unchecked.
+/// The table's files, sorted. A pattern that gives none is an error: it would leave code unchecked.
 pub fn of_table(root: &Path, host: &HostCode) -> Result<Vec<RelPath>> {
     let mut files = Vec::new();
     for pattern in &host.files {

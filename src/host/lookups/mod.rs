@@ -59,7 +59,7 @@ pub fn findings(root: &Path, hosts: &[HostCode], entries: &BTreeSet<&str>) -> Re
 
 #[derive(Default)]
 pub struct Reading<'a> {
-    /// Each with its file.
+    /// Each lookup comes with its file.
     pub lookups: Vec<(&'a RelPath, Lookup)>,
     not_text: Vec<&'a RelPath>,
 }

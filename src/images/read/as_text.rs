@@ -10,7 +10,7 @@ use crate::util::text;
 /// Holds a cubin's header or a fat binary's, even with a CR before each byte.
 const HEADER: u64 = 128;
 const CHUNK: u64 = 64 << 10;
-/// Those of files that may hold device code, apart from PTX.
+/// The extensions of files that may hold device code, apart from PTX.
 const EXTENSIONS: [&str; 12] =
     ["fatbin", "cubin", "ltoir", "o", "obj", "a", "lib", "so", "dll", "pyd", "exe", "whl"];
 

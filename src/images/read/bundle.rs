@@ -140,7 +140,10 @@ fn wheel(file: &Span, nesting: &Nesting, budget: &mut Budget) -> Readable<Vec<Un
             let mut head = Vec::new();
             (&mut member).take(Format::HEAD).read_to_end(&mut head).map_err(Unreadable::bad_zip)?;
             let format = nesting.search.format_of(&head, Path::new(&name));
-            let Some(format) = format.filter(|_| member.is_file()) else { return Ok(Vec::new()) };
+            let format = match format {
+                Some(format) if member.is_file() => format,
+                _ => return Ok(Vec::new()),
+            };
             budget.count_unpacked(size)?;
             spill(head.chain(&mut member), size, &scratch, kept)?;
             self::units(&Span::of_file(Rc::clone(&scratch), kept, size), format, &inner, budget)

@@ -45,7 +45,8 @@ impl Sections {
             else {
                 continue;
             };
-            let span = file.part(offset, len).filter(|_| len <= room).ok_or_else(|| {
+            let span = if len <= room { file.part(offset, len) } else { None };
+            let span = span.ok_or_else(|| {
                 Unreadable::damaged(format!("its section {name} claims more than the file holds"))
             })?;
             room -= len;

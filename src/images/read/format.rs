@@ -29,7 +29,7 @@ pub enum CodeFormat {
     LtoIr,
     FatBinary,
     /// An ELF, COFF or PE object, library or executable.
-    Host,
+    HostProgram,
 }
 
 /// Which files are searched for code that they hold as data.
@@ -48,7 +48,8 @@ impl Search {
     }
 
     pub fn covers(self, format: Format) -> bool {
-        self != Self::Nothing && matches!(format, Format::Code(CodeFormat::Host) | Format::Data)
+        self != Self::Nothing
+            && matches!(format, Format::Code(CodeFormat::HostProgram) | Format::Data)
     }
 }
 
@@ -64,7 +65,9 @@ impl Format {
                 Self::Code(CodeFormat::FatBinary)
             }
             _ if as_text::is_reencoded(head) => Self::Mangled(Mangling::Encoding),
-            _ if is_elf(head) || is_pe(head) || is_coff(head) => Self::Code(CodeFormat::Host),
+            _ if is_elf(head) || is_pe(head) || is_coff(head) => {
+                Self::Code(CodeFormat::HostProgram)
+            }
             _ if head.starts_with(b"!<arch>\n") || head.starts_with(b"!<thin>\n") => Self::Archive,
             [0xED, 0x43, 0x4E, 0x7F, ..] => Self::Code(CodeFormat::LtoIr),
             [b'P', b'K', 3, 4, ..] => Self::Zip,

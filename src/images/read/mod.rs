@@ -46,7 +46,7 @@ pub fn units(file: &Span, path: &Path) -> Readable<Found> {
     units_with(Search::Nothing, file, path)
 }
 
-/// The same, and those that `search` finds held as data.
+/// The file's declared units, and those that `search` finds held as data.
 pub fn units_with(search: Search, file: &Span, path: &Path) -> Readable<Found> {
     let Some(format) = search.format_of(&file.head(Format::HEAD)?, path) else {
         return Ok(Found { units: None, skipped: Vec::new() });

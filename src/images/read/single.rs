@@ -13,7 +13,7 @@ pub fn units(file: &Span, format: CodeFormat, budget: &mut Budget) -> Readable<V
     refuse_changed_line_ends(file, format)?;
     let only_unit = match format {
         CodeFormat::FatBinary => return with_toolkit(fatbin::containers(file, budget)?),
-        CodeFormat::Host => return with_toolkit(executable::units(file, budget)?),
+        CodeFormat::HostProgram => return with_toolkit(executable::units(file, budget)?),
         CodeFormat::Ptx => ptx::unit,
         CodeFormat::Cubin => cubin::unit,
         CodeFormat::LtoIr => fatbin::bare_lto_ir,
@@ -29,7 +29,7 @@ fn refuse_changed_line_ends(file: &Span, format: CodeFormat) -> Readable<()> {
         // Nothing reads past a cubin's end.
         CodeFormat::Cubin => as_text::line_ends(file, cubin::declared_len)?
             .filter(|how| *how != Mangling::FinalNewline),
-        CodeFormat::Ptx | CodeFormat::LtoIr | CodeFormat::Host => None,
+        CodeFormat::Ptx | CodeFormat::LtoIr | CodeFormat::HostProgram => None,
     };
     how.map_or(Ok(()), |how| Err(how.into()))
 }

@@ -31,7 +31,7 @@ pub type Globals<'a> = &'a dyn Fn(&str) -> Option<String>;
 /// The names that mean something inside one function only.
 #[derive(Default)]
 struct Locals<'a> {
-    /// With the stem that each is shown by.
+    /// Each name, with the stem that it is shown by.
     named: HashMap<&'a str, &'a str>,
     /// `%r`, for `%r<8>`.
     register_stems: HashSet<&'a str>,
@@ -109,7 +109,7 @@ impl<'a> Locals<'a> {
 }
 
 impl Body {
-    /// Also returns the names of the module that it uses.
+    /// Reads a body, and also returns the names of the module that it uses.
     pub fn read<'a>(
         parameters: Vec<&'a str>,
         statements: &[Statement<'a>],

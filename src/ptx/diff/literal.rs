@@ -9,7 +9,7 @@ const SOURCE_EXTENSIONS: [&str; 8] = ["cu", "cuh", "h", "hpp", "hxx", "inl", "in
 
 pub struct Literal<'a> {
     pub name: &'a str,
-    /// In quotes, without `folder`.
+    /// The string in quotes, without `folder`.
     pub text: String,
     /// What stands before the name of a source file, if that may be a folder.
     pub folder: Option<String>,

@@ -25,7 +25,7 @@ pub struct Program {
     pub has_line_information: bool,
     /// Equal for two files that differ only in comments, spacing, and the folder they were built in.
     pub fingerprint: Hash,
-    /// By a name that does not depend on that folder.
+    /// Each item, by a name that does not depend on that folder.
     pub(super) items: BTreeMap<String, Item>,
 }
 

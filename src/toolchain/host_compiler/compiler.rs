@@ -59,7 +59,7 @@ pub struct HostCompiler {
     pub family: Family,
     /// The number that `crt/host_config.h` tests: the major version, or `_MSC_VER`.
     pub level: u32,
-    /// For people: `gcc 12.2.0`.
+    /// The name to show, such as `gcc 12.2.0`.
     pub name: String,
     pub system_folders: Vec<PathBuf>,
 }
@@ -71,16 +71,16 @@ pub enum Family {
     Msvc,
 }
 
-/// A compiler made ready for nvcc.
+/// A host compiler made ready for nvcc.
 #[derive(Debug, Clone)]
-pub struct Host {
+pub struct PreparedCompiler {
     pub compiler: HostCompiler,
     pub(super) arguments: Vec<OsString>,
     /// All that nvcc sees of the environment: many other variables change its output.
     pub(super) variables: Variables,
 }
 
-impl Host {
+impl PreparedCompiler {
     /// A toolkit's program, with the allow-listed environment and its temporary files in `scratch`.
     pub fn command(&self, program: &Path, scratch: &Path) -> Command {
         let temporary = ["TMPDIR", "TEMP", "TMP"].map(|name| (name.into(), scratch.into()));

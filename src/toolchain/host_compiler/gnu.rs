@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::compiler::to_compiler;
-use super::{BrokenCompiler, Compilers, Family, Host, HostCompiler};
+use super::{BrokenCompiler, Compilers, Family, HostCompiler, PreparedCompiler};
 use crate::config::{HostChoice, shell};
 use crate::diagnostic::Result;
 use crate::system::process::{Command, Exit};
@@ -71,7 +71,9 @@ fn identify(machine: &Machine, path: &Path) -> Result<Result<HostCompiler, Broke
         .args(["-x", "c++", "-E", "/dev/null"])
         .time_limit(machine.probe_time_limit()?);
     let mut run = command.clone().args(["-dM", "-v"]).run()?;
-    if let Some(compiler) = describe(path, &run.text()).filter(|_| run.succeeded()) {
+    if run.succeeded()
+        && let Some(compiler) = describe(path, &run.text())
+    {
         machine.remember(&key, &compiler, [path.to_owned()]);
         return Ok(Ok(compiler));
     }
@@ -112,12 +114,15 @@ fn describe(path: &Path, output: &str) -> Option<HostCompiler> {
     })
 }
 
-pub fn prepare(machine: &Machine, compiler: &HostCompiler) -> Result<Result<Host, Unusable>> {
+pub fn prepare(
+    machine: &Machine,
+    compiler: &HostCompiler,
+) -> Result<Result<PreparedCompiler, Unusable>> {
     if let Err(invalid) = shell::check_path(&compiler.path.to_string_lossy()) {
         return Ok(Err(Unusable::new(invalid.problem, invalid.help)));
     }
     let arguments = vec!["-ccbin".into(), compiler.path.clone().into()];
-    Ok(Ok(Host {
+    Ok(Ok(PreparedCompiler {
         compiler: compiler.clone(),
         arguments,
         variables: plain_variables(machine.environment),

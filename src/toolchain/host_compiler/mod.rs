@@ -12,7 +12,8 @@ use std::fs;
 use std::path::Path;
 
 pub use bounds::Bounds;
-pub use compiler::{BrokenCompiler, Compilers, Family, Host, HostCompiler};
+pub use compiler::PreparedCompiler as Host;
+pub use compiler::{BrokenCompiler, Compilers, Family, HostCompiler, PreparedCompiler};
 #[cfg(not(windows))]
 use gnu as native;
 #[cfg(windows)]
@@ -47,7 +48,7 @@ pub fn objection(compiler: &HostCompiler, bounds: &Bounds, choice: &HostChoice) 
     bounds.objection(compiler).or_else(|| msvc::exclusion(compiler, choice))
 }
 
-/// Those of `compilers` that a toolkit with these bounds takes, or why there is none.
+/// The compilers that a toolkit with these bounds takes, or why there is none.
 pub fn supported<'a>(
     found: &'a Compilers,
     bounds: &Bounds,
@@ -84,16 +85,17 @@ pub fn supported<'a>(
     }
 }
 
-impl Host {
+impl PreparedCompiler {
     pub fn prepare(
         machine: &Machine,
         compiler: &HostCompiler,
         choice: &HostChoice,
     ) -> Result<Result<Self, Unusable>> {
-        Ok(native::prepare(machine, compiler)?.map(|mut host| {
-            let overrides = native::ALLOW_UNSUPPORTED.iter().filter(|_| choice.allow_unsupported);
-            host.arguments.extend(overrides.map(Into::into));
-            host
+        Ok(native::prepare(machine, compiler)?.map(|mut prepared| {
+            if choice.allow_unsupported {
+                prepared.arguments.extend(native::ALLOW_UNSUPPORTED.iter().map(Into::into));
+            }
+            prepared
         }))
     }
 

@@ -51,7 +51,7 @@ pub struct Installed {
 fn in_home(machine: &Machine, pin: Pin) -> Result<Vec<Installed>> {
     let mut installed = Vec::new();
     for folder in layout::expand(&machine.home.toolkits(), "cuda-*") {
-        if let Ok(build) = whole::build_in(machine, &folder, &[])?
+        if let whole::Contents::Toolkit(build) = whole::inspect(machine, &folder, &[])?
             && pin.accepts(build)
         {
             let libraries = libraries::installed_in(&folder);
@@ -90,14 +90,14 @@ pub fn install(machine: &Machine, wanted: &Wanted) -> Result<Installed> {
         Some(client) => client.fetch(machine, wanted, partial.path())?,
         None => download(machine, wanted, partial.path())?,
     };
-    let build = match whole::build_in(machine, &fetched, &wanted.libraries)? {
-        Ok(build) if wanted.pin.accepts(build) => build,
-        found => {
-            let faults =
-                found.map_or_else(|faults| faults, |build| vec![format!("it is nvcc {build}")]);
-            let finding = failed(wanted, "what was fetched is not that toolkit, whole and working");
-            return Err(finding.details(faults).help(advice::elsewhere(wanted)).into());
-        }
+    let refuse = |faults: Vec<String>| {
+        let finding = failed(wanted, "what was fetched is not that toolkit, whole and working");
+        Err(finding.details(faults).help(advice::elsewhere(wanted)).into())
+    };
+    let build = match whole::inspect(machine, &fetched, &wanted.libraries)? {
+        whole::Contents::Toolkit(build) if wanted.pin.accepts(build) => build,
+        whole::Contents::Toolkit(build) => return refuse(vec![format!("it is nvcc {build}")]),
+        whole::Contents::Faults(faults) => return refuse(faults),
     };
     let folder = toolkits.join(format!("cuda-{build}"));
     put_in_place(&fetched, &folder, &partial.path().join("replaced"))?;

@@ -14,7 +14,7 @@ pub const MIRROR_VARIABLE: &str = "PTXBUILD_MIRROR";
 #[derive(Debug, Clone)]
 pub struct Wanted {
     pub pin: Pin,
-    /// Sorted, and each once.
+    /// The libraries are sorted, and each occurs once.
     pub libraries: Vec<Library>,
 }
 

@@ -8,27 +8,27 @@ use crate::diagnostic::Result;
 use crate::system::Machine;
 use crate::toolchain::{layout, probe};
 
-/// The build of the toolkit in `folder`, or what is wrong with it.
-pub fn build_in(
-    machine: &Machine,
-    folder: &Path,
-    libraries: &[Library],
-) -> Result<Result<NvccVersion, Vec<String>>> {
+pub enum Contents {
+    Toolkit(NvccVersion),
+    /// What keeps the folder from being a toolkit.
+    Faults(Vec<String>),
+}
+
+pub fn inspect(machine: &Machine, folder: &Path, libraries: &[Library]) -> Result<Contents> {
     let Some(nvcc) = layout::compilers_in(folder).into_iter().next() else {
-        return Ok(Err(vec!["it has no nvcc".to_owned()]));
+        return Ok(Contents::Faults(vec!["it has no nvcc".to_owned()]));
     };
-    let mut missing: Vec<_> =
-        missing_parts(&nvcc).map(|part| format!("it has no {part}")).collect();
-    for library in libraries {
-        if layout::header(&nvcc, library.main_header()).is_none() {
-            missing.push(format!("it has no {}", library.main_header()));
-        }
-    }
+    let headers = libraries.iter().map(|library| library.main_header());
+    let headers = headers.filter(|header| layout::header(&nvcc, header).is_none());
+    let missing: Vec<_> =
+        missing_parts(&nvcc).chain(headers).map(|it| format!("it has no {it}")).collect();
     if !missing.is_empty() {
-        return Ok(Err(missing));
+        return Ok(Contents::Faults(missing));
     }
-    Ok(probe::identify(machine, &nvcc)?
-        .map_err(|unusable| [vec![unusable.problem], unusable.details].concat()))
+    Ok(match probe::identify(machine, &nvcc)? {
+        Ok(build) => Contents::Toolkit(build),
+        Err(unusable) => Contents::Faults([vec![unusable.problem], unusable.details].concat()),
+    })
 }
 
 /// One file stands for each package or component.

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::host_compiler::{self, Host};
+use super::host_compiler::{self, PreparedCompiler};
 use super::toolkit::Facts;
 use super::{Unusable, layout};
 use crate::config::shell;
@@ -46,7 +46,8 @@ pub fn identify(machine: &Machine, nvcc: &Path) -> Result<Result<NvccVersion, Un
         return Ok(Ok(build));
     }
     let run = ask(machine, nvcc, "--version")?;
-    let Some(build) = NvccVersion::from_banner(&run.text()).filter(|_| run.succeeded()) else {
+    let build = if run.succeeded() { NvccVersion::from_banner(&run.text()) } else { None };
+    let Some(build) = build else {
         let what =
             if run.succeeded() { "printed no version".to_owned() } else { run.exit.to_string() };
         return Ok(Err(failure(
@@ -69,13 +70,13 @@ pub fn probe(
     machine: &Machine,
     nvcc: &Path,
     claimed: NvccVersion,
-    host: &Host,
+    prepared: &PreparedCompiler,
 ) -> Result<Result<Facts, Unusable>> {
-    let key = ("toolkit", REVISION, nvcc, claimed, &host.compiler);
+    let key = ("toolkit", REVISION, nvcc, claimed, &prepared.compiler);
     if let Some(facts) = machine.recall(&key) {
         return Ok(Ok(facts));
     }
-    machine.progress.detail(&format!("probing {} with {}", nvcc.display(), host.compiler.name));
+    machine.progress.detail(&format!("probing {} with {}", nvcc.display(), prepared.compiler.name));
     let archs = listed_archs(&ask(machine, nvcc, "--help")?.text());
     let arch = archs
         .iter()
@@ -83,7 +84,7 @@ pub fn probe(
         .find(|arch| arch.number >= 75)
         .or(archs.first().copied())
         .unwrap_or(Arch::plain(75));
-    let probe = Probe { machine, nvcc, host, arch };
+    let probe = Probe { machine, nvcc, prepared, arch };
     let first = match probe.compile()? {
         Ok(first) => first,
         Err(unusable) => return Ok(Err(unusable)),
@@ -99,7 +100,7 @@ pub fn probe(
     }
     let log = NvccLog(&first.log);
     let is_the_systems =
-        |folder: &PathBuf| host.compiler.system_folders.contains(&layout::resolve(folder));
+        |folder: &PathBuf| prepared.compiler.system_folders.contains(&layout::resolve(folder));
     let (shared, include_folders): (Vec<_>, _) =
         probe.header_folders(&first)?.into_iter().partition(is_the_systems);
     let facts = Facts {
@@ -113,7 +114,7 @@ pub fn probe(
         archs,
         hides_source_path: second.ptx == first.ptx,
     };
-    let assemble = host.command(&facts.ptxas, first.folder.path()).cwd(first.folder.path());
+    let assemble = prepared.command(&facts.ptxas, first.folder.path()).cwd(first.folder.path());
     let run = assemble
         .args([&format!("-arch={arch}"), "-O0", "probe.ptx"])
         .time_limit(machine.probe_time_limit()?)
@@ -131,7 +132,7 @@ pub fn probe(
         nvcc.to_owned(),
         nvcc.with_file_name("nvcc.profile"),
         facts.ptxas.clone(),
-        host.compiler.path.clone(),
+        prepared.compiler.path.clone(),
     ];
     machine.remember(
         &key,
@@ -144,7 +145,7 @@ pub fn probe(
 struct Probe<'a> {
     machine: &'a Machine<'a>,
     nvcc: &'a Path,
-    host: &'a Host,
+    prepared: &'a PreparedCompiler,
     arch: Arch,
 }
 
@@ -161,7 +162,7 @@ impl Probe<'_> {
         let folder = self.machine.scratch_folder()?;
         let source = folder.path().join("probe.cu");
         fs::write(&source, SOURCE).cannot("write", &source)?;
-        let command = self.host.nvcc_command(self.nvcc, folder.path()).cwd(folder.path());
+        let command = self.prepared.nvcc_command(self.nvcc, folder.path()).cwd(folder.path());
         let command = command.args(["-v", "-ptx", &format!("-arch={}", self.arch.compute_name())]);
         let command = command.args([
             "-Xcudafe",
@@ -173,12 +174,12 @@ impl Probe<'_> {
         let run = command.time_limit(self.machine.probe_time_limit()?).run()?;
         if !run.succeeded() {
             self.machine.check_scratch_room(&run.text())?;
-            let paths = [self.nvcc, &self.host.compiler.path, folder.path()];
+            let paths = [self.nvcc, &self.prepared.compiler.path, folder.path()];
             if let Some(unusable) = beyond_ascii(&paths, &run) {
                 return Ok(Err(unusable));
             }
-            let of_host = self.host.fault(self.machine, folder.path())?;
-            return Ok(Err(of_host.unwrap_or_else(|| diagnose(&run))));
+            let its_fault = self.prepared.fault(self.machine, folder.path())?;
+            return Ok(Err(its_fault.unwrap_or_else(|| diagnose(&run))));
         }
         let ptx = files::read(&folder.path().join("probe.ptx"), Limit::CONFIG).unwrap_or_default();
         Ok(match Module::scan(&ptx) {
@@ -201,7 +202,7 @@ impl Probe<'_> {
         // Then the host compiler finds them by itself, or a wrapper names them.
         if !headers::hold_all(&folders) {
             let folder = compiled.folder.path();
-            let command = self.host.nvcc_command(self.nvcc, folder).cwd(folder);
+            let command = self.prepared.nvcc_command(self.nvcc, folder).cwd(folder);
             let command = command.args(["-M", "probe.cu"]);
             let run = command.time_limit(self.machine.probe_time_limit()?).run()?;
             if !run.succeeded() {

@@ -98,16 +98,14 @@ fn a_c_sharp_library_s_resources_and_literals_are_found() {
     let lab = Lab::without_toolkit();
     let dotnet = tools::conda_environment("dotnet", &["dotnet-sdk=10"]).join("lib/dotnet");
     let (bytes, string) = (module("8.0", "sm_80", "bytes"), module("8.0", "sm_86", "string"));
-    lab.write("k.ptx", module("8.7", "sm_75", "resource")).write(
-        "K.cs",
-        format!(
-            "public static class K {{\n\
-             public static System.ReadOnlySpan<byte> Bytes => @\"{bytes}\"u8;\n\
-             public static string Text => @\"{string}\";\n\
-             public static string Format => @\".version 8.0 .target sm_120 .entry f() {{{{ ret; }}}}\";\n\
-             }}\n"
-        ),
+    let class = format!(
+        "public static class K {{\n\
+         public static System.ReadOnlySpan<byte> Bytes => @\"{bytes}\"u8;\n\
+         public static string Text => @\"{string}\";\n\
+         public static string Format => @\".version 8.0 .target sm_120 .entry f() {{{{ ret; }}}}\";\n\
+         }}\n"
     );
+    lab.write("k.ptx", module("8.7", "sm_75", "resource")).write("K.cs", class);
     lab.shell(&format!(
         "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 '{}/dotnet' '{}/Roslyn/bincore/csc.dll' -nologo \
          -target:library '-reference:{}/System.Private.CoreLib.dll' -resource:k.ptx K.cs",

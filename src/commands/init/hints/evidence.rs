@@ -17,7 +17,7 @@ enum Clue {
 
 #[derive(Debug, Clone, Default)]
 pub struct Evidence {
-    /// In the order of [`Math::values`].
+    /// The clues are in the order of [`Math::values`].
     math: [Clue; 4],
     approximates: bool,
     has_line_info: bool,

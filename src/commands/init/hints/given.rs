@@ -93,11 +93,9 @@ impl Given {
             Include::Sdk(folder) => {
                 let variable = folder.in_sdk().map_or("", |(variable, _)| variable);
                 let Some(sdk) = environment.path(variable) else {
-                    return Err(Error::new(
-                        Code::Usage,
-                        format!("`{variable}` is not set, and -I {folder} needs it"),
-                        format!("set {variable} to the SDK's folder"),
-                    ));
+                    let problem = format!("`{variable}` is not set, and -I {folder} needs it");
+                    let help = format!("set {variable} to the SDK's folder");
+                    return Err(Error::new(Code::Usage, problem, help));
                 };
                 self.roots.set(variable, sdk);
                 existing_folder(&self.roots.locate(&folder), typed)?;
@@ -150,11 +148,8 @@ impl Given {
 
 fn existing_folder(place: &Path, typed: &str) -> Result<PathBuf> {
     let Some(folder) = dunce::canonicalize(place).ok().filter(|folder| folder.is_dir()) else {
-        return Err(Error::new(
-            Code::Usage,
-            format!("-I {typed}: there is no folder {}", place.display()),
-            "name the folder that holds the headers",
-        ));
+        let problem = format!("-I {typed}: there is no folder {}", place.display());
+        return Err(Error::new(Code::Usage, problem, "name the folder that holds the headers"));
     };
     let spelled = folder.to_string_lossy().replace('\\', "/");
     shell::check_path(&spelled).map_err(usage_error)?;
@@ -164,7 +159,7 @@ fn existing_folder(place: &Path, typed: &str) -> Result<PathBuf> {
 /// The way to a folder that every checkout has in the same place: in the project, or in its repository.
 fn way_in_checkout(root: &Path, folder: &Path) -> Option<RelPath> {
     let top = git::checkout_of(root).unwrap_or(root);
-    RelPath::between(root, folder).filter(|_| folder.starts_with(top))
+    if folder.starts_with(top) { RelPath::between(root, folder) } else { None }
 }
 
 fn variable_that_names(environment: &Environment, sdk: &Path) -> Option<String> {

@@ -50,7 +50,7 @@ pub struct KnownFlags(BTreeSet<KnownFlag>);
 pub struct BuildSettings {
     pub std: Standard,
     pub flags: KnownFlags,
-    /// Those of the command line that init knows nothing about.
+    /// The command line's flags that init knows nothing about.
     pub other_flags: Vec<String>,
     pub include: Vec<Include>,
 }
@@ -185,7 +185,7 @@ impl Math {
         Self { fast, ftz: fast, fmad: true, precise_div: !fast, precise_sqrt: !fast }
     }
 
-    /// In the order of [`Self::OPTIONS`].
+    /// The values come in the order of [`Self::OPTIONS`].
     pub fn values(self) -> [bool; 4] {
         [self.ftz, self.fmad, self.precise_div, self.precise_sqrt]
     }
@@ -204,7 +204,7 @@ impl fmt::Display for KnownFlags {
     }
 }
 
-/// As nvcc's arguments.
+/// Shows the settings as nvcc's arguments.
 impl fmt::Display for BuildSettings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "-std={}", self.std)?;

@@ -18,14 +18,14 @@ use crate::cuda::Arch;
 use crate::diagnostic::{Code, Error, Finding, IoContext, Result};
 use crate::ptx::Refusal;
 use crate::util::files::{self, Limit};
-use crate::util::text;
+use crate::util::text::{self, Invalid};
 
 const EXAMPLE_PATH: &str = "kernels/saxpy.cu";
 
 pub struct Discovery {
     sources: Vec<Source>,
     scripts: Vec<Script>,
-    /// By a source's stem or a PTX file's.
+    /// The scripts' commands, by the stem of a source or of a PTX file.
     claims: BTreeMap<String, Vec<ScriptCommand>>,
     /// The commands that a README gives.
     instructions: Vec<ScriptCommand>,
@@ -58,12 +58,10 @@ impl Discovery {
         for path in inventory.with_extension("cu") {
             match shell::check_path(path.as_str()) {
                 Ok(()) => sources.push(reader.read(path)),
-                Err(invalid) => findings.push(
-                    Finding::about(Code::InvalidConfig, path, "is left out")
-                        .detail(invalid.problem)
-                        .help(invalid.help)
-                        .warning(),
-                ),
+                Err(Invalid { problem, help }) => {
+                    let finding = Finding::about(Code::InvalidConfig, path, "is left out");
+                    findings.push(finding.detail(problem).help(help).warning());
+                }
             }
         }
         let read = |path: &RelPath| {
@@ -74,17 +72,13 @@ impl Discovery {
             let evidence = Evidence::of(&text::without_encoding(&bytes), needs_link);
             Ok(Found { path: path.clone(), file, evidence })
         };
-        let ptx: Vec<Found> = inventory
-            .with_extension("ptx")
-            .filter(|_| !build_time)
-            .map(read)
-            .collect::<Result<_>>()?;
+        let mut ptx: Vec<Found> = Vec::new();
+        if !build_time {
+            ptx = inventory.with_extension("ptx").map(read).collect::<Result<_>>()?;
+        }
 
-        let stems = sources
-            .iter()
-            .map(|source| source.path.stem())
-            .chain(ptx.iter().map(|found| found.path.stem()))
-            .collect();
+        let paths = sources.iter().map(|source| &source.path).chain(ptx.iter().map(|it| &it.path));
+        let stems = paths.map(RelPath::stem).collect();
         let mut claims: BTreeMap<String, Vec<ScriptCommand>> = BTreeMap::new();
         for (stem, claim) in scripts.iter().flat_map(|script| script.claims(&stems)) {
             claims.entry(stem.to_owned()).or_default().push(claim);
@@ -95,11 +89,8 @@ impl Discovery {
         }
         let paired = ptx.iter().filter_map(|Found { path, file, .. }| {
             let scripted = |source: &RelPath| {
-                claims
-                    .get(source.stem())
-                    .into_iter()
-                    .flatten()
-                    .any(|claim| claim.names(source, path))
+                let mut commands = claims.get(source.stem()).into_iter().flatten();
+                commands.any(|claim| claim.names(source, path))
             };
             let possible = sources.iter().filter(|source| {
                 !ruled_out.iter().any(|(output, tried)| output == path && *tried == source.path)
@@ -116,37 +107,32 @@ impl Discovery {
             }
         }
         let needs_example = outputs.is_empty();
-        if let (true, [first, ..]) = (needs_example, &ptx[..]) {
-            let problem = format!(
-                "there is PTX here, such as {}, but no .cu file that makes any of it",
-                first.path
-            );
-            return Err(Finding::statement(Code::Usage, problem)
-                .details(namesake_note(&first.path, &sources))
-                .details(inventory.skipped.iter().map(Finding::headline))
-                .help("run `init` in a folder above both, and if you give it paths, name the sources too; for PTX with no source, `ptxbuild check PATH --max-ptx-version 8.7` needs no configuration")
-                .into());
-        }
         if needs_example {
+            if let Some(Found { path, .. }) = ptx.first() {
+                let problem = format!(
+                    "there is PTX here, such as {path}, but no .cu file that makes any of it"
+                );
+                let help = "run `init` in a folder above both, and if you give it paths, \
+                    name the sources too; for PTX with no source, \
+                    `ptxbuild check PATH --max-ptx-version 8.7` needs no configuration";
+                let finding = Finding::statement(Code::Usage, problem).help(help);
+                let skipped = inventory.skipped.iter().map(Finding::headline);
+                return Err(finding.details(namesake_note(path, &sources)).details(skipped).into());
+            }
             let example = unused(inventory, RelPath::root().join(EXAMPLE_PATH));
-            outputs.push((
-                unused(inventory, RelPath::root().join(&format!("ptx/{}.ptx", example.stem()))),
-                example.clone(),
-            ));
+            let output = RelPath::root().join(&format!("ptx/{}.ptx", example.stem()));
             sources.push(reader.read(&example));
+            outputs.push((unused(inventory, output), example));
         }
-        reader.share_folders(
-            &mut sources,
-            &outputs.iter().map(|(_, source)| source.clone()).collect(),
-        );
+        let used = outputs.iter().map(|(_, source)| source.clone()).collect();
+        reader.share_folders(&mut sources, &used);
         Ok(Self { sources, scripts, claims, instructions, ptx, outputs, needs_example, findings })
     }
 
     /// `arch` is for outputs that have no target to keep.
     pub fn subjects(&self, arch: Option<Arch>) -> Vec<Subject<'_>> {
-        let usual = most_common(
-            self.ptx.iter().filter_map(|found| Some(found.file.interface.as_ref().ok()?.target)),
-        );
+        let interfaces = self.ptx.iter().filter_map(|found| found.file.interface.as_ref().ok());
+        let usual = most_common(interfaces.map(|interface| interface.target));
         let subjects = self.outputs.iter().filter_map(|(path, source)| {
             let source = self.sources.iter().find(|known| known.path == *source)?;
             let found = self.ptx.iter().find(|found| found.path == *path);
@@ -160,10 +146,8 @@ impl Discovery {
             }
             let mentioned = if claims.is_empty() { self.mentioned_for(source) } else { Vec::new() };
             // Commands for a source's other architectures say nothing of this file.
-            if claims.iter().any(|claim| claim.arch == target) {
-                claims.retain(|claim| {
-                    claim.arch.is_none() || claim.arch == target || target.is_none()
-                });
+            if target.is_some() && claims.iter().any(|claim| claim.arch == target) {
+                claims.retain(|claim| claim.arch.is_none() || claim.arch == target);
             }
             let scripted = claims.iter().find_map(|claim| claim.arch);
             let committed = readable.map(|(Found { file, evidence, .. }, interface)| Committed {
@@ -180,13 +164,8 @@ impl Discovery {
 
     fn claims_for(&self, source: &RelPath, output: Option<&RelPath>) -> Vec<ScriptCommand> {
         let of = |path: &RelPath| -> Vec<ScriptCommand> {
-            self.claims
-                .get(path.stem())
-                .into_iter()
-                .flatten()
-                .filter(|claim| claim.covers(source, output))
-                .cloned()
-                .collect()
+            let claims = self.claims.get(path.stem()).into_iter().flatten();
+            claims.filter(|claim| claim.covers(source, output)).cloned().collect()
         };
         // A script may go by the output's name, as make does, or by the source's.
         let by_output =
@@ -211,16 +190,16 @@ impl Discovery {
         let is_built_on_windows = !self.ptx.is_empty()
             && claims().next().is_some()
             && claims().all(ScriptCommand::is_for_windows);
-        let of_host = if is_built_on_windows { Standard::CPP14 } else { Standard::CPP17 };
+        let compiler_default = if is_built_on_windows { Standard::CPP14 } else { Standard::CPP17 };
         let switches: BTreeSet<_> = self.scripts.iter().flat_map(Script::switches).collect();
         Hints {
             given,
-            std: most_common(claims().map(|claim| claim.std)).flatten().unwrap_or(of_host),
+            std: most_common(claims().map(|claim| claim.std)).flatten().unwrap_or(compiler_default),
             switches: switches.into_iter().collect(),
         }
     }
 
-    /// For PTX that was left without a source.
+    /// Says why `ptx` was left without a source, if a source has its name.
     pub fn namesake_note(&self, ptx: &RelPath) -> Option<String> {
         namesake_note(ptx, &self.sources)
     }
@@ -279,11 +258,8 @@ fn refuse_to_duplicate(inventory: &ProjectFiles, outputs: &[(RelPath, RelPath)])
         });
         if let Some(ptx) = in_the_way.or_else(namesake) {
             let problem = format!("{source} seems to make {ptx}, which init was told to pass over");
-            return Err(Error::new(
-                Code::Usage,
-                problem,
-                "give init both the source and its PTX, or leave out both",
-            ));
+            let help = "give init both the source and its PTX, or leave out both";
+            return Err(Error::new(Code::Usage, problem, help));
         }
     }
     Ok(())

@@ -142,7 +142,7 @@ impl<'a> ProjectFiles<'a> {
         if is_aside { &mut self.set_aside } else { &mut self.files }.insert(path);
     }
 
-    /// Only those in the scope.
+    /// The files in the scope that have this extension.
     pub fn with_extension(&self, extension: &str) -> impl Iterator<Item = &RelPath> {
         self.files
             .iter()

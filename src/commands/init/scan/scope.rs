@@ -85,8 +85,8 @@ fn pattern(root: &Path, typed: &str) -> Result<Glob> {
 fn fix(root: &Path, pattern: &Glob, found: &BTreeSet<RelPath>) -> String {
     let typed = RelPath::root().join(pattern.as_str());
     if typed.under(root).exists() {
-        return "name the folders of the sources and of the PTX; name a file itself if git ignores it"
-            .to_owned();
+        let ignored = "name a file itself if git ignores it";
+        return format!("name the folders of the sources and of the PTX; {ignored}");
     }
     let anywhere = format!("**/{typed}");
     if anywhere.parse::<Glob>().is_ok_and(|glob| found.iter().any(|path| glob.covers(path))) {

@@ -14,7 +14,7 @@ fn skipped(root: &Path, path: &Path, why: impl Into<String>, help: &str) -> Find
         .warning()
 }
 
-/// For what stopped the walk of a folder.
+/// The finding about what stopped the walk of a folder.
 pub fn unreadable(root: &Path, mut error: &ignore::Error) -> Finding {
     let mut place = root;
     loop {

@@ -15,7 +15,7 @@ pub struct Source {
     pub path: RelPath,
     /// The identifiers of the file itself.
     pub words: BTreeSet<String>,
-    /// Those of its headers.
+    /// The words in the source's headers.
     pub header_words: BTreeSet<String>,
     /// Whether macros may make names that stand nowhere in the text.
     pub pastes_names: bool,

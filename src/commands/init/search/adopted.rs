@@ -24,11 +24,11 @@ pub struct Adopted {
     pub settings: BuildSettings,
     pub toolchain: Pinned,
     pub assemble: bool,
-    /// From the committed file's header.
+    /// The ISA that the committed file's header gives.
     pub isa: Option<Isa>,
     pub build: Option<NvccVersion>,
     pub proof: Proof,
-    /// Those that it has after `rebuild`. With neither PTX nor a compile to go by, all its source's words.
+    /// The entries after `rebuild`. With neither PTX nor a compile to go by, they are all its source's words.
     pub entries: Vec<String>,
     pub differing_entries: Vec<String>,
     /// Whether `rebuild` will give it other entry points.
@@ -42,7 +42,7 @@ pub enum Proof {
     Reproduced,
     /// The toolkit that made it gives something else.
     NotReproduced,
-    /// That toolkit is not at hand.
+    /// The toolkit that made it is not at hand.
     Unverified,
     /// There is no PTX to go by.
     New,

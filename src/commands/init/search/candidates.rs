@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::cuda::{Arch, Isa, Pin, Release};
 use crate::diagnostic::{Code, Error, Result};
 
-/// For when no toolkit that made the files can be had, and none here serves. It builds everything from sm_50 to sm_120.
+/// The release to pin when no toolkit that made the files can be had, and none here serves.
+/// It builds everything from sm_50 to sm_120.
 const FALLBACK: Release = Release::new(12, 8);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +27,7 @@ pub struct PinOptions {
 #[derive(Default)]
 pub struct Supply {
     pub at_hand: BTreeSet<Release>,
-    /// Those that `--install` has tried in vain.
+    /// The releases that `--install` has tried in vain.
     pub failed: BTreeSet<Release>,
 }
 
@@ -62,7 +63,7 @@ pub fn builds(in_use: &InUse, pinned: Pinned, arch: Arch) -> bool {
 pub struct Candidates<'a> {
     in_use: &'a InUse,
     supply: &'a Supply,
-    /// Those that made files and can be had.
+    /// The toolkits that made files and can be had.
     pub used: Vec<Pinned>,
     pub unused: Vec<Pinned>,
 }
@@ -70,12 +71,8 @@ pub struct Candidates<'a> {
 impl<'a> Candidates<'a> {
     pub fn new(in_use: &'a InUse, supply: &'a Supply, ceiling: Option<Isa>) -> Self {
         let known = Release::published().rev().filter(|it| is_in_archives(*it));
-        let releases = supply
-            .at_hand
-            .iter()
-            .copied()
-            .chain(ceiling.is_none().then_some(FALLBACK))
-            .chain(known);
+        let fallback = ceiling.is_none().then_some(FALLBACK);
+        let releases = supply.at_hand.iter().copied().chain(fallback).chain(known);
         let unused = releases.map(Pin::Release).filter_map(Pinned::of).collect();
         let mut candidates = Self { in_use, supply, used: Vec::new(), unused };
         candidates.used = in_use.keys().copied().filter(|it| candidates.can_be_had(*it)).collect();
@@ -115,13 +112,11 @@ impl<'a> Candidates<'a> {
         {
             return Ok(*oldest);
         }
-        used.into_iter().chain(unused).min_by_key(misses).ok_or_else(|| {
-            Error::new(
-                Code::Usage,
-                "no CUDA that is here, or that can be installed, emits so old an ISA",
-                "raise the limit to ISA 7.4 (driver 470) or more, or name such a toolkit in PTXBUILD_CUDA_PATHS",
-            )
-        })
+        let problem = "no CUDA that is here, or that can be installed, emits so old an ISA";
+        let help = "raise the limit to ISA 7.4 (driver 470) or more, \
+                    or name such a toolkit in PTXBUILD_CUDA_PATHS";
+        let best = used.into_iter().chain(unused).min_by_key(misses);
+        best.ok_or_else(|| Error::new(Code::Usage, problem, help))
     }
 }
 
@@ -140,18 +135,14 @@ pub fn asked_for(
     }
     let seen = in_use.keys().find(|used| used.pin.release() == pin.release()).map(|used| used.isa);
     let isa = pin.release().isa().or(seen).or(ceiling).ok_or_else(|| {
-        Error::new(
-            Code::Usage,
-            format!("ptxbuild does not know which PTX ISA CUDA {pin} emits"),
-            "check the version, or add --max-ptx-version",
-        )
+        let problem = format!("ptxbuild does not know which PTX ISA CUDA {pin} emits");
+        Error::new(Code::Usage, problem, "check the version, or add --max-ptx-version")
     })?;
-    match ceiling.filter(|ceiling| *ceiling < isa) {
-        None => Ok(Pinned { isa, pin }),
-        Some(ceiling) => Err(Error::new(
-            Code::Usage,
-            format!("CUDA {pin} emits PTX ISA {isa}, which is above the ceiling of {ceiling}"),
-            "choose an older --cuda, or leave it out and let the ISA limit decide",
-        )),
+    if let Some(ceiling) = ceiling.filter(|ceiling| *ceiling < isa) {
+        let problem =
+            format!("CUDA {pin} emits PTX ISA {isa}, which is above the ceiling of {ceiling}");
+        let help = "choose an older --cuda, or leave it out and let the ISA limit decide";
+        return Err(Error::new(Code::Usage, problem, help));
     }
+    Ok(Pinned { isa, pin })
 }

@@ -18,7 +18,7 @@ pub enum Obstacle {
 }
 
 impl Obstacle {
-    /// For kernels.toml. It says nothing of "the pin", which may move.
+    /// The `reason` to write in kernels.toml. It says nothing of "the pin", which may move.
     pub fn reason(&self) -> String {
         match self {
             Self::Arch(arch, release) => who_cannot_build(*arch, *release),
@@ -39,50 +39,42 @@ impl Obstacle {
     pub fn finding(&self, path: &RelPath, fate: &str, usable_arch: Arch) -> Finding {
         const NAME_THE_FOLDER: &str =
             "to have it built, name the headers' folder: run init again with `--force -I DIR`";
+        const FIX_IT: &str = "to have it built, fix the source, \
+            or run init again with `--force` and the `--flag` or `--cuda` that it needs";
         match self {
             Self::Arch(_, release) => {
                 let problem = format!("{fate}, because CUDA {release} cannot build its target");
-                Finding::about(Code::UnsupportedArch, path, problem).detail(self.reason()).help(format!(
-                    "to have it built for other GPUs instead, run init again with `--force --arch {usable_arch}`"
-                ))
+                let again = format!("run init again with `--force --arch {usable_arch}`");
+                let help = format!("to have it built for other GPUs instead, {again}");
+                Finding::about(Code::UnsupportedArch, path, problem)
+                    .detail(self.reason())
+                    .help(help)
             }
             Self::Compile(failure, release) => {
                 let what = match failure.code {
                     Code::AssembleFailed => "it does not assemble",
                     _ => "its source does not compile",
                 };
-                let help = match missing_header(failure) {
-                    Some(_) => NAME_THE_FOLDER,
-                    None => {
-                        "to have it built, fix the source, or run init again with `--force` and the `--flag` or `--cuda` that it needs"
-                    }
-                };
-                let finding = Finding::about(
-                    failure.code,
-                    path,
-                    format!("{fate}, because {what} with CUDA {release}"),
-                )
-                .details(telling_lines(failure))
-                .help(help);
-                finding.of_the_same_compile(failure)
+                let help = if missing_header(failure).is_some() { NAME_THE_FOLDER } else { FIX_IT };
+                let problem = format!("{fate}, because {what} with CUDA {release}");
+                let finding = Finding::about(failure.code, path, problem).help(help);
+                finding.details(telling_lines(failure)).of_the_same_compile(failure)
             }
-            Self::NoOptix => Finding::about(
-                Code::CompileFailed,
-                path,
-                format!("{fate}, because its source needs OptiX's headers"),
-            )
-            .help(NAME_THE_FOLDER),
+            Self::NoOptix => {
+                let problem = format!("{fate}, because its source needs OptiX's headers");
+                Finding::about(Code::CompileFailed, path, problem).help(NAME_THE_FOLDER)
+            }
         }
     }
 }
 
-/// From the first error on, since warnings may come before it.
+/// The compiler's lines from the first error on, since warnings may come before it.
 fn telling_lines(failure: &Finding) -> impl Iterator<Item = &String> {
     let first = failure.details.iter().position(|line| line.contains("error")).unwrap_or(0);
     failure.details.iter().skip(first).take(MOST_COMPILER_LINES)
 }
 
-/// A fact about releases, of which `release` is one.
+/// Says which releases cannot build `arch`. `release` is one of them.
 pub fn who_cannot_build(arch: Arch, release: Release) -> String {
     match (arch.first_release(), arch.dropped_in()) {
         (_, Some(dropped)) if dropped <= release => {

@@ -8,7 +8,7 @@ use crate::commands::init::hints::subject::Subject;
 use crate::cuda::{Arch, Isa, Pin};
 use crate::diagnostic::{Code, Error, Result};
 
-/// The oldest that every current toolkit builds.
+/// The oldest architecture that every current toolkit builds.
 pub const USUAL_ARCH: Arch = Arch::plain(75);
 
 #[derive(Debug)]
@@ -17,7 +17,7 @@ pub struct Proposal {
     pub ceiling: Isa,
     /// For each architecture that the main toolkit cannot build, one that can.
     pub others: BTreeMap<Arch, Pinned>,
-    /// Those for which there is no such toolkit.
+    /// The architectures that no toolkit can build.
     pub unbuildable: BTreeSet<Arch>,
     /// One that the main toolkit builds: that of `--arch`, or else the nearest above the unbuildable.
     pub usable_arch: Arch,
@@ -28,9 +28,8 @@ pub struct Proposal {
 impl Proposal {
     pub fn make(subjects: &[Subject], supply: &Supply, asked: PinOptions) -> Result<Self> {
         let mut in_use = InUse::new();
-        for (file, arch) in
-            subjects.iter().filter_map(|subject| Some((subject.committed.as_ref()?, subject.arch)))
-        {
+        for subject in subjects {
+            let (Some(file), arch) = (&subject.committed, subject.arch) else { continue };
             let isa = file.emitted_isa();
             if let Some(release) = file.build.map(|build| build.release).or(isa.release()) {
                 in_use.entry(Pinned { isa, pin: Pin::Release(release) }).or_default().insert(arch);
@@ -58,22 +57,18 @@ impl Proposal {
             let unused =
                 candidates.unused.iter().filter(|other| is_new && candidates.can_be_had(**other));
             let other = candidates.used.iter().chain(unused).find(|it| builds(in_use, **it, arch));
-            match other.filter(|_| asked.arch.is_none()) {
-                Some(other) => drop(others.insert(arch, *other)),
-                None => drop(unbuildable.insert(arch)),
+            match other {
+                Some(other) if asked.arch.is_none() => drop(others.insert(arch, *other)),
+                _ => drop(unbuildable.insert(arch)),
             }
         }
         let usable_arch = match asked.arch {
             Some(arch) if builds(in_use, main, arch) => arch,
             Some(arch) if !unbuildable.is_empty() => {
-                return Err(Error::new(
-                    Code::Usage,
-                    format!(
-                        "--arch {arch}: the toolkit would be CUDA {}, which cannot build it",
-                        main.pin
-                    ),
-                    "name another --arch, or with --cuda a toolkit that builds this one",
-                ));
+                let problem =
+                    format!("the toolkit would be CUDA {}, which cannot build it", main.pin);
+                let help = "name another --arch, or with --cuda a toolkit that builds this one";
+                return Err(Error::new(Code::Usage, format!("--arch {arch}: {problem}"), help));
             }
             _ => {
                 let lowest = unbuildable.first().map_or(USUAL_ARCH.number, |arch| arch.number);
@@ -114,10 +109,8 @@ mod tests {
     ) -> Result<String> {
         let mut in_use = InUse::new();
         for (release, arch) in files {
-            in_use
-                .entry(Pinned::of(release.parse().unwrap()).unwrap())
-                .or_default()
-                .insert(arch.parse().unwrap());
+            let pinned = Pinned::of(release.parse().unwrap()).unwrap();
+            in_use.entry(pinned).or_default().insert(arch.parse().unwrap());
         }
         let archs = in_use.values().flatten().copied().collect();
         let asked = PinOptions {

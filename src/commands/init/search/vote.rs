@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// Of equally common items, the first.
+/// The most common item. The first wins a tie.
 pub fn most_common<T: Ord>(items: impl IntoIterator<Item = T>) -> Option<T> {
     let mut counts = BTreeMap::new();
     for (place, item) in items.into_iter().enumerate() {

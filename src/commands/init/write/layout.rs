@@ -40,20 +40,15 @@ fn templates(file: &Adopted, name: &str) -> Vec<String> {
         folders.push("{dir}".to_owned());
     }
     folders.extend(below(&folder, &home).map(|rest| format!("{{dir}}/{rest}")));
-    folders.extend(
-        folder.as_str().strip_suffix(&format!("/{home}")).map(|top| format!("{top}/{{dir}}")),
-    );
+    let top = folder.as_str().strip_suffix(&format!("/{home}"));
+    folders.extend(top.map(|top| format!("{top}/{{dir}}")));
     if home != RelPath::root() {
         folders.extend(below(&folder, &home.parent()).map(|rest| format!("{{dir}}/../{rest}")));
     }
-    let Some((before, after)) = file
-        .path
-        .file_name()
-        .split_once(name)
-        .filter(|_| is_plain(file.path.in_out().unwrap_or(file.path.as_str())))
-    else {
+    let Some((before, after)) = file.path.file_name().split_once(name) else { return Vec::new() };
+    if !is_plain(file.path.in_out().unwrap_or(file.path.as_str())) {
         return Vec::new();
-    };
+    }
     let literal: Vec<String> =
         folders.iter().map(|folder| format!("{folder}/{before}{{name}}{after}")).collect();
     let general = literal.iter().filter_map(|template| with_any_arch(template, file.arch));
@@ -131,20 +126,13 @@ impl<'a> Layout<'a> {
         let named = files.iter().filter(|file| !placed.contains(&file.path)).map(|file| {
             let stem =
                 file.path.stem().replace(|c: char| !is_plain(c.encode_utf8(&mut [0; 4])), "_");
-            let qualified = format!(
-                "{}_{stem}",
-                file.path.parent().file_name().replace(|c: char| !c.is_alphanumeric(), "_")
-            );
-            let mut names = [stem.clone(), qualified]
-                .into_iter()
-                .chain((2..).map(|number| format!("{stem}_{number}")));
+            let folder =
+                file.path.parent().file_name().replace(|c: char| !c.is_alphanumeric(), "_");
+            let numbered = (2..).map(|number| format!("{stem}_{number}"));
+            let mut names = [stem.clone(), format!("{folder}_{stem}")].into_iter().chain(numbered);
             let name = names.find(|name| taken.insert(name.clone())).unwrap_or_default();
-            PlannedKernel {
-                needs_output: !templates(file, &name).contains(&template),
-                name,
-                file,
-                archs: vec![file.arch],
-            }
+            let needs_output = !templates(file, &name).contains(&template);
+            PlannedKernel { name, file, archs: vec![file.arch], needs_output }
         });
         let named = named.collect();
         let sources = found.iter().map(|kernel| &kernel.file.source).collect();

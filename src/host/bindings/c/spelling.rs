@@ -40,7 +40,7 @@ const ENTRY: &[Form] = &[
 
 pub struct Spelling<'a> {
     pub model: &'a Model<'a>,
-    /// Without the `_` that follows it.
+    /// The prefix lacks the `_` that follows it.
     pub prefix: String,
     identifiers: Identifiers,
     /// A member with the name of a type would hide it in C++.

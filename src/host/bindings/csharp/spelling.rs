@@ -17,7 +17,7 @@ const KEYWORDS: &str = "abstract as base bool break byte case catch char checked
     private protected public readonly ref return sbyte sealed short sizeof stackalloc static string struct switch
     this throw true try typeof uint ulong unchecked unsafe ushort using virtual void volatile while";
 
-/// Those that the file uses, and those that most programs do. Generic types collide with none of ours.
+/// The types that the file or most programs use. Generic types collide with none of ours.
 const TYPES: &str = "ArgumentNullException BFloat16 DevicePointer FieldOffset FieldOffsetAttribute Half
     InlineArray InlineArrayAttribute Int128 Kernels LayoutKind Layouts Match StackAddress StructLayout
     StructLayoutAttribute System UInt128 Unsafe UnscopedRef UnscopedRefAttribute ValueTuple

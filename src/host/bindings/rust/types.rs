@@ -28,7 +28,7 @@ pub fn write(code: &mut Code, spelling: &Spelling) {
     }
 }
 
-/// Not a Rust enum, since the device may store any value.
+/// Writes no Rust enum, since the device may store any value.
 fn enumeration(code: &mut Code, name: &str, scalar: Scalar, values: &[(Name, i128)]) {
     code.lines("#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]\n#[repr(transparent)]");
     put!(code, "pub struct {name}(pub {});", spelling::scalar(scalar));

@@ -33,7 +33,7 @@ pub enum Kind {
 #[derive(Clone, Copy)]
 pub enum Width {
     Narrow,
-    /// As C# stores a `string`.
+    /// This is how C# stores a `string`.
     Utf16,
 }
 

@@ -9,7 +9,7 @@ mod version;
 
 use std::path::PathBuf;
 
-use super::{Compilers, Family, Host, HostCompiler};
+use super::{Compilers, Family, HostCompiler, PreparedCompiler};
 use crate::config::{HostChoice, TOOLCHAINS_FILE};
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::system::Machine;
@@ -63,7 +63,10 @@ pub fn exclusion(compiler: &HostCompiler, choice: &HostChoice) -> Option<String>
     (!pin.accepts(version)).then(|| format!("{} is not msvc = \"{written}\"", compiler.name))
 }
 
-pub fn prepare(machine: &Machine, compiler: &HostCompiler) -> Result<Result<Host, Unusable>> {
+pub fn prepare(
+    machine: &Machine,
+    compiler: &HostCompiler,
+) -> Result<Result<PreparedCompiler, Unusable>> {
     let Some(toolset) = Toolset::of_compiler(&compiler.path) else {
         return Ok(Err(none_found(&HostChoice::default())));
     };
@@ -73,7 +76,7 @@ pub fn prepare(machine: &Machine, compiler: &HostCompiler) -> Result<Result<Host
         variables.extend(setup.others.into_iter().map(|(name, value)| (name.into(), value.into())));
         let spellings = |folder: &PathBuf| [layout::resolve(folder), ansi::spelling(folder)];
         let system_folders = setup.include.iter().flat_map(spellings).collect();
-        Host {
+        PreparedCompiler {
             compiler: HostCompiler { system_folders, ..compiler.clone() },
             arguments: options::for_toolset(compiler.level),
             variables,

@@ -68,7 +68,7 @@ fn ask_vswhere(machine: &Machine) -> Result<Option<Vec<PathBuf>>> {
         .args(["-all", "-prerelease", "-products", "*", "-format", "json", "-utf8"])
         .time_limit(machine.probe_time_limit()?)
         .run()?;
-    let installations = read_instances(&run.stdout).filter(|_| run.succeeded());
+    let installations = if run.succeeded() { read_instances(&run.stdout) } else { None };
     if installations.is_none() {
         machine.progress.detail(&format!("vswhere listed nothing: it {}", run.exit));
     }

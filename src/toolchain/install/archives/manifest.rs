@@ -117,8 +117,8 @@ impl Manifest {
             Listing::deserialize(listing).map_err(|cause| wrong(cause.to_string()))?;
         let bytes = size.as_u64().or_else(|| size.as_str()?.parse().ok());
         let size = bytes.map(Size).ok_or_else(|| wrong(format!("{size} is not a size")))?;
-        let format = ArchiveFormat::of(&path)
-            .filter(|_| is_plain(&path))
+        let format = if is_plain(&path) { ArchiveFormat::of(&path) } else { None };
+        let format = format
             .ok_or_else(|| wrong(format!("`{path}` is no .tar.xz or .zip below the mirror")))?;
         Ok(Archive { component, path, format, sha256, size, headers_only: false })
     }
@@ -143,7 +143,7 @@ mod tests {
 
     use super::*;
 
-    /// In the shape of NVIDIA's, for Linux and Windows.
+    /// A manifest in the shape of NVIDIA's, for Linux and Windows.
     fn manifest(nvcc: &str, components: &str) -> Manifest {
         let mut all = json!({ "release_date": "2025-01-01", "libother": { "linux-x86_64": { "cuda12": {} } } });
         for name in components.split(' ') {

@@ -24,11 +24,9 @@ impl Mirror {
         });
         // The value is not shown, since it may hold a password.
         address.map(Self).ok_or_else(|| {
-            Error::new(
-                Code::Usage,
-                format!("{MIRROR_VARIABLE} is not the http or https address of a folder"),
-                format!("write one like {NVIDIA_ARCHIVES}; a toolkit on disk goes in PTXBUILD_CUDA_PATHS"),
-            )
+            let problem = format!("{MIRROR_VARIABLE} is not the http or https address of a folder");
+            let on_disk = "a toolkit on disk goes in PTXBUILD_CUDA_PATHS";
+            Error::new(Code::Usage, problem, format!("write one like {NVIDIA_ARCHIVES}; {on_disk}"))
         })
     }
 

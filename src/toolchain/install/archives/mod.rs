@@ -126,18 +126,15 @@ fn download(
         })?;
         let (found, expected) = (Hash::from(hasher), archive.sha256);
         if found != expected {
-            return Err(DownloadError::Transient(Invalid::new(
-                format!("its SHA-256 is {found}, but the manifest says {expected}"),
-                "the server's copy is damaged, or something on the way changes it",
-            )));
+            let problem = format!("its SHA-256 is {found}, but the manifest says {expected}");
+            let help = "the server's copy is damaged, or something on the way changes it";
+            return Err(DownloadError::Transient(Invalid::new(problem, help)));
         }
         file.rewind().cannot("read from", folder)?;
         Ok(file)
     };
     server.get(&archive.path, save)?.map_err(|absent| {
-        FetchError::new(
-            format!("{}/{}: {absent}", server.mirror, archive.path),
-            "a mirror needs each archive at the path that its manifest gives",
-        )
+        let help = "a mirror needs each archive at the path that its manifest gives";
+        FetchError::new(format!("{}/{}: {absent}", server.mirror, archive.path), help)
     })
 }

@@ -47,10 +47,8 @@ pub fn unpack(file: File, archive: &Archive, root: &Path) -> Result<(), FetchErr
         Err(UnpackError::Outside) => format!("`{}` could lead outside the toolkit", unpacker.name),
         Err(UnpackError::Damaged(cause)) => cause.to_string(),
     };
-    Err(FetchError::new(
-        format!("{} cannot be unpacked: {problem}", archive.path),
-        "it has the hash that its manifest gives, so tell whoever keeps the server",
-    ))
+    let help = "it has the hash that its manifest gives, so tell whoever keeps the server";
+    Err(FetchError::new(format!("{} cannot be unpacked: {problem}", archive.path), help))
 }
 
 fn damaged(cause: impl Into<io::Error>) -> UnpackError {

@@ -159,8 +159,8 @@ impl Script {
         let mut steps: Vec<ScriptStep> = Vec::new();
         for (line, scope) in self.lines.iter().zip(scopes) {
             let called = functions.get(line.text.split([' ', '(']).next().unwrap_or_default());
+            let called = if line.text.contains("()") { None } else { called };
             let call = called
-                .filter(|_| !line.text.contains("()"))
                 .map(|body| format!("{body} {} {UNKNOWN_FLAGS}", line.text.replace('(', " ")));
             let is_call = call.is_some();
             let command = Some(call.unwrap_or(line.text.clone()))
@@ -267,7 +267,7 @@ impl ScriptCommand {
         fits(&self.source, source) && output.is_none_or(|output| fits(&self.output, output))
     }
 
-    /// Whether it spells out both.
+    /// Whether the command spells out both the source and the output.
     pub fn names(&self, source: &RelPath, output: &RelPath) -> bool {
         self.source.is_some() && self.output.is_some() && self.covers(source, Some(output))
     }

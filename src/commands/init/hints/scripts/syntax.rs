@@ -162,8 +162,8 @@ impl ScriptVariables {
     /// Replaces `$a`, `${a}`, `${a[@]}`, `$(a)`, `@a`, `%a%` and `!a!`. Unknown ones stay.
     pub fn expand(&self, text: &str) -> String {
         let (mut expanded, mut rest) = (String::new(), text);
-        while let Some(at) =
-            rest.find(['$', '%', '!', '@']).filter(|_| expanded.len() < LONGEST_EXPANSION)
+        while expanded.len() < LONGEST_EXPANSION
+            && let Some(at) = rest.find(['$', '%', '!', '@'])
         {
             let (sigil, after) = rest[at..].split_at(1);
             let (inner, closer) = match (sigil, after.strip_prefix(['{', '('])) {
