@@ -62,11 +62,10 @@ fn with_libraries(pin: Pin, toolchains: &Toolchains) -> Wanted {
 fn install_one(machine: &Machine, wanted: &Wanted, offline: bool) -> Result<Installed> {
     match install::already_installed(machine, wanted)? {
         Some(installed) => Ok(installed),
-        None if offline => Err(Error::new(
-            Code::InstallFailed,
-            format!("{wanted} is not installed, and --offline was given"),
-            install::by_hand(wanted),
-        )),
+        None if offline => {
+            let problem = format!("{wanted} is not installed, and --offline was given");
+            Err(Error::new(Code::InstallFailed, problem, install::by_hand(wanted)))
+        }
         None => install::install(machine, wanted),
     }
 }

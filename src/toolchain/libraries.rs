@@ -96,12 +96,11 @@ pub fn installed_in(folder: &Path) -> Vec<Library> {
 
 /// Why a toolkit of the right version does not match.
 pub fn lacking(missing: &[Library], pin: Pin) -> Unusable {
-    Unusable::new(
-        format!("lacks the headers of {}, which `libraries` asks for", text::join(missing, ", ")),
-        format!(
-            "run `ptxbuild toolchain install {pin}`, which fetches a toolkit that has them; or add them to this one, the way it was installed"
-        ),
-    )
+    let missing = text::join(missing, ", ");
+    let fetch =
+        format!("run `ptxbuild toolchain install {pin}`, which fetches a toolkit that has them");
+    let help = format!("{fetch}; or add them to this one, the way it was installed");
+    Unusable::new(format!("lacks the headers of {missing}, which `libraries` asks for"), help)
 }
 
 /// Gives a failed compile the fix, if its `messages` say that it missed a library's header.

@@ -209,11 +209,8 @@ impl<'a> Comparison<'a> {
                         format!("{label} and {} traded places", new[was_at].label(was_at))
                     }));
                 } else if is_only_reordered {
-                    reasons.push(format!(
-                        "{label} moved from place {} to {}",
-                        was_at + 1,
-                        is_at + 1
-                    ));
+                    let (from, to) = (was_at + 1, is_at + 1);
+                    reasons.push(format!("{label} moved from place {from} to {to}"));
                 }
             }
             let before = &old[was_at];

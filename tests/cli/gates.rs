@@ -262,7 +262,8 @@ fn one_project_can_mix_toolchains_architectures_and_variants() {
         "kernels.toml",
         "[[override]]\nkernels = ['n*']\ntoolchain = 'new'\n\
          arch = ['sm_100f', 'sm_121a']\nmin-driver = 590\n\
-         [[kernel]]\nname = 'wide'\nsource = 'gpu/a.cu'\narch = 80\noutput = 'wide.ptx'\nflags = '-Da=wide'\n",
+         [[kernel]]\nname = 'wide'\nsource = 'gpu/a.cu'\narch = 80\n\
+         output = 'wide.ptx'\nflags = '-Da=wide'\n",
     );
     project.json("rebuild").ok().finds(&[]);
     assert_eq!(

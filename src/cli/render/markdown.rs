@@ -3,16 +3,13 @@
 use super::{Block, Report};
 use crate::diagnostic::group;
 use crate::diagnostic::plain::printable;
+use crate::util::text;
 
 pub fn render(report: &Report) -> String {
     let mut paragraphs: Vec<String> = report.blocks.iter().map(block).collect();
     for group in group::by_cause(&report.findings, report.length) {
-        paragraphs.push(format!(
-            "**{}** `{}`: {}",
-            group.severity,
-            group.code.name(),
-            escape(&group.headline)
-        ));
+        let (code, headline) = (group.code.name(), escape(&group.headline));
+        paragraphs.push(format!("**{}** `{code}`: {headline}", group.severity));
         if !group.lines.is_empty() {
             paragraphs.push(fenced("text", group.lines.iter().map(String::as_str)));
         }
@@ -36,10 +33,7 @@ fn block(block: &Block) -> String {
             let mut header = header.clone();
             header.resize(columns, String::new());
             let top = [row(&header), "|---".repeat(columns) + "|"];
-            top.into_iter()
-                .chain(rows.iter().map(|cells| row(cells)))
-                .collect::<Vec<_>>()
-                .join("\n")
+            text::join(top.into_iter().chain(rows.iter().map(|cells| row(cells))), "\n")
         }
     }
 }

@@ -79,7 +79,7 @@ pub fn printable(text: &str, special: &[char]) -> String {
     shown
 }
 
-/// With `\uXXXX` for all that is not ASCII, as C# and JSON read it.
+/// `text` with `\uXXXX` for all that is not ASCII, as C# and JSON read it.
 pub fn utf16_escaped(text: &str) -> String {
     let mut escaped = String::new();
     for unit in text.encode_utf16() {

@@ -114,13 +114,11 @@ fn nothing_seen(host: &HostCode, files: usize) -> Finding {
     let line = host.place.line();
     let calls = text::join(function_names(host).map(|name| format!("`{name}`")), " or ");
     let problem = format!("the [[host]] table at {KERNELS_FILE}:{line} checks nothing");
+    let files = text::count(files, "file");
     Finding::statement(Code::Skipped, problem)
         .at(KERNELS_FILE)
         .on_line(line)
-        .detail(format!(
-            "in its {}, no call of {calls} names an entry with a string literal",
-            text::count(files, "file")
-        ))
+        .detail(format!("in its {files}, no call of {calls} names an entry with a string literal"))
         .help("correct `files` or `lookups`; if the names go through a wrapper, list that function")
         .warning()
 }

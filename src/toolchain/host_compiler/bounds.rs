@@ -58,11 +58,8 @@ impl Bounds {
             Family::Msvc => format!("MSVC {} (_MSC_VER {level})", msvc::toolset_of(*level)),
         };
         if compiler.level > *range.end() {
-            Some(format!(
-                "{} is too new: this toolkit supports up to {}",
-                compiler.name,
-                named(range.end())
-            ))
+            let newest = named(range.end());
+            Some(format!("{} is too new: this toolkit supports up to {newest}", compiler.name))
         } else {
             (compiler.level < *range.start()).then(|| {
                 format!("{} is too old: this toolkit needs {}", compiler.name, named(range.start()))

@@ -25,9 +25,6 @@ pub fn elsewhere(wanted: &Wanted) -> String {
 
 /// Exactly what to do where ptxbuild may not install.
 pub fn by_hand(wanted: &Wanted) -> String {
-    format!(
-        "with a network, run `ptxbuild toolchain install {}`; or {}",
-        wanted.pin,
-        elsewhere(wanted)
-    )
+    let (pin, otherwise) = (wanted.pin, elsewhere(wanted));
+    format!("with a network, run `ptxbuild toolchain install {pin}`; or {otherwise}")
 }

@@ -4,6 +4,7 @@ mod diagnosis;
 mod headers;
 mod log;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -50,11 +51,8 @@ pub fn identify(machine: &Machine, nvcc: &Path) -> Result<Result<NvccVersion, Un
     let Some(build) = build else {
         let what =
             if run.succeeded() { "printed no version".to_owned() } else { run.exit.to_string() };
-        return Ok(Err(failure(
-            format!("a stub, or broken: `nvcc --version` {what}"),
-            &run,
-            "remove it, or reinstall that toolkit",
-        )));
+        let problem = format!("a stub, or broken: `nvcc --version` {what}");
+        return Ok(Err(failure(problem, &run, "remove it, or reinstall that toolkit")));
     };
     // A wrapper script may lead to another toolkit tomorrow, without changing itself.
     if nvcc.with_file_name("nvcc.profile").is_file() {
@@ -78,12 +76,8 @@ pub fn probe(
     }
     machine.progress.detail(&format!("probing {} with {}", nvcc.display(), prepared.compiler.name));
     let archs = listed_archs(&ask(machine, nvcc, "--help")?.text());
-    let arch = archs
-        .iter()
-        .copied()
-        .find(|arch| arch.number >= 75)
-        .or(archs.first().copied())
-        .unwrap_or(Arch::plain(75));
+    let recent = archs.iter().find(|arch| arch.number >= 75);
+    let arch = recent.or(archs.first()).copied().unwrap_or(Arch::plain(75));
     let probe = Probe { machine, nvcc, prepared, arch };
     let first = match probe.compile()? {
         Ok(first) => first,
@@ -121,24 +115,16 @@ pub fn probe(
         .run()?;
     if !run.succeeded() {
         machine.check_scratch_room(&run.text())?;
-        return Ok(Err(Unusable {
-            isa: Some(isa),
-            ..failure(format!("its ptxas {}", run.exit), &run, REINSTALL)
-        }));
+        let unusable = failure(format!("its ptxas {}", run.exit), &run, REINSTALL);
+        return Ok(Err(Unusable { isa: Some(isa), ..unusable }));
     }
     let folders = facts.include_folders.iter().chain(&facts.shared_folder);
     let headers = folders.flat_map(|folder| headers::ALWAYS_READ.map(|name| folder.join(name)));
-    let programs = [
-        nvcc.to_owned(),
-        nvcc.with_file_name("nvcc.profile"),
-        facts.ptxas.clone(),
-        prepared.compiler.path.clone(),
-    ];
-    machine.remember(
-        &key,
-        &facts,
-        programs.into_iter().chain(log.program("cicc", nvcc)).chain(headers),
-    );
+    let programs =
+        [nvcc, &nvcc.with_file_name("nvcc.profile"), &facts.ptxas, &prepared.compiler.path]
+            .map(Path::to_owned);
+    let watched = programs.into_iter().chain(log.program("cicc", nvcc)).chain(headers);
+    machine.remember(&key, &facts, watched);
     Ok(Ok(facts))
 }
 
@@ -164,13 +150,8 @@ impl Probe<'_> {
         fs::write(&source, SOURCE).cannot("write", &source)?;
         let command = self.prepared.nvcc_command(self.nvcc, folder.path()).cwd(folder.path());
         let command = command.args(["-v", "-ptx", &format!("-arch={}", self.arch.compute_name())]);
-        let command = command.args([
-            "-Xcudafe",
-            "--orig_src_path_name=probe.cu",
-            "probe.cu",
-            "-o",
-            "probe.ptx",
-        ]);
+        let command = command.args(["-Xcudafe", "--orig_src_path_name=probe.cu"]);
+        let command = command.args(["probe.cu", "-o", "probe.ptx"]);
         let run = command.time_limit(self.machine.probe_time_limit()?).run()?;
         if !run.succeeded() {
             self.machine.check_scratch_room(&run.text())?;
@@ -234,9 +215,6 @@ fn mismatch(claimed: NvccVersion, compiled: &ProbeOutput) -> Option<String> {
 fn listed_archs(help: &str) -> Vec<Arch> {
     let quoted =
         help.split('\'').filter(|word| word.starts_with("compute_") && !word.contains([' ', ',']));
-    quoted
-        .filter_map(|word| word.parse().ok())
-        .collect::<std::collections::BTreeSet<_>>()
-        .into_iter()
-        .collect()
+    let archs: BTreeSet<Arch> = quoted.filter_map(|word| word.parse().ok()).collect();
+    archs.into_iter().collect()
 }

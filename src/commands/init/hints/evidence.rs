@@ -94,6 +94,7 @@ impl Evidence {
         let exports = has_line(".visible .func", "") || has_line(".visible .global", "");
         let imports =
             needs_link || has_line(".extern .global", "") || has_line(".extern .const", "");
+        let mut words = ptx.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         Self {
             math: [ftz, fmad, precision(&["div", "rcp"], "full"), precision(&["sqrt"], "approx")],
             approximates: any(&[], &["approx"]),
@@ -101,9 +102,7 @@ impl Evidence {
             is_debug,
             has_asserts: ptx.contains("__assertfail"),
             is_relocatable: imports || (exports && !is_debug),
-            is_optix: ptx
-                .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-                .any(is_optix_word),
+            is_optix: words.any(is_optix_word),
         }
     }
 
@@ -136,9 +135,8 @@ impl Evidence {
             for flips in 0..16 {
                 let is_flipped = |at: usize| flips >> at & 1 == 1;
                 if (0..4).all(|at| !is_flipped(at) || self.math[at] != Clue::Irrelevant) {
-                    all.push(
-                        base.with(std::array::from_fn(|at| base.values()[at] != is_flipped(at))),
-                    );
+                    let values = std::array::from_fn(|at| base.values()[at] != is_flipped(at));
+                    all.push(base.with(values));
                 }
             }
         }
@@ -151,10 +149,9 @@ impl Evidence {
 
     /// `flags`, corrected by what the file shows. `source_asserts` says whether it could show asserts.
     pub fn correct(&self, flags: &KnownFlags, source_asserts: bool) -> KnownFlags {
-        let math = Some(flags.math())
-            .filter(|math| self.doubts(*math) == 0)
-            .or(self.maths().first().copied());
-        let mut flags = flags.with_math(math.unwrap_or(flags.math()));
+        let given = flags.math();
+        let likelier = if self.doubts(given) > 0 { self.maths().first().copied() } else { None };
+        let mut flags = flags.with_math(likelier.unwrap_or(given));
         flags.set(KnownFlag::known(DEBUG), self.is_debug);
         flags.set(KnownFlag::known(LINE_INFO), self.has_line_info && !self.is_debug);
         if self.has_asserts || source_asserts {

@@ -92,12 +92,8 @@ impl KnownFlag {
         let text = if let Some(own) = find(&PLAIN) {
             own.to_owned()
         } else if let Some(own) = find(&WITH_VALUE) {
-            format!(
-                "{own}={}",
-                value
-                    .or_else(next)
-                    .filter(|value| value.bytes().all(|byte| byte.is_ascii_alphanumeric()))?
-            )
+            let is_word = |value: &&str| value.bytes().all(|byte| byte.is_ascii_alphanumeric());
+            format!("{own}={}", value.or_else(next).filter(is_word)?)
         } else if name == "D" || name == "define-macro" {
             format!("-D{}", value.or_else(next)?)
         } else {

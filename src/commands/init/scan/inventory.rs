@@ -31,7 +31,7 @@ const MARKERS: [&str; 8] = [
 pub struct ProjectFiles<'a> {
     pub root: &'a Path,
     pub scope: &'a Scope,
-    /// Also those beyond the scope, where headers and scripts may lie.
+    /// The files include those beyond the scope, where headers and scripts may lie.
     pub files: BTreeSet<RelPath>,
     /// What git tracks in hidden folders and in those named like a build's.
     pub set_aside: BTreeSet<RelPath>,
@@ -66,16 +66,13 @@ impl<'a> ProjectFiles<'a> {
         // Git never ignores what it tracks, as when PTX was added by force. Without git the walk must do.
         let tracked = in_repository.then(|| Git::open(environment, root)?.tracked(&[]));
         interrupt::check()?;
-        tracked
-            .into_iter()
-            .flatten()
-            .flatten()
-            .for_each(|path| inventory.add_tracked(RelPath::root().join(&path)));
+        for path in tracked.into_iter().flatten().flatten() {
+            inventory.add_tracked(RelPath::root().join(&path));
+        }
         if inventory.with_extension("ptx").next().is_none() {
             // Then such a folder is where this project commits its PTX.
-            inventory.files.extend(
-                inventory.set_aside.iter().filter(|path| path.has_extension("ptx")).cloned(),
-            );
+            let ptx = inventory.set_aside.iter().filter(|path| path.has_extension("ptx"));
+            inventory.files.extend(ptx.cloned());
         }
         scope.check(root, &inventory.files)?;
         inventory.skipped.dedup();
@@ -87,18 +84,16 @@ impl<'a> ProjectFiles<'a> {
     }
 
     fn walk(&mut self, start: &Path, in_repository: bool) {
+        let is_projects_own = |folder: &ignore::DirEntry| {
+            !is_passed_over(&folder.file_name().to_string_lossy()) && !is_marked(folder.path())
+        };
         // An unpacked archive has no repository, yet its .gitignore still tells what is generated.
         let walk = ignore::WalkBuilder::new(start)
             .ignore(false)
             .parents(in_repository)
             .require_git(in_repository)
             .sort_by_file_name(Ord::cmp)
-            .filter_entry(|entry| {
-                let is_folder = entry.path().is_dir();
-                !is_folder
-                    || !(is_passed_over(&entry.file_name().to_string_lossy())
-                        || is_marked(entry.path()))
-            })
+            .filter_entry(move |entry| !entry.path().is_dir() || is_projects_own(entry))
             .build();
         for entry in walk {
             match entry {
@@ -144,9 +139,8 @@ impl<'a> ProjectFiles<'a> {
 
     /// The files in the scope that have this extension.
     pub fn with_extension(&self, extension: &str) -> impl Iterator<Item = &RelPath> {
-        self.files
-            .iter()
-            .filter(move |path| path.has_extension(extension) && self.scope.holds(path))
+        let files = self.files.iter();
+        files.filter(move |path| path.has_extension(extension) && self.scope.holds(path))
     }
 
     /// A file that is read only for hints gives none if it cannot be read.

@@ -77,22 +77,17 @@ pub fn source_of<'a>(
                 || entries.iter().any(|entry| source.could_paste(entry)));
         let is_plausible =
             is_scripted || is_namesake || has_all || (naming == Naming::Variant && found > 0);
+        let nearness = Reverse(inventory::distance(ptx, &source.path));
+        let shared = shared_folders(ptx, &source.path);
         // Host code names the entries that it launches, so it must not outrank a namesake with kernels.
-        let rank = (
-            is_scripted,
-            is_namesake,
-            found,
-            naming,
-            own,
-            Reverse(inventory::distance(ptx, &source.path)),
-            shared_folders(ptx, &source.path),
-        );
+        let rank = (is_scripted, is_namesake, found, naming, own, nearness, shared);
         is_plausible.then_some((rank, source))
     });
     ranked.rev().max_by_key(|(rank, _)| *rank).map(|(_, source)| source)
 }
 
-/// For trees that mirror each other: `src/a/k.cu` and `ptx/a/k.ptx`.
+/// Counts the folder names in both paths, since trees may mirror each other:
+/// `src/a/k.cu` and `ptx/a/k.ptx`.
 fn shared_folders(ptx: &RelPath, source: &RelPath) -> usize {
     let folders = source.as_str().rsplit('/').skip(1);
     folders.filter(|folder| ptx.as_str().rsplit('/').skip(1).any(|other| other == *folder)).count()

@@ -28,14 +28,14 @@ pub fn unreadable(root: &Path, mut error: &ignore::Error) -> Finding {
     skipped(root, place, format!("it cannot be read: {cause}"), "make it readable")
 }
 
-/// For a link to a folder outside the project, into which `rebuild` should not write unasked.
+/// Warns of a link to a folder outside the project, into which `rebuild` should not write unasked.
 pub fn linked_folder(root: &Path, link: &Path) -> Option<Finding> {
     let is_inside = dunce::canonicalize(link).ok()?.starts_with(dunce::canonicalize(root).ok()?);
     let why = "it is a link to a folder outside the project";
     (!is_inside).then(|| skipped(root, link, why, "move them into the project"))
 }
 
-/// For a source or PTX file that cannot be opened, or whose name kernels.toml cannot hold.
+/// Warns of a source or PTX file that cannot be opened, or whose name kernels.toml cannot hold.
 pub fn unusable_file(root: &Path, path: &Path) -> Option<Finding> {
     let extension = path.extension()?.to_ascii_lowercase();
     if extension != "cu" && extension != "ptx" {

@@ -9,6 +9,7 @@ use crate::compile::includes::{self, Mention, identifiers};
 use crate::config::{RelPath, shell};
 use crate::cuda::Library;
 use crate::util::files::Limit;
+use crate::util::text;
 use crate::util::tokens::without_c_comments;
 
 pub struct Source {
@@ -72,21 +73,14 @@ impl<'a> SourceReader<'a> {
             guesses.map(|guess| self.follow(path, self.given.relative_folders(), Some(guess)));
         let mut includes: Vec<_> = found.iter().map(|(folders, _)| folders.clone()).collect();
         includes.dedup();
-        let texts = |headers: &BTreeSet<RelPath>| {
-            headers.iter().map(|header| &*self.texts[header]).collect::<Vec<_>>().join("\n")
-        };
-        let (own, of_headers) = (&self.texts[path], texts(&found[1].1));
+        let own = &self.texts[path];
+        let of_headers = text::join(found[1].1.iter().map(|header| &self.texts[header]), "\n");
         let all = format!("{own}\n{of_headers}");
-        let is_missing = |mention: Mention| {
-            let name = RelPath::root().join(mention.name);
-            mention.is_quoted
-                && found[1].1.iter().all(|known| known.file_name() != name.file_name())
-        };
-        let lacks_header = includes::mentions(own).any(is_missing);
+        let is_unread = |file_name: &str| found[1].1.iter().all(|it| it.file_name() != file_name);
+        let mut quoted = includes::mentions(own).filter(|mention| mention.is_quoted);
+        let lacks_header = quoted.any(|it| is_unread(RelPath::root().join(it.name).file_name()));
         let is_foreign = |name: &&str| {
-            let file_name = name.rsplit('/').next().unwrap_or_default();
-            !self.given.sdk_has(name)
-                && found[1].1.iter().all(|known| known.file_name() != file_name)
+            !self.given.sdk_has(name) && is_unread(name.rsplit('/').next().unwrap_or_default())
         };
         let foreign: Vec<&str> =
             includes::mentions(&all).map(|mention| mention.name).filter(is_foreign).collect();
@@ -111,18 +105,14 @@ impl<'a> SourceReader<'a> {
     /// Puts one list first for all the sources that it serves as well as their own, so that
     /// kernels.toml needs a single `include`.
     pub fn share_folders(&mut self, sources: &mut [Source], wanted: &BTreeSet<RelPath>) {
+        let mut sources: Vec<_> =
+            sources.iter_mut().filter(|source| wanted.contains(&source.path)).collect();
         let mut shared = Vec::new();
-        for folder in sources
-            .iter()
-            .filter(|source| wanted.contains(&source.path))
-            .flat_map(|source| &source.includes[0])
-        {
+        for folder in sources.iter().flat_map(|source| &source.includes[0]) {
             if !shared.contains(folder) {
                 shared.push(folder.clone());
             }
         }
-        let mut sources: Vec<_> =
-            sources.iter_mut().filter(|source| wanted.contains(&source.path)).collect();
         if sources
             .iter()
             .all(|source| self.follow(&source.path, shared.clone(), None).1 == source.headers)
@@ -181,12 +171,8 @@ impl<'a> SourceReader<'a> {
                 && (mention.is_quoted || is_hinted || guess.takes_angled);
             is_usable.then(|| {
                 let is_excluded = self.inventory.scope.excludes(header);
-                (
-                    is_excluded,
-                    !is_hinted,
-                    inventory::distance(source, header),
-                    RelPath::root().join(folder),
-                )
+                let distance = inventory::distance(source, header);
+                (is_excluded, !is_hinted, distance, RelPath::root().join(folder))
             })
         });
         let holders: BTreeSet<_> = holders.collect();

@@ -30,10 +30,8 @@ fn module(code: &mut Code, spelling: &Spelling, module: &Bound) {
     let (source, prefix) = (module.source, &spelling.prefix);
     let [path, ptx] = spelling.forms(&spelling::module_name(module));
     let (kernel, target) = (source.kernel, source.interface.target);
-    document(
-        code,
-        &format!("The module {kernel}, for {target}. Paths start at {}.", source.ptx.base()),
-    );
+    let base = source.ptx.base();
+    document(code, &format!("The module {kernel}, for {target}. Paths start at {base}."));
     put!(code, "static const char {path}[] = {};", string(source.ptx.shown_path()));
     for (name, file) in &module.binaries {
         let [path] = spelling.forms(&name.within(&module.name));
@@ -45,12 +43,8 @@ fn module(code: &mut Code, spelling: &Spelling, module: &Bound) {
     for variable in &module.variables {
         let [name, ty] = spelling.forms(&variable.name.or_within(&module.name));
         document(code, &variable.description);
-        put!(
-            code,
-            "static const {prefix}_variable {name} = {{{}, {}}};",
-            string(variable.symbol),
-            variable.size
-        );
+        let (symbol, size) = (string(variable.symbol), variable.size);
+        put!(code, "static const {prefix}_variable {name} = {{{symbol}, {size}}};");
         put!(code, "typedef {};", spelling.declare(&variable.ty, &ty));
     }
     for it in &module.entries {
@@ -97,12 +91,8 @@ fn entry(code: &mut Code, spelling: &Spelling, entry: &Entry, [name, kernel, res
 }
 
 /// The macro takes one assignment for each parameter, so the compiler checks their number, names and types.
-fn packing(
-    code: &mut Code,
-    spelling: &Spelling,
-    entry: &Entry,
-    [kernel, arguments, addresses, pack]: [&str; 4],
-) {
+fn packing(code: &mut Code, spelling: &Spelling, entry: &Entry, forms: [&str; 4]) {
+    let [kernel, arguments, addresses, pack] = forms;
     let parameters = &entry.parameters;
     let names = spelling.members(parameters.iter().map(|it| &it.name));
     code.open(&format!("typedef struct {arguments} {{"));
@@ -125,9 +115,8 @@ fn packing(
     let usage: String =
         parameters.iter().map(|it| format!(", .{} = ...", names.get(&it.name))).collect();
     let slots: String = (1..=parameters.len()).map(|slot| format!(", a{slot}")).collect();
-    code.line(&comment(&format!(
-        "The kernelParams of cuLaunchKernel: {pack}(kernel, arguments{usage})"
-    )));
+    let call = format!("{pack}(kernel, arguments{usage})");
+    code.line(&comment(&format!("The kernelParams of cuLaunchKernel: {call}")));
     code.open(&format!("#define {pack}(kernel, arguments{slots}) ( \\"));
     if !parameters.is_empty() {
         let assignments = (1..=parameters.len()).map(|slot| format!("(void)((arguments) a{slot})"));

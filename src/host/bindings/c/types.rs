@@ -15,10 +15,9 @@ pub fn write(code: &mut Code, spelling: &Spelling) {
         let name = spelling.declare(pointer, "");
         put!(code, "typedef struct {name}{{ uint64_t address; }} {};", name.trim_end());
     }
-    document(
-        code,
-        "Loaded kernels, one type for each list of parameter types. Each holds a CUfunction.",
-    );
+    let about =
+        "Loaded kernels, one type for each list of parameter types. Each holds a CUfunction.";
+    document(code, about);
     for name in model.entries().map(|entry| spelling.signature(entry)).collect::<BTreeSet<_>>() {
         put!(code, "typedef struct {name} {{ void *handle; }} {name};");
     }
@@ -72,11 +71,7 @@ fn structure(code: &mut Code, spelling: &Spelling, name: &str, layout: &Layout) 
     code.close(&format!("}} {name};"));
     put!(code, "{prefix}_assert(sizeof({name}) == {});", layout.size);
     for member in layout.members.iter().filter(|member| member.kind != Kind::Padding) {
-        put!(
-            code,
-            "{prefix}_assert(offsetof({name}, {}) == {});",
-            names.get(&member.name),
-            member.offset
-        );
+        let (field, offset) = (names.get(&member.name), member.offset);
+        put!(code, "{prefix}_assert(offsetof({name}, {field}) == {offset});");
     }
 }

@@ -39,10 +39,8 @@ pub fn generate(bindings: &Bindings, model: &Model) -> String {
 
 fn module(code: &mut Code, spelling: &Spelling, module: &Bound, embed: bool) {
     let (source, names) = (module.source, items(module));
-    document(
-        code,
-        &format!("The module {}, for `{}`.", quoted(source.kernel), source.interface.target),
-    );
+    let (kernel, target) = (quoted(source.kernel), source.interface.target);
+    document(code, &format!("The module {kernel}, for `{target}`."));
     code.open(&format!("pub mod {} {{", spelling.modules.get(&module.name)));
     code.line("use super::{Arguments, Bounds, DevicePtr, Entry, Pointers, Variable, address};");
     document(code, &format!("The PTX file, from {}.", source.ptx.base()));
@@ -52,10 +50,8 @@ fn module(code: &mut Code, spelling: &Spelling, module: &Bound, embed: bool) {
         document(code, "The PTX.");
         put!(code, "pub static PTX: &str = include_str!({way});");
         document(code, "The same with a NUL at its end, for `cuModuleLoadData`.");
-        put!(
-            code,
-            "pub static C_PTX: &::core::ffi::CStr = super::c_text(concat!(include_str!({way}), \"\\0\"));"
-        );
+        let ended = format!("concat!(include_str!({way}), \"\\0\")");
+        put!(code, "pub static C_PTX: &::core::ffi::CStr = super::c_text({ended});");
     }
     for (name, file) in &module.binaries {
         let [name, path_name] = names.forms(name);
@@ -63,22 +59,15 @@ fn module(code: &mut Code, spelling: &Spelling, module: &Bound, embed: bool) {
         put!(code, "pub const {path_name}: &str = {};", string(file.shown_path()));
         if embed {
             document(code, "Its bytes, aligned for `cuModuleLoadData`.");
-            put!(
-                code,
-                "pub static {name}: &[u8] = &super::Aligned(*include_bytes!({})).0;",
-                string(&file.way)
-            );
+            let way = string(&file.way);
+            put!(code, "pub static {name}: &[u8] = &super::Aligned(*include_bytes!({way})).0;");
         }
     }
     for variable in &module.variables {
         let (name, ty) = (names.get(&variable.name), spelling.ty(&variable.ty, "super::"));
         document(code, &quoted(&variable.description));
-        put!(
-            code,
-            "pub const {name}: Variable<{ty}> = Variable::new(c{}, {});",
-            string(variable.symbol),
-            variable.size
-        );
+        let (symbol, size) = (string(variable.symbol), variable.size);
+        put!(code, "pub const {name}: Variable<{ty}> = Variable::new(c{symbol}, {size});");
     }
     for it in &module.entries {
         entry(code, spelling, it, names.forms(&it.name));
@@ -101,30 +90,18 @@ fn items(module: &Bound) -> Identifiers {
     scope.assign(|it| is_among(it, "C_PTX PATH PTX"))
 }
 
-fn entry(
-    code: &mut Code,
-    spelling: &Spelling,
-    entry: &Entry,
-    [name, arguments, signature]: [&str; 3],
-) {
+fn entry(code: &mut Code, spelling: &Spelling, entry: &Entry, names: [&str; 3]) {
+    let [name, arguments, signature] = names;
     let (parameters, count) = (&entry.parameters, entry.parameters.len());
     let fields = Identifiers::of(parameters.iter().map(|it| &it.name), SNAKE, spelling::is_keyword);
     let types: Vec<_> = parameters.iter().map(|it| spelling.ty(&it.ty, "super::")).collect();
 
     document(code, &quoted(&entry.description));
-    put!(
-        code,
-        "pub const {name}: Entry<{signature}> = Entry::new(c{}, {});",
-        string(entry.symbol),
-        bounds(entry)
-    );
+    let (symbol, bounds) = (string(entry.symbol), bounds(entry));
+    put!(code, "pub const {name}: Entry<{signature}> = Entry::new(c{symbol}, {bounds});");
     document(code, &format!("The parameter types of [`{name}`]."));
-    put!(
-        code,
-        "pub type {signature} = ({}{});",
-        types.join(", "),
-        if count == 1 { "," } else { "" }
-    );
+    let comma = if count == 1 { "," } else { "" };
+    put!(code, "pub type {signature} = ({}{comma});", types.join(", "));
 
     document(code, &format!("The arguments of [`{name}`]."));
     code.line("#[derive(Debug, Clone, Copy)]");

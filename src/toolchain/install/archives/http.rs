@@ -93,23 +93,18 @@ impl<'a> Server<'a> {
                 }
                 Err(cause) => Err(cause.into()),
             };
-            match (attempt, pauses.next()) {
+            let last = match (attempt, pauses.next()) {
                 (Ok(value), _) => return Ok(Ok(value)),
                 (Err(DownloadError::Transient(Invalid { problem, .. })), Some(pause)) => {
                     self.progress.status(&format!("{shown}: {problem}; trying again"));
                     thread::sleep(pause);
+                    continue;
                 }
-                (
-                    Err(
-                        DownloadError::Transient(last)
-                        | DownloadError::Permanent(FetchError::Source(last)),
-                    ),
-                    _,
-                ) => {
-                    return Err(FetchError::new(format!("{shown}: {}", last.problem), last.help));
-                }
+                (Err(DownloadError::Transient(last)), None) => last,
+                (Err(DownloadError::Permanent(FetchError::Source(last))), _) => last,
                 (Err(DownloadError::Permanent(local)), _) => return Err(local),
-            }
+            };
+            return Err(FetchError::new(format!("{shown}: {}", last.problem), last.help));
         }
     }
 }

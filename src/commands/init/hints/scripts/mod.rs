@@ -54,10 +54,8 @@ pub struct ScriptCommand {
 
 pub fn find(inventory: &ProjectFiles) -> Vec<Script> {
     let is_script = |path: &&RelPath| {
-        WINDOWS_EXTENSIONS
-            .iter()
-            .chain(&OTHER_EXTENSIONS)
-            .any(|extension| path.has_extension(extension))
+        let mut extensions = WINDOWS_EXTENSIONS.iter().chain(&OTHER_EXTENSIONS);
+        extensions.any(|extension| path.has_extension(extension))
             || !path.file_name().contains('.')
             || path.file_name() == "CMakeLists.txt"
             || is_makefile(path)
@@ -141,37 +139,30 @@ impl Script {
     /// Its commands for each of `kernels`, which are the stems of sources and of PTX files.
     pub fn claims<'a>(&self, kernels: &BTreeSet<&'a str>) -> Vec<(&'a str, ScriptCommand)> {
         let mut variables = ScriptVariables::default();
-        self.lines
-            .iter()
-            .filter_map(|line| syntax::assignment(&line.text))
-            .for_each(|assigned| variables.assign(&assigned));
+        let assignments = self.lines.iter().filter_map(|line| syntax::assignment(&line.text));
+        assignments.for_each(|assigned| variables.assign(&assigned));
         let functions = scopes::functions(&self.lines);
         let namer = Namer { kernels, variables: &variables, functions: &functions };
         let scopes = namer.scopes(&self.lines, |line| {
             let before_nvcc =
                 line.text.to_ascii_lowercase().find("nvcc").map(|at| &line.text[..at]);
-            syntax::assignment(&line.text)
-                .map(|assigned| assigned.head)
-                .or(before_nvcc)
-                .unwrap_or(&line.text)
+            let head = syntax::assignment(&line.text).map(|assigned| assigned.head);
+            head.or(before_nvcc).unwrap_or(&line.text)
         });
 
         let mut steps: Vec<ScriptStep> = Vec::new();
-        for (line, scope) in self.lines.iter().zip(scopes) {
+        for (line, mut scope) in self.lines.iter().zip(scopes) {
             let called = functions.get(line.text.split([' ', '(']).next().unwrap_or_default());
-            let called = if line.text.contains("()") { None } else { called };
-            let call = called
-                .map(|body| format!("{body} {} {UNKNOWN_FLAGS}", line.text.replace('(', " ")));
-            let is_call = call.is_some();
-            let command = Some(call.unwrap_or(line.text.clone()))
-                .filter(|text| variables.expand(text).to_lowercase().contains("nvcc"));
-            let mut scope = scope;
-            if is_call {
-                let named = namer.named_in(
-                    line.text.split_once([' ', '(']).map_or("", |(_, arguments)| arguments),
-                );
+            let mut text = line.text.clone();
+            if let Some(body) = called
+                && !line.text.contains("()")
+            {
+                text = format!("{body} {} {UNKNOWN_FLAGS}", line.text.replace('(', " "));
+                let (_, arguments) = line.text.split_once([' ', '(']).unwrap_or_default();
+                let named = namer.named_in(arguments);
                 scope.only = Some(named).filter(|named| !named.is_empty()).or(scope.only);
             }
+            let command = variables.expand(&text).to_lowercase().contains("nvcc").then_some(text);
             if command.is_some() || syntax::assignment(&line.text).is_some() {
                 steps.push(ScriptStep { line, scope, command });
             }
@@ -180,34 +171,29 @@ impl Script {
             // make reads every variable before it runs any recipe.
             steps.sort_by_key(|step| syntax::assignment(&step.line.text).is_none());
         }
-        kernels
-            .iter()
-            .flat_map(|&kernel| {
-                self.follow(&steps, kernel).into_iter().map(move |claim| (kernel, claim))
-            })
-            .collect()
+        let mut claims = Vec::new();
+        for &kernel in kernels {
+            claims.extend(self.follow(&steps, kernel).into_iter().map(|claim| (kernel, claim)));
+        }
+        claims
     }
 
     fn follow(&self, steps: &[ScriptStep], kernel: &str) -> Vec<ScriptCommand> {
         let (mut variables, mut claims, mut is_singled_out) =
             (ScriptVariables::default(), Vec::new(), false);
-        for ScriptStep { line, scope, command } in
-            steps.iter().filter(|step| step.scope.admits(kernel))
-        {
+        let admitted = steps.iter().filter(|step| step.scope.admits(kernel));
+        for ScriptStep { line, scope, command } in admitted {
             if let Some(command) = command {
                 let is_specific = is_singled_out || scope.only.is_some();
                 claims.extend(self.claim(line, &variables.expand(command), is_specific));
             }
             if let Some(assigned) = syntax::assignment(&line.text) {
                 is_singled_out |= scope.only.is_some();
-                let holds_flags = || {
-                    !Arguments::read(&syntax::words(&variables.expand(assigned.value)))
-                        .switches
-                        .is_empty()
-                };
-                match scope.is_in_doubt() && holds_flags() {
-                    true => variables.put(assigned.name, UNKNOWN_FLAGS, true),
-                    false => variables.assign(&assigned),
+                let words = || syntax::words(&variables.expand(assigned.value));
+                if scope.is_in_doubt() && !Arguments::read(&words()).switches.is_empty() {
+                    variables.put(assigned.name, UNKNOWN_FLAGS, true);
+                } else {
+                    variables.assign(&assigned);
                 }
             }
         }
@@ -216,13 +202,11 @@ impl Script {
 
     fn claim(&self, line: &ScriptLine, command: &str, is_specific: bool) -> Option<ScriptCommand> {
         let words = syntax::words(command);
-        let start = words
-            .iter()
-            .position(|word| word.to_lowercase().contains("nvcc") && !word.starts_with('-'))?;
-        let is_printed = words[..start]
-            .iter()
-            .any(|word| ["echo", "write-host"].contains(&&*word.to_lowercase()))
-            && start < 3;
+        let is_nvcc =
+            |word: &String| word.to_lowercase().contains("nvcc") && !word.starts_with('-');
+        let prints = |word: &String| ["echo", "write-host"].contains(&&*word.to_lowercase());
+        let start = words.iter().position(is_nvcc)?;
+        let is_printed = start < 3 && words[..start].iter().any(prints);
         let words = &words[start + 1..];
         if is_printed || !words.iter().any(|word| word == "-ptx" || word == "--ptx") {
             return None;
@@ -258,11 +242,8 @@ impl ScriptCommand {
     /// Whether this command could be the one that compiles `source` to `output`.
     pub fn covers(&self, source: &RelPath, output: Option<&RelPath>) -> bool {
         let fits = |spelled: &Option<RelPath>, path: &RelPath| {
-            let parts =
-                |path: &RelPath| path.as_str().rsplit('/').map(str::to_owned).collect::<Vec<_>>();
-            spelled
-                .as_ref()
-                .is_none_or(|spelled| parts(spelled).iter().zip(parts(path)).all(|(a, b)| *a == b))
+            let Some(spelled) = spelled else { return true };
+            spelled.as_str().rsplit('/').zip(path.as_str().rsplit('/')).all(|(a, b)| a == b)
         };
         fits(&self.source, source) && output.is_none_or(|output| fits(&self.output, output))
     }

@@ -64,14 +64,9 @@ impl<'a> Defaults<'a> {
         if settings.std != self.std {
             lines.push(string("std", settings.std));
         }
-        lines.push(list(
-            "include",
-            settings.include[self.include.len()..].iter().map(Include::as_str),
-        ));
-        lines.push(list(
-            "flags",
-            settings.all_flags().iter().filter(|flag| !self.flags.contains(flag)),
-        ));
+        let include = settings.include[self.include.len()..].iter().map(Include::as_str);
+        let flags = settings.all_flags().into_iter().filter(|flag| !self.flags.contains(flag));
+        lines.extend([list("include", include), list("flags", flags)]);
         lines.push(self.treatment(kernel.file));
         lines.retain(|lines| !lines.is_empty());
         lines
@@ -106,28 +101,22 @@ impl<'a> Defaults<'a> {
 
 /// Says how far the settings can be trusted, since the file outlives the report.
 fn preamble(files: &[Adopted]) -> String {
-    let named = |is_kind: fn(&Proof) -> bool| -> Vec<&str> {
+    let named = |proof: Proof| -> Vec<&str> {
         let built = files.iter().filter(|file| file.frozen.is_none());
-        built.filter(|file| is_kind(&file.proof)).map(|file| file.path.file_name()).collect()
+        built.filter(|file| file.proof == proof).map(|file| file.path.file_name()).collect()
     };
     let mut text = comment("What ptxbuild builds. Paths start at this folder.");
-    let reproduced = named(|proof| *proof == Proof::Reproduced).len();
+    let reproduced = named(Proof::Reproduced).len();
     if reproduced > 0 {
         let all = text::count(files.len(), "PTX file");
         text += &comment(&format!(
             "`ptxbuild init` reproduced {reproduced} of {all} when it wrote this file."
         ));
     }
-    for (label, names) in [
-        (
-            "Not reproduced when adopted, so the flags were only the closest found",
-            named(|proof| *proof == Proof::NotReproduced),
-        ),
-        (
-            "The flags were unverified guesses when adopted",
-            named(|proof| *proof == Proof::Unverified),
-        ),
-    ] {
+    let closest = "Not reproduced when adopted, so the flags were only the closest found";
+    let guessed = "The flags were unverified guesses when adopted";
+    for (label, proof) in [(closest, Proof::NotReproduced), (guessed, Proof::Unverified)] {
+        let names = named(proof);
         match names.len() {
             0 => {}
             all if all == files.len() => text += &comment(&format!("{label}.")),
@@ -145,10 +134,8 @@ pub fn kernels(
 ) -> String {
     let all: Vec<&PlannedKernel> = layout.found.iter().chain(&layout.named).collect();
     let Some(defaults) = Defaults::of(&all, proposal) else { return String::new() };
-    let mut text = preamble(files)
-        + "\n"
-        + &list("sources", &layout.patterns.sources)
-        + &list("exclude", &layout.patterns.exclude);
+    let mut text = preamble(files) + "\n" + &list("sources", &layout.patterns.sources);
+    text += &list("exclude", &layout.patterns.exclude);
     text += &string("output", &layout.template);
     if options.takes_native_arch() {
         text += "arch = \"native\" # CUDA_COMPUTE_CAP, else this machine's GPUs, else the next line\nfallback-";
@@ -188,11 +175,8 @@ pub fn kernels(
         text += &format!("\n[[override]]\n{}{lines}", list("kernels", names));
     }
     for kernel in &layout.named {
-        text += &format!(
-            "\n[[kernel]]\n{}{}",
-            string("name", &kernel.name),
-            string("source", &kernel.file.source)
-        );
+        text += "\n[[kernel]]\n";
+        text.extend([string("name", &kernel.name), string("source", &kernel.file.source)]);
         if kernel.needs_output {
             text += &string("output", &kernel.file.path);
         }

@@ -27,7 +27,7 @@ pub fn string(key: &str, value: impl Display) -> String {
     format!("{key} = {}\n", toml_string(&value.to_string()))
 }
 
-/// Nothing if there are no items.
+/// A key with its list, or nothing if there are no items.
 pub fn list<T: Display>(key: &str, items: impl IntoIterator<Item = T>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| toml_string(&item.to_string())).collect();
     match format!("{key} = [{}]\n", items.join(", ")) {

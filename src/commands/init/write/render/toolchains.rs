@@ -37,47 +37,34 @@ pub fn toolchains(
 
     let HostChoice { compiler, msvc, allow_unsupported } =
         previous.map(|previous| previous.default.host.clone()).unwrap_or_default();
-    let host = [
+    let compiler_keys = [
         compiler.map(|compiler| string("host-compiler", compiler)),
         msvc.map(|msvc| string("msvc", msvc)),
         allow_unsupported.then(|| "allow-unsupported-compiler = true\n".to_owned()),
     ];
-    let host: String = host.into_iter().flatten().collect();
+    let compiler_keys: String = compiler_keys.into_iter().flatten().collect();
     let table = |name: &str, pinned: Pinned, reason: &str| {
         let built = files.iter().filter(|file| file.frozen.is_none() && file.toolchain == pinned);
         let libraries: BTreeSet<&Library> = built
             .flat_map(|file| &file.libraries)
             .chain(previous.iter().flat_map(|previous| &previous.default.libraries))
             .collect();
-        format!(
-            "\n[toolchain.{name}]\n{}{}{}{host}",
-            string(
-                "cuda",
-                if options.takes_any_toolkit(proposal) && name == MAIN_TOOLCHAIN {
-                    ANY_TOOLKIT.to_owned()
-                } else {
-                    pinned.pin.to_string()
-                }
-            ),
-            list("libraries", libraries),
-            string("reason", reason)
-        )
+        let takes_any = options.takes_any_toolkit(proposal) && name == MAIN_TOOLCHAIN;
+        let cuda = if takes_any { string("cuda", ANY_TOOLKIT) } else { string("cuda", pinned.pin) };
+        let (libraries, reason) = (list("libraries", libraries), string("reason", reason));
+        format!("\n[toolchain.{name}]\n{cuda}{libraries}{reason}{compiler_keys}")
     };
-    let reason = match options.build_time {
-        true => "the kernels compile on each user's machine",
-        false => {
-            "its PTX must stay within `max-ptx-version` in kernels.toml, or older drivers refuse it"
-        }
+    let reason = if options.build_time {
+        "the kernels compile on each user's machine"
+    } else {
+        "its PTX must stay within `max-ptx-version` in kernels.toml, or older drivers refuse it"
     };
     text += &table(MAIN_TOOLCHAIN, proposal.main, reason);
     for other in proposal.others.values().collect::<BTreeSet<_>>() {
         let archs =
             proposal.others.iter().filter(|(_, pinned)| *pinned == other).map(|(arch, _)| arch);
-        text += &table(
-            &toolchain_name(*other),
-            *other,
-            &format!("for the kernels that target {}", text::join(archs, ", ")),
-        );
+        let reason = format!("for the kernels that target {}", text::join(archs, ", "));
+        text += &table(&toolchain_name(*other), *other, &reason);
     }
     text
 }
