@@ -199,18 +199,21 @@ fn the_reference_has_every_key_of_the_schemas() {
     assert_documented(keys, is_reference);
 }
 
-/// It reads the source, and so misses the fields of a struct that derives `Serialize`.
+/// It reads the structs in `src/cli`, and so misses the fields of those that other layers define.
 #[test]
 fn the_json_page_has_every_field_that_the_command_line_names() {
+    let flattens = |attribute: &syn::Attribute| {
+        attribute.meta.require_list().is_ok_and(|list| list.tokens.to_string().contains("flatten"))
+    };
     let mut fields = BTreeSet::new();
     for entry in walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("src/cli")) {
         let source = fs::read_to_string(entry.unwrap().path()).unwrap_or_default();
-        let pieces: Vec<&str> = source.split("#[cfg(test)]").next().unwrap().split('"').collect();
-        for window in pieces.windows(3) {
-            let is_name = window[1].chars().all(|c| c.is_ascii_lowercase() || c == '_');
-            let is_field = window[0].trim_end().ends_with(".field(") || window[2].starts_with(": ");
-            if is_name && is_field && !window[1].is_empty() {
-                fields.insert(window[1].to_owned());
+        for item in syn::parse_file(&source).unwrap().items {
+            if let syn::Item::Struct(item) = item
+                && item.ident.to_string().ends_with("Json")
+            {
+                let named = item.fields.iter().filter(|field| !field.attrs.iter().any(flattens));
+                fields.extend(named.flat_map(|field| &field.ident).map(ToString::to_string));
             }
         }
     }
