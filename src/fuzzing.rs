@@ -1,9 +1,10 @@
 //! The entry points of the fuzz targets in `fuzz/`. Only `cargo fuzz` compiles this.
 
 use crate::cli::render::human::{self, Colour};
+use crate::host::lookups::Functions;
 use crate::host::lookups::calls::lookups_until;
-use crate::host::lookups::{Functions, Syntax};
 use crate::ptx::{Module, Refusal, Signature, Unloadable, names};
+use crate::util::syntax::Syntax;
 use crate::util::text;
 
 /// Scans bytes as PTX, and checks what the rest of ptxbuild assumes of the result.
@@ -87,7 +88,7 @@ pub fn binary(bytes: &[u8]) {
         assert!(offsets.is_sorted_by(|a, b| a < b));
         assert!(offsets.iter().all(|&offset| matches!(bytes[offset as usize], b'.' | 0x50 | 0x7F)));
         let report = crate::cli::audit::report(report);
-        assert!(report.fields["verdicts"].as_array().is_some_and(|verdicts| !verdicts.is_empty()));
+        assert!(report.json.starts_with("{\n  \"verdicts\": [\n"), "there is a verdict");
         assert!(!human::render(&report, Colour::Off, Some(80)).contains('\x1b'));
     }
 }

@@ -1,5 +1,7 @@
 //! Rebuild committed PTX reproducibly, and prove without CUDA that it matches its source.
 
+// A layer passes on names for those above it, which a feature may leave out.
+#![cfg_attr(not(feature = "cli"), allow(unused_imports))]
 
 // The layers, from the bottom up. Each imports only from those before it: tests/layers.rs holds that.
 mod util;

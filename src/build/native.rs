@@ -4,7 +4,7 @@ use crate::config::KERNELS_FILE;
 use crate::cuda::{Arch, Release};
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::system::Environment;
-use crate::system::driver::LiveDriver;
+use crate::system::driver;
 
 pub const VARIABLE: &str = "CUDA_COMPUTE_CAP";
 
@@ -28,10 +28,10 @@ impl Native {
         if !archs.is_empty() {
             return Ok(Self { archs, driver: None });
         }
-        match LiveDriver::open() {
-            Ok(live) => Ok(Self {
-                archs: live.devices.iter().map(|device| Arch::plain(device.gpu.number)).collect(),
-                driver: Some(live.release),
+        match driver::gpus() {
+            Ok((release, gpus)) => Ok(Self {
+                archs: gpus.keys().map(|gpu| Arch::plain(gpu.number)).collect(),
+                driver: Some(release),
             }),
             Err(_) if !fallback.is_empty() => Ok(Self { archs: fallback.to_vec(), driver: None }),
             Err(no_gpu) => Err(Finding::statement(

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use crate::config::{TOOLCHAINS_FILE, Toolchain};
 use crate::cuda::{Arch, Isa, Pin, Release};
 use crate::diagnostic::{Code, Finding, Result};
+use crate::exec::ToolkitOptions;
 use crate::graph::{Binary, Output, Project};
 use crate::system::Machine;
-use crate::toolchain::{Finder, SupplyOptions, Toolkit};
+use crate::toolchain::{Finder, Toolkit};
 use crate::util::text;
 
 /// What a toolchain's outputs ask of a toolkit.
@@ -65,7 +66,7 @@ impl Needs {
 pub fn settle(
     machine: &Machine,
     mut project: Project,
-    options: &SupplyOptions,
+    options: &ToolkitOptions,
     driver: Option<Release>,
 ) -> Result<Project> {
     for toolchain in project.toolchains.all.clone() {
@@ -99,7 +100,7 @@ pub fn settle(
 fn choose(
     machine: &Machine,
     project: &Project,
-    options: &SupplyOptions,
+    options: &ToolkitOptions,
     toolchain: &Toolchain,
     needs: &Needs,
 ) -> Result<Pin> {
@@ -119,12 +120,20 @@ fn choose(
         release.driver().is_some()
             && needs.objection(*release, release.isa(), |arch| arch.is_built_by(*release)).is_none()
     };
-    match Release::published().filter(is_in_range).rfind(would_do) {
-        Some(release) if project.toolchains.auto_install && options.nvcc.is_none() => Ok(Pin::Release(release)),
-        Some(release) if missing.help.contains("toolchain install") => Err(missing
-            .help(format!("install CUDA {release} with NVIDIA's installer or `ptxbuild toolchain install {release}`; if you have a toolkit, name its folder in CUDA_PATH"))
-            .into()),
-        Some(_) => Err(missing.into()),
-        None => Err(missing.help(format!("no known release in that range builds {} within the ISA limit and the driver's: widen the range, or change `arch` or CUDA_COMPUTE_CAP", text::join(&needs.archs, ", "))).into()),
-    }
+    let help = match Release::published().filter(is_in_range).rfind(would_do) {
+        Some(release) if project.toolchains.auto_install && options.nvcc.is_none() => {
+            return Ok(Pin::Release(release));
+        }
+        Some(release) if missing.help.contains("toolchain install") => format!(
+            "install CUDA {release} with NVIDIA's installer or `ptxbuild toolchain install {release}`; \
+             if you have a toolkit, name its folder in CUDA_PATH"
+        ),
+        Some(_) => return Err(missing.into()),
+        None => format!(
+            "no known release in that range builds {} within the ISA limit and the driver's: \
+             widen the range, or change `arch` or CUDA_COMPUTE_CAP",
+            text::join(&needs.archs, ", ")
+        ),
+    };
+    Err(missing.help(help).into())
 }

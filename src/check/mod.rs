@@ -5,7 +5,7 @@ mod findings;
 mod gpus;
 mod host;
 mod lookalikes;
-mod machine_code;
+pub mod machine_code;
 pub mod policy;
 mod snapshot;
 pub mod staleness;
@@ -14,7 +14,7 @@ mod strays;
 mod survey;
 mod watched;
 
-pub use file::{FoundFile, Looks, PtxFile};
+pub use file::{FoundFile, PtxFile};
 pub use findings::held_up;
 pub use host::HostView;
 pub use lookalikes::Library;

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use super::file::{FoundFile, PtxFile};
+use super::file::PtxFile;
 use super::policy;
 use crate::config::{FileKind, KERNELS_FILE, RelPath};
 use crate::cuda::Isa;
@@ -16,12 +16,11 @@ use crate::util::{text, walk};
 /// A file that a lock records, and that the configuration no longer asks for.
 pub struct Departed<'a> {
     pub record: &'a Record,
-    pub file: Option<FoundFile>,
     /// The output that has its kernel and its source now.
     successor: Option<&'a Output>,
 }
 
-pub fn departed(project: &Project) -> Result<Vec<Departed<'_>>> {
+pub fn departed(project: &Project) -> Vec<Departed<'_>> {
     let successors = LazyCell::new(|| {
         let mut first = HashMap::new();
         for output in project.outputs() {
@@ -31,14 +30,13 @@ pub fn departed(project: &Project) -> Result<Vec<Departed<'_>>> {
     });
     let mut departed = Vec::new();
     for record in project.records().filter(|record| project.artifact(&record.path).is_none()) {
-        let file = FoundFile::read(&project.roots, &record.path, project.versions(&record.path))?;
         // In a merge, a record without a file is one that the other side already removed.
-        if file.is_some() || !project.committed.lock.is_conflicted {
+        if !project.committed.lock.is_conflicted || project.roots.place(&record.path).exists() {
             let successor = successors.get(&(&record.kernel, record.source_path())).copied();
-            departed.push(Departed { record, file, successor });
+            departed.push(Departed { record, successor });
         }
     }
-    Ok(departed)
+    departed
 }
 
 impl Departed<'_> {

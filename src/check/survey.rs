@@ -18,7 +18,6 @@ use crate::util::{parallel, text};
 
 pub struct Survey<'a> {
     pub project: &'a Project,
-    pub snapshot: Snapshot<'a>,
     /// In the order of the project's artifacts.
     pub statuses: Vec<Status<'a>>,
     pub departed: Vec<Departed<'a>>,
@@ -49,8 +48,8 @@ impl<'a> Survey<'a> {
             statuses.extend(taken.into_iter().collect::<Result<Vec<_>>>()?);
         }
         statuses.sort_by_cached_key(|status| project.position(status.path()));
-        let (departed, orphans) = (strays::departed(project)?, strays::orphans(project)?);
-        Ok(Self { project, snapshot, statuses, departed, orphans })
+        let (departed, orphans) = (strays::departed(project), strays::orphans(project)?);
+        Ok(Self { project, statuses, departed, orphans })
     }
 
     /// The survey, and all that is wrong with the project.
@@ -77,6 +76,7 @@ impl<'a> Survey<'a> {
         Ok((survey, findings))
     }
 
+    #[cfg(feature = "build")]
     pub fn status(&self, path: &RelPath) -> Option<&Status<'a>> {
         self.statuses.get(self.project.position(path)?)
     }

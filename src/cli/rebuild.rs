@@ -13,8 +13,7 @@ use crate::commands::shared::rebuilt::RebuildOptions;
 use crate::commit::gate::Accept;
 use crate::config::root;
 use crate::diagnostic::{Code, Result};
-use crate::exec::MakeOptions;
-use crate::toolchain::SupplyOptions;
+use crate::exec::{MakeOptions, ToolkitOptions};
 
 #[derive(Debug, clap::Args)]
 pub struct RebuildArgs {
@@ -61,7 +60,7 @@ pub struct Compiling {
 
 impl Compiling {
     pub fn options(&self) -> RebuildOptions {
-        let toolkits = SupplyOptions { nvcc: self.nvcc.clone(), offline: self.offline };
+        let toolkits = ToolkitOptions { nvcc: self.nvcc.clone(), offline: self.offline };
         let make = MakeOptions { force: false, jobs: self.jobs, toolkits };
         RebuildOptions { make, ..RebuildOptions::default() }
     }

@@ -13,9 +13,7 @@ use crate::commit::gate::portability;
 use crate::config::{FileKind, LOCK_FILE, RelPath};
 use crate::cuda::NvccVersion;
 use crate::diagnostic::{Code, Finding, Result};
-use crate::exec::{
-    CacheUse, Executor, Made, MakeOptions, Order, Provenance, ToolkitChoice, Toolkits,
-};
+use crate::exec::{CacheUse, Executor, Made, MakeOptions, Order, Provenance, Toolkits};
 use crate::graph::{Artifact, Output, Project, Selection};
 use crate::lock::Record;
 use crate::ptx::Unloadable;
@@ -51,8 +49,9 @@ pub fn run(machine: &Machine, root: &Path, options: &RebuildOptions) -> Result<V
     let survey = Survey::take(&project)?;
     let order = Order::new(&survey, &selection, true);
     let MakeOptions { jobs, toolkits, .. } = &options.make;
-    let executor = Executor::new(machine, &survey.snapshot, *jobs, &[], CacheUse::None)?;
-    let mut toolkits = Toolkits::new(machine, &project, toolkits, ToolkitChoice::Recorded)?;
+    let executor = Executor::new(machine, &project.roots, *jobs, &[], CacheUse::None)?;
+    let mut toolkits = Toolkits::new(machine, &project, toolkits)?;
+    toolkits.must_be_as_recorded = true;
     let results = order.make(&executor.expecting(&project), &mut toolkits)?;
 
     let (mut verdicts, mut binaries) = (Vec::new(), Vec::new());
@@ -79,7 +78,7 @@ pub fn run(machine: &Machine, root: &Path, options: &RebuildOptions) -> Result<V
     };
     findings.extend(survey.statuses.iter().filter(is_frozen).flat_map(of_frozen));
     let compilers: BTreeSet<_> =
-        toolkits.used.values().flat_map(|it| [&it.nvcc, &it.host.compiler.path]).collect();
+        toolkits.used.values().flat_map(|it| [&it.nvcc, &it.host_compiler.compiler.path]).collect();
     findings.extend(compilers.iter().filter_map(|program| from_the_project(root, program)));
     Ok(VerifyReport { verdicts, binaries, findings })
 }
@@ -224,12 +223,14 @@ impl Verification {
         let other_system =
             old.zip(record.compilation()).and_then(|(old, new)| portability::cause(old, new));
         let hides_from_check = status.is_fresh() && other_system.is_none();
+        let hidden = format!("{LOCK_FILE} vouches for it, so `check` cannot see this");
+        let then = "`ptxbuild diff --base HEAD` then shows how";
         let finding = finding
             .details(status.staleness.iter().map(ToString::to_string))
             .details(other_system)
-            .details(hides_from_check.then(|| format!("{LOCK_FILE} vouches for it, so `check` cannot see this")))
-            .help(format!("`ptxbuild rebuild --force {}` replaces it; `ptxbuild diff --base HEAD` then shows how", self.name))
-            .help_for_many("`ptxbuild rebuild --force` replaces them; `ptxbuild diff --base HEAD` then shows how");
+            .details(hides_from_check.then_some(hidden))
+            .help(format!("`ptxbuild rebuild --force {}` replaces it; {then}", self.name))
+            .help_for_many(format!("`ptxbuild rebuild --force` replaces them; {then}"));
         self.findings.push(finding);
     }
 }

@@ -97,12 +97,14 @@ impl Interrupted {
         self.0.get(path).filter(|step| step.before != step.after)?.after
     }
 
+    #[cfg(feature = "cli")]
     pub fn has_accepted(&self, record: &Record) -> bool {
         let accepted = self.0.get(&record.path).and_then(|step| step.accepted);
         accepted.is_some_and(|accepted| accepted == Self::fingerprint(record))
     }
 
     /// `on_disk` is the hash of the file, if there still is one.
+    #[cfg(feature = "cli")]
     pub fn has_removal(&self, path: &RelPath, on_disk: Option<Hash>) -> bool {
         let is_as_it_was = |step: &Step| on_disk.is_none() || on_disk == step.before;
         self.0.get(path).is_some_and(|step| step.after.is_none() && is_as_it_was(step))

@@ -40,7 +40,7 @@ impl<'a> Replaced<'a> {
             name.push('+');
         }
         let finding =
-            Finding::about(Code::Replaced, path, "was replaced, and ptxbuild had not written it")
+            Finding::about(Code::Replaced, path, "was replaced, and may have held changes by hand")
                 .detail(format!("the old file is kept as {folder}/{name}/{path}"))
                 .help(format!("delete {FOLDER} once you need nothing in it"));
         self.findings.push(finding.warning());

@@ -41,6 +41,7 @@ pub fn moves_of(status: &Status, new: &Record) -> Vec<Move> {
 }
 
 /// New spills first, and then by how far the registers moved.
+#[cfg(feature = "cli")]
 pub fn sort_by_weight(moves: &mut [Move]) {
     moves.sort_by_key(|it| {
         Reverse((
@@ -56,6 +57,7 @@ impl Move {
     }
 
     /// `32 -> 40 registers, 0 -> 16 bytes spilled`
+    #[cfg(feature = "cli")]
     pub fn describe(&self) -> String {
         let Self { old, new, .. } = self;
         let figures = [

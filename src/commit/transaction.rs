@@ -12,8 +12,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::journal::{Journal, PlacedStep, Step};
-use super::ownership::{self, Owner};
-use crate::check::Looks;
+use super::ownership::Owner;
 use crate::config::{FileKind, LOCK_FILE, RelPath};
 use crate::diagnostic::{Code, Finding, IoContext, Result};
 use crate::exec::Spooled;
@@ -53,11 +52,12 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    /// The file that is given last is renamed first.
+    /// `new` is `old` with a value changed, so nothing is lost. The file that is given last is renamed first.
+    #[cfg(feature = "cli")]
     pub fn write_configuration(&mut self, name: &str, old: &[u8], new: &[u8]) {
         let [before, after] = [old, new].map(|bytes| FileKind::Configuration.hash(bytes));
         if before != after {
-            let owner = ownership::owner(Some((before, Looks::Handwritten)), [after]);
+            let owner = Owner::Ptxbuild;
             let path = RelPath::root().join(name);
             let step = Step { path, before: Some(before), after: Some(after), accepted: None };
             self.first
@@ -99,6 +99,7 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
+    #[cfg(feature = "cli")]
     pub fn writes_lock(&self) -> bool {
         self.writes.last().is_some_and(|last| last.step.path == self.project.store().lock_path)
     }

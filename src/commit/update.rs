@@ -8,14 +8,15 @@ use super::journal::{Interrupted, Step};
 use super::ownership::{self, Owner};
 use super::resources;
 use super::transaction::Transaction;
-use crate::check::{Departed, FoundFile, HostView, Status, Survey, held_up, mixed_builds, policy};
+use crate::check::{
+    Departed, FoundFile, HostView, Snapshot, Status, Survey, held_up, mixed_builds, policy,
+};
 use crate::config::{Bindings, FileKind, RelPath};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::exec::{
-    CacheUse, Executor, Made, MakeOptions, Order, Provenance, Spooled, ToolkitChoice, Toolkits,
-};
-use crate::graph::{Artifact, FrozenOutput, Output, Selection, TypesWanted};
+use crate::exec::{CacheUse, Executor, Made, MakeOptions, Order, Provenance, Spooled, Toolkits};
+use crate::graph::{Artifact, FrozenOutput, Selection, TypesWanted};
 use crate::lock::{Frozen, Lock, Origin, Record, RecordedTypes, Seen};
+use crate::ptx::names;
 use crate::system::Machine;
 use crate::util::hash::Hash;
 
@@ -24,7 +25,7 @@ pub struct Update<'a> {
     /// The selected artifacts.
     pub files: Vec<FileUpdate<'a>>,
     /// The selected files that are no longer planned.
-    pub removals: Vec<&'a Departed<'a>>,
+    pub removals: Vec<Removal<'a>>,
     pub findings: Vec<Finding>,
     pub interrupted: Interrupted,
     /// The records of the next lock.
@@ -42,6 +43,12 @@ pub struct FileUpdate<'a> {
     pub owner: Owner,
     /// Whether it needed accepting, and was accepted.
     pub is_accepted: bool,
+}
+
+pub struct Removal<'a> {
+    pub departed: &'a Departed<'a>,
+    /// The hash of the file, if there still is one.
+    pub found: Option<Hash>,
 }
 
 /// What a run is asked to bring up to date.
@@ -69,15 +76,9 @@ impl<'a> Update<'a> {
             }
             let cache_use =
                 if options.force { CacheUse::WriteOnly } else { CacheUse::ReadAndWrite };
-            let executor = Executor::new(
-                machine,
-                &survey.snapshot,
-                options.jobs,
-                &project.launcher,
-                cache_use,
-            )?;
-            let mut toolkits =
-                Toolkits::new(machine, project, &options.toolkits, ToolkitChoice::Pinned)?;
+            let executor =
+                Executor::new(machine, &project.roots, options.jobs, &project.launcher, cache_use)?;
+            let mut toolkits = Toolkits::new(machine, project, &options.toolkits)?;
             results = order.make(&executor.expecting(project), &mut toolkits)?;
         }
 
@@ -86,17 +87,17 @@ impl<'a> Update<'a> {
         for status in &survey.statuses {
             match (status.artifact, results.remove(status.path())) {
                 _ if !order.selected.contains(status.path()) => update.pass_over(status),
-                (_, Some(Ok(made))) => update.add_made(status, made),
+                (_, Some(Ok(made))) => update.add_made(status, made)?,
                 (_, Some(Err(failure))) => {
                     update.findings.push(failure);
-                    update.add(status, Provenance::Failed, None, None);
+                    update.add(status, Provenance::Failed, None, None)?;
                 }
                 (Artifact::Frozen(output), None) => update.add_frozen(status, output, request)?,
                 (Artifact::Bindings(table), None) => update.add_bindings(status, table)?,
-                (_, None) => update.keep(status),
+                (_, None) => update.keep(status)?,
             }
         }
-        update.add_departed(selection);
+        update.add_departed(selection)?;
         update.add_the_rest(selection)?;
         Ok(update)
     }
@@ -125,8 +126,8 @@ impl<'a> Update<'a> {
     }
 
     /// A fresh file; or a binary whose PTX failed, or came out as it was.
-    fn keep(&mut self, status: &'a Status<'a>) {
-        let Some(mut record) = status.record.map(Cow::Borrowed) else { return };
+    fn keep(&mut self, status: &'a Status<'a>) -> Result<()> {
+        let Some(mut record) = status.record.map(Cow::Borrowed) else { return Ok(()) };
         if record.kernel != status.artifact.kernel() {
             record.to_mut().kernel = status.artifact.kernel().to_owned();
         }
@@ -141,21 +142,19 @@ impl<'a> Update<'a> {
         }
         self.next.insert(status.path(), record);
         if status.is_described() {
-            self.add(status, Provenance::Fresh, None, None);
+            self.add(status, Provenance::Fresh, None, None)?;
         }
+        Ok(())
     }
 
-    fn add_made(&mut self, status: &'a Status<'a>, made: Made) {
+    fn add_made(&mut self, status: &'a Status<'a>, made: Made) -> Result<()> {
         let Made { record, content, provenance, findings } = made;
         self.findings.extend(findings);
         if let Some(output) = status.artifact.output() {
-            if provenance != Provenance::Fresh {
-                self.findings.extend(no_entry(output, &record));
-            }
             let more_spills = || resources::more_spills(&resources::moves_of(status, &record));
             self.findings.extend(policy::too_many_spills(output, &record).or_else(more_spills));
         }
-        self.add(status, provenance, Some(record), Some(content));
+        self.add(status, provenance, Some(record), Some(content))
     }
 
     /// It is recorded as it stands. Its source's old hash stays, unless the bytes are new or are vouched for.
@@ -178,7 +177,7 @@ impl<'a> Update<'a> {
             source = status.record.and_then(Record::source).map(|(_, hash)| hash);
         }
         if let (Some(path), None) = (&output.source, source) {
-            source = self.survey.snapshot.hash(&path.into())?;
+            source = Snapshot::new(&self.survey.project.roots).hash(&path.into())?;
         }
         let frozen =
             Frozen { source: output.source.clone().zip(source), interface: interface.sorted() };
@@ -188,8 +187,7 @@ impl<'a> Update<'a> {
             file.hash,
             Origin::Frozen(frozen),
         );
-        self.add(status, Provenance::Frozen, Some(record), None);
-        Ok(())
+        self.add(status, Provenance::Frozen, Some(record), None)
     }
 
     /// They come last among the artifacts, so all that they follow from has been added.
@@ -197,8 +195,7 @@ impl<'a> Update<'a> {
         let project = self.survey.project;
         let is_as_it_was = |record: &Cow<Record>| matches!(record, Cow::Borrowed(_));
         if status.is_fresh() && self.next.values().all(is_as_it_was) {
-            self.keep(status);
-            return Ok(());
+            return self.keep(status);
         }
         let new: HashMap<_, _> = self.contents().collect();
         let read = |kind: FileKind, path: &RelPath| match new.get(path) {
@@ -211,7 +208,7 @@ impl<'a> Update<'a> {
                 let record =
                     Record::new(table.path.clone(), String::new(), hash, Origin::Generated);
                 let content = Spooled::InMemory(text.into_bytes().into());
-                self.add(status, Provenance::Fresh, Some(record), Some(content));
+                self.add(status, Provenance::Fresh, Some(record), Some(content))?;
             }
             // After an error nothing is written, so there is no need to say that these are not.
             Err(_) if self.has_failed() => {}
@@ -230,10 +227,11 @@ impl<'a> Update<'a> {
         provenance: Provenance,
         record: Option<Record>,
         content: Option<Spooled>,
-    ) {
+    ) -> Result<()> {
         let mut owner = Owner::Ptxbuild;
         if let Some(new) = &record {
-            owner = self.owner(status.path(), status.file.as_ref(), Some(new.hash));
+            owner =
+                self.owner(status.path(), status.file.as_ref().map(|it| it.hash), Some(new.hash))?;
             let mut next = new.clone();
             if let Some(old) = status.record.filter(|old| still_holds(status, old, new)) {
                 next.origin.clone_from(&old.origin);
@@ -248,24 +246,28 @@ impl<'a> Update<'a> {
             owner,
             is_accepted: false,
         });
+        Ok(())
     }
 
-    /// `new` is the hash of what would be written at `path`.
-    fn owner(&self, path: &RelPath, file: Option<&FoundFile>, new: Option<Hash>) -> Owner {
-        let written = ownership::written(self.survey.project.versions(path));
-        let own = written.chain(self.interrupted.wrote(path)).chain(new);
-        ownership::owner(file.map(|file| (file.hash, file.looks)), own)
+    /// `found` and `new` are the hashes of what lies at `path`, and of what would be written there.
+    fn owner(&self, path: &RelPath, found: Option<Hash>, new: Option<Hash>) -> Result<Owner> {
+        let (project, kind) = (self.survey.project, FileKind::of(path));
+        let own = ownership::written(project.versions(path)).chain(self.interrupted.wrote(path));
+        let read = || kind.map_or(Ok(None), |kind| kind.read(&project.roots, path));
+        ownership::owner(kind, found, own.chain(new), read)
     }
 
-    fn add_departed(&mut self, selection: &Selection) {
+    fn add_departed(&mut self, selection: &Selection) -> Result<()> {
         for departed @ Departed { record, .. } in &self.survey.departed {
             if self.survey.project.store().holds(&record.path) && selection.has_record(record) {
-                self.removals.push(departed);
+                let file = FoundFile::read(&self.survey.project.roots, &record.path, &[])?;
+                self.removals.push(Removal { departed, found: file.map(|file| file.hash) });
             } else {
                 self.add_unselected(&record.path, [departed.finding()]);
                 self.next.insert(&record.path, Cow::Borrowed(record));
             }
         }
+        Ok(())
     }
 
     /// What holds for the plan as a whole.
@@ -281,6 +283,7 @@ impl<'a> Update<'a> {
         if !project.store().holds(&project.committed.lock_path) {
             self.findings.extend(survey.lock_conflict());
         }
+        self.findings.extend(self.files.iter().filter_map(no_entry));
         let mixed = mixed_builds(project, self.records());
         let lookups = HostView::new(project, self.records()).lookup_findings()?;
         self.findings.extend(mixed.into_iter().chain(lookups));
@@ -297,12 +300,11 @@ impl<'a> Update<'a> {
     pub fn transaction(&mut self) -> Result<Transaction<'a>> {
         let project = self.survey.project;
         let mut transaction = Transaction::new(project);
-        for &Departed { record, file, .. } in &self.removals {
-            let before = file.as_ref().map(|file| file.hash);
-            match self.owner(&record.path, file.as_ref(), None) {
-                _ if before.is_some()
-                    && transaction.is_planned_under_another_name(&record.path) => {}
-                Owner::Ptxbuild => transaction.remove(&record.path, before),
+        for &Removal { departed: Departed { record, .. }, found } in &self.removals {
+            match self.owner(&record.path, found, None)? {
+                _ if found.is_some() && transaction.is_planned_under_another_name(&record.path) => {
+                }
+                Owner::Ptxbuild => transaction.remove(&record.path, found),
                 Owner::Tool | Owner::User => self.findings.push(left_in_place(record)),
             }
         }
@@ -356,11 +358,15 @@ fn still_holds(status: &Status, old: &Record, new: &Record) -> bool {
 }
 
 /// Relocatable code and OptiX programs may be there for their functions alone.
-fn no_entry(output: &Output, new: &Record) -> Option<Finding> {
-    let needs_one = output.assemble && !output.is_relocatable();
+fn no_entry(file: &FileUpdate) -> Option<Finding> {
+    let (output, new) = (file.status.artifact.output()?, file.record.as_ref()?);
+    let interface = new.interface()?;
+    let mut entries = interface.entries.iter().chain(&interface.functions);
+    let needs_one =
+        file.provenance != Provenance::Fresh && output.assemble && !output.is_relocatable();
     let help =
         "instantiate its templates, or `exclude` the source if it is only there to be included";
-    (needs_one && new.interface()?.entries_by_stable_name().is_empty()).then(|| {
+    (needs_one && entries.all(|entry| names::is_library_filler(&entry.name))).then(|| {
         Finding::about(Code::NoEntry, &new.path, "has no kernel in it").help(help).warning()
     })
 }

@@ -88,10 +88,6 @@ impl<T> Placed<T> {
 }
 
 impl Table {
-    pub fn load(root: &Path, name: &'static str) -> Result<Self> {
-        Self::decode(name, &read(root, name)?)
-    }
-
     /// Takes whatever encoding an editor or a shell saved it in.
     pub fn decode(name: &'static str, bytes: &[u8]) -> Result<Self> {
         let bytes = text::with_lf(&text::without_encoding(bytes));

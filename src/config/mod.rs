@@ -22,7 +22,7 @@ pub use tables::binary::BinaryTable;
 pub use tables::host::{Bindings, HostCode, Language};
 pub use tables::kernels::{Kernel, Kernels, SOURCE_EXAMPLE};
 pub use tables::settings::{ArchChoice, Policy, Settings};
-pub use tables::toolchains::{HostChoice, Toolchain, Toolchains};
+pub use tables::toolchains::{CompilerChoice, Toolchain, Toolchains};
 
 use crate::diagnostic::Result;
 

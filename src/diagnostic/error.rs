@@ -44,6 +44,7 @@ impl Error {
 }
 
 /// A mistake on the command line.
+#[cfg(feature = "cli")]
 pub fn usage_error(invalid: Invalid) -> Error {
     Error::new(Code::Usage, invalid.problem, invalid.help)
 }

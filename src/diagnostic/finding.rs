@@ -101,12 +101,13 @@ impl Finding {
         self
     }
 
+    #[cfg(feature = "build")]
     pub(crate) fn of_compiling(mut self, source: impl Display) -> Self {
         self.source = Some(source.to_string());
         self
     }
 
-    /// For a finding that quotes the details of `other`.
+    /// Marks this finding as one that quotes the details of `other`.
     #[cfg(feature = "cli")]
     pub(crate) fn of_the_same_compile(self, other: &Self) -> Self {
         Self { source: other.source.clone(), ..self }
@@ -142,6 +143,7 @@ impl Finding {
     }
 
     /// What follows the path, unless the finding is a sentence of its own.
+    #[cfg(feature = "build")]
     pub(crate) fn predicate(&self) -> Option<&str> {
         match &self.wording {
             Wording::Predicate(predicate) => Some(predicate),

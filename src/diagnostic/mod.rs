@@ -8,5 +8,7 @@ pub mod group;
 pub mod plain;
 
 pub use code::Code;
-pub use error::{Error, IoContext, Result, usage_error};
+#[cfg(feature = "cli")]
+pub use error::usage_error;
+pub use error::{Error, IoContext, Result};
 pub use finding::{Finding, Severity};

@@ -194,6 +194,7 @@ impl Cache {
         entries
     }
 
+    #[cfg(feature = "cli")]
     pub fn usage(&self) -> Usage {
         let entries = self.entries();
         Usage { entries: entries.len(), size: Size(entries.iter().map(|entry| entry.1).sum()) }

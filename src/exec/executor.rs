@@ -8,12 +8,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::cache::{Cache, Key, Wanted};
 use super::cost;
-use super::outcome::{Done, Outcome, Outcomes, Provenance};
+use super::outcome::{Done, Goal, Outcome, Outcomes, Provenance};
 use super::queue::{Job, Queue};
 use super::spool::Spool;
 use super::toolkits::Toolkits;
 use crate::check::Snapshot;
-use crate::config::RelPath;
+use crate::config::Roots;
 use crate::cuda::NvccVersion;
 use crate::diagnostic::Result;
 use crate::graph::{Action, Project};
@@ -34,24 +34,17 @@ pub enum CacheUse {
 pub struct Executor<'a> {
     pub queue: Queue<'a>,
     tools: Tools<'a>,
-    snapshot: &'a Snapshot<'a>,
+    snapshot: Snapshot<'a>,
     cache: Cache,
     cache_use: CacheUse,
     has_stored: AtomicBool,
     spool: Spool<'a>,
 }
 
-/// An action, with the file that needs it.
-#[derive(Clone, Copy)]
-pub struct Goal<'g> {
-    pub action: Action<'g>,
-    pub file: &'g RelPath,
-}
-
 impl<'a> Executor<'a> {
     pub fn new(
         machine: &'a Machine<'a>,
-        snapshot: &'a Snapshot<'a>,
+        roots: &'a Roots,
         jobs: Option<NonZero<usize>>,
         launcher: &[String],
         cache_use: CacheUse,
@@ -59,8 +52,8 @@ impl<'a> Executor<'a> {
         Ok(Self {
             queue: Queue::new(machine.progress, jobs),
             cache: Cache::open(machine)?,
-            tools: Tools::new(machine, snapshot.roots, launcher)?,
-            snapshot,
+            tools: Tools::new(machine, roots, launcher)?,
+            snapshot: Snapshot::new(roots),
             cache_use,
             has_stored: AtomicBool::new(false),
             spool: Spool::new(machine),
@@ -87,7 +80,7 @@ impl<'a> Executor<'a> {
 
         let places: HashMap<Action, usize> = open.iter().map(|goal| goal.action).zip(0..).collect();
         let place = |action: &Action<'g>| places.get(action).copied();
-        let jobs = open.iter().zip(chosen).map(|(&Goal { action, .. }, toolkit)| Job {
+        let jobs = open.iter().zip(chosen).map(|(&Goal { action, file }, toolkit)| Job {
             after: action.inputs().iter().filter_map(place).collect(),
             // What the one leaves for the other takes room until then.
             follows: match action {
@@ -95,7 +88,12 @@ impl<'a> Executor<'a> {
                 Action::Types(output) => place(&Action::DebugCompile(output)),
                 _ => None,
             },
-            ..Job::new(action.to_string(), cost::of(action, self.snapshot.roots), (action, toolkit))
+            ..Job::new(
+                action.to_string(),
+                file,
+                cost::of(action, self.snapshot.roots),
+                (action, toolkit),
+            )
         });
         self.queue.run(&jobs.collect::<Vec<_>>(), |(action, toolkit)| {
             if is_needless(*action) {
@@ -194,7 +192,7 @@ impl<'a> Executor<'a> {
         outcomes: &Outcomes<'g>,
     ) -> Result<Option<Outcome>> {
         let key = self.key(action, outcomes, None);
-        let Some((product, hash)) = key.and_then(|key| self.cache.get(key, wanted, self.snapshot))
+        let Some((product, hash)) = key.and_then(|key| self.cache.get(key, wanted, &self.snapshot))
         else {
             return Ok(None);
         };

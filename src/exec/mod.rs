@@ -13,12 +13,12 @@ mod spool;
 mod toolkits;
 
 pub use cache::Cache;
-pub use executor::{CacheUse, Executor, Goal};
+pub use executor::{CacheUse, Executor};
 pub use jobserver::join_jobserver;
 pub use made::Made;
 pub use order::{MakeOptions, Order};
-pub use outcome::{Outcomes, Provenance};
+pub use outcome::{Goal, Outcomes, Provenance};
 pub use queue::Job;
 pub use sdks::require_sdks;
 pub use spool::Spooled;
-pub use toolkits::{ToolkitChoice, Toolkits};
+pub use toolkits::{ToolkitOptions, Toolkits};

@@ -3,18 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::num::NonZero;
 
-use super::executor::{Executor, Goal};
+use super::executor::Executor;
 use super::made::{self, Made};
-use super::outcome::Outcomes;
+use super::outcome::{Goal, Outcomes};
 use super::sdks::require_sdks;
-use super::toolkits::Toolkits;
+use super::toolkits::{ToolkitOptions, Toolkits};
 use crate::check::{Status, Survey, staleness};
 use crate::config::{FileKind, RelPath};
 use crate::cuda::Arch;
 use crate::diagnostic::{Code, Finding, Result};
 use crate::graph::{Action, Artifact, Binary, Output, Selection};
 use crate::lock::{Record, RecordedTypes};
-use crate::toolchain::SupplyOptions;
 use crate::tools::{Notes, Product, Stop};
 
 #[derive(Debug, Default)]
@@ -22,7 +21,7 @@ pub struct MakeOptions {
     /// Whether to make what is fresh or cached too.
     pub force: bool,
     pub jobs: Option<NonZero<usize>>,
-    pub toolkits: SupplyOptions,
+    pub toolkits: ToolkitOptions,
 }
 
 pub struct Order<'a> {

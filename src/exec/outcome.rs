@@ -1,4 +1,4 @@
-//! What came of each action.
+//! What is asked of the executor, and what came of it.
 
 use std::collections::HashMap;
 use std::io;
@@ -8,12 +8,20 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::spool::Spooled;
+use crate::config::RelPath;
 use crate::cuda::NvccVersion;
 use crate::diagnostic::{Finding, IoContext, Result};
 use crate::graph::{Action, Output};
 use crate::tools::Notes;
 use crate::util::hash::Hash;
 use crate::util::parallel::locked;
+
+/// An action, with the file that needs it.
+#[derive(Clone, Copy)]
+pub struct Goal<'g> {
+    pub action: Action<'g>,
+    pub file: &'g RelPath,
+}
 
 /// An action's result.
 pub struct Done {

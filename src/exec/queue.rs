@@ -9,6 +9,7 @@ use std::sync::mpsc;
 use std::{mem, thread};
 
 use super::jobserver::Slots;
+use crate::config::RelPath;
 use crate::diagnostic::Result;
 use crate::system::{Progress, capacity};
 use crate::util::text;
@@ -16,6 +17,8 @@ use crate::util::text;
 /// Other jobs go by their places in the list.
 pub struct Job<T> {
     pub name: String,
+    /// The file that it is for. Progress is counted in those.
+    pub file: RelPath,
     /// A guess at its time, in no unit.
     pub cost: u64,
     /// The jobs that must end before it starts.
@@ -26,8 +29,8 @@ pub struct Job<T> {
 }
 
 impl<T> Job<T> {
-    pub fn new(name: String, cost: u64, input: T) -> Self {
-        Self { name, cost, after: Vec::new(), follows: None, input }
+    pub fn new(name: String, file: &RelPath, cost: u64, input: T) -> Self {
+        Self { name, file: file.clone(), cost, after: Vec::new(), follows: None, input }
     }
 }
 
@@ -68,7 +71,9 @@ impl<'a> Queue<'a> {
         let mut slots = Slots::new(move |token| drop(tokens.send(Event::Token(token))));
         let (mut agenda, mut running, mut results) =
             (Agenda::new(jobs), Vec::new(), BTreeMap::new());
-        self.progress.begin("Compiling", jobs.len() as u64);
+        let mut left: HashMap<&RelPath, usize> = HashMap::new();
+        jobs.iter().for_each(|job| *left.entry(&job.file).or_default() += 1);
+        self.progress.begin("Compiling", left.len() as u64);
         thread::scope(|scope| {
             loop {
                 let wanted = self.width.min(running.len() + agenda.ready.len());
@@ -101,7 +106,11 @@ impl<'a> Queue<'a> {
                             agenda.give_up()
                         }
                         results.insert(index, result);
-                        self.progress.advance(1, &names);
+                        let left = left
+                            .entry(&jobs[index].file)
+                            .and_modify(|left| *left -= 1)
+                            .or_default();
+                        self.progress.advance((*left == 0).into(), &names);
                     }
                     Err(_) => break,
                 }
@@ -177,7 +186,11 @@ mod tests {
     use super::*;
 
     fn job(cost: u64, after: &[usize], follows: Option<usize>) -> Job<()> {
-        Job { after: after.to_vec(), follows, ..Job::new(String::new(), cost, ()) }
+        Job {
+            after: after.to_vec(),
+            follows,
+            ..Job::new(String::new(), &RelPath::root(), cost, ())
+        }
     }
 
     fn order_on_one_core(jobs: &[Job<()>]) -> Vec<usize> {

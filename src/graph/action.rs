@@ -4,6 +4,7 @@ use std::fmt;
 use std::hash::{self, Hasher};
 use std::mem::{self, Discriminant};
 
+use super::artifact::Artifact;
 use super::binary::Binary;
 use super::output::Output;
 use crate::config::{FileKind, RelPath};
@@ -126,6 +127,18 @@ impl<'a> Action<'a> {
             _ => &self.output().path,
         };
         (mem::discriminant(&self), path, self.arch())
+    }
+}
+
+impl Artifact {
+    /// The action whose result it holds. Bindings need no tool, so `check::HostView` makes them.
+    pub fn action(&self) -> Option<Action<'_>> {
+        match self {
+            Self::Ptx(output) => Some(Action::Compile(output)),
+            Self::Binary(binary) if binary.kind == FileKind::Cubin => Action::images(binary).next(),
+            Self::Binary(binary) => Some(Action::Pack(binary)),
+            Self::Frozen(_) | Self::Bindings(_) => None,
+        }
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::action::Action;
 use super::binary::Binary;
 use super::output::{FrozenOutput, Output};
 use crate::config::{Bindings, FileKind, RelPath};
@@ -63,16 +62,6 @@ impl Artifact {
         match self {
             Self::Binary(binary) => Some(binary),
             _ => None,
-        }
-    }
-
-    /// The action whose result it holds. Bindings need no tool, so `check::HostView` makes them.
-    pub fn action(&self) -> Option<Action<'_>> {
-        match self {
-            Self::Ptx(output) => Some(Action::Compile(output)),
-            Self::Binary(binary) if binary.kind == FileKind::Cubin => Action::images(binary).next(),
-            Self::Binary(binary) => Some(Action::Pack(binary)),
-            Self::Frozen(_) | Self::Bindings(_) => None,
         }
     }
 }

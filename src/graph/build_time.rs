@@ -29,7 +29,8 @@ pub fn archs(
         (ArchChoice::Native, Some(build)) => (build.native)(fallback),
         (ArchChoice::Native, None) => Err(choice.place.error(
             "`native` is not an architecture for a file that is committed",
-            "its meaning depends on the machine: name one, such as sm_75, or start `output` with {out}",
+            "its meaning depends on the machine: \
+             name one, such as sm_75, or start `output` with {out}",
         )),
     }
 }

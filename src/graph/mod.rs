@@ -1,5 +1,6 @@
 //! What the configuration asks for: artifacts, the actions that make them, and the stores that hold them.
 
+#[cfg(feature = "build")]
 mod action;
 mod artifact;
 mod binary;
@@ -7,14 +8,17 @@ mod build_time;
 mod output;
 mod plan;
 mod project;
+#[cfg(feature = "build")]
 mod selection;
 mod store;
 
+#[cfg(feature = "build")]
 pub use action::Action;
 pub use artifact::Artifact;
 pub use binary::Binary;
 pub use build_time::BuildTime;
 pub use output::{FrozenOutput, Output, TypesWanted};
 pub use project::Project;
+#[cfg(feature = "build")]
 pub use selection::Selection;
 pub use store::Store;

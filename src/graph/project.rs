@@ -102,6 +102,7 @@ impl Project {
     }
 
     /// The same project, with a setting that this machine or the command line decides.
+    #[cfg(feature = "build")]
     pub fn with_outputs(mut self, adjust: impl Fn(&mut Output)) -> Self {
         for artifact in &mut self.artifacts {
             match artifact {
@@ -117,6 +118,7 @@ impl Project {
     }
 
     /// The same project, with one ISA limit for all its files.
+    #[cfg(feature = "cli")]
     pub fn with_ceiling(mut self, ceiling: Isa) -> Self {
         self.policy.ceiling = ceiling;
         for artifact in &mut self.artifacts {

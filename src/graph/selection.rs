@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::artifact::Artifact;
 use super::project::Project;
 use crate::config::{FileKind, Glob, RelPath};
-use crate::diagnostic::{Code, Error, Result, usage_error};
+use crate::diagnostic::{self, Code, Error, Result};
 use crate::lock::Record;
 use crate::util::text;
 
@@ -17,6 +17,7 @@ pub struct Selection {
 }
 
 impl Selection {
+    #[cfg(feature = "cli")]
     pub fn new(project: &Project, names: &[String]) -> Result<Self> {
         let planned = project.artifacts().iter().filter(|it| it.kind() != FileKind::Bindings);
         let recorded = project.records().filter(|record| record.interface().is_some());
@@ -25,7 +26,7 @@ impl Selection {
         known.extend(recorded.flat_map(|it| names_of(&it.kernel, it.source_path(), &it.path)));
         let mut selection = Self::default();
         for name in names {
-            let pattern: Glob = name.parse().map_err(usage_error)?;
+            let pattern: Glob = name.parse().map_err(diagnostic::usage_error)?;
             if !known.contains(pattern.as_str()) && !known.iter().any(|name| pattern.matches(name))
             {
                 let ptx = planned.filter(|artifact| artifact.kind() == FileKind::Ptx);

@@ -48,11 +48,13 @@ impl Inputs {
     }
 
     /// Whether two compiles found the same wherever both looked.
+    #[cfg(feature = "build")]
     pub fn agrees_with(&self, other: &Self) -> bool {
         self.source == other.source && !self.contradicts(other) && !other.contradicts(self)
     }
 
     /// Whether this compile found a file that `other` read with other content, or looked for in vain.
+    #[cfg(feature = "build")]
     fn contradicts(&self, other: &Self) -> bool {
         let was_missed = |path: &InputPath| {
             let text = path.as_str();

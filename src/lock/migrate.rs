@@ -63,6 +63,7 @@ fn has_mark_of_bindings(bytes: &[u8]) -> bool {
 }
 
 /// That alone is no reason to write the lock, which would shut out everyone with an older release.
+#[cfg(feature = "build")]
 pub fn lacks_only_the_hash(old: &Record, new: &Record) -> bool {
     old.hash == Hash::UNKNOWN && (&old.path, &old.origin) == (&new.path, &new.origin)
 }

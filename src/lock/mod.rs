@@ -7,8 +7,10 @@ mod notes;
 mod parse;
 mod recipe;
 mod record;
+#[cfg(feature = "build")]
 mod render;
 mod resources;
+#[cfg(feature = "build")]
 mod sets;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -40,12 +42,6 @@ pub struct Lock {
 }
 
 impl Lock {
-    pub fn new(project: Option<String>, records: impl IntoIterator<Item = Record>) -> Self {
-        let mut lock = Self { project, ..Self::default() };
-        lock.add(records);
-        lock
-    }
-
     /// The lock that the project at `root` commits.
     pub fn of_project(root: &Path) -> Result<Self> {
         Self::load(&Roots::new(root), &RelPath::root().join(LOCK_FILE))
@@ -97,20 +93,5 @@ impl Lock {
     /// One record for each path, sorted.
     pub fn records(&self) -> impl Iterator<Item = &Record> {
         self.records.values().filter_map(|versions| versions.first())
-    }
-
-    /// Whether it says all that `records` do, and no more. They must be sorted by path.
-    pub fn holds_just<'a>(&self, records: impl ExactSizeIterator<Item = &'a Record>) -> bool {
-        let is_same = |(own, other): (&Record, &Record)| {
-            own == other || (self.is_outdated && migrate::lacks_only_the_hash(own, other))
-        };
-        !self.is_conflicted
-            && self.records.len() == records.len()
-            && self.records().zip(records).all(is_same)
-    }
-
-    /// The file's text, in the latest format.
-    pub fn text(&self) -> String {
-        render::render(self.project.as_deref(), &self.records().collect::<Vec<_>>())
     }
 }

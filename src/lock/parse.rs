@@ -18,8 +18,6 @@ use crate::util::text;
 
 /// The format that is written, and the latest that is read.
 pub const FORMAT: u64 = 3;
-pub const RECORD_HEADER: &str = "[[output]]";
-pub const SET_HEADER: &str = "[[set]]";
 
 /// The tables of a lock, or of a part of one.
 #[derive(Default, Deserialize)]
@@ -293,10 +291,12 @@ impl StoredOutput {
 }
 
 fn damaged(cause: impl Display, line: Option<usize>) -> Error {
+    let help =
+        "restore it from version control; or delete it, and `ptxbuild rebuild` writes a new one";
     Finding::about(Code::InvalidLock, LOCK_FILE, "is damaged")
         .on_line(line)
         .detail(line.map_or(cause.to_string(), |line| format!("line {line}: {cause}")))
-        .help("restore it from version control; or delete it, and `ptxbuild rebuild` writes a new one")
+        .help(help)
         .into()
 }
 

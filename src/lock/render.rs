@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 
-use super::parse::{FORMAT, RECORD_HEADER, SET_HEADER};
+use super::migrate;
+use super::parse::FORMAT;
 use super::record::{Assembly, Compilation, Frozen, Origin};
 use super::sets::{Division, Sets};
-use super::{Record, RecordedTypes, Seen, notes};
+use super::{Lock, Record, RecordedTypes, Seen, notes};
 use crate::ptx::Interface;
 use crate::util::hash::Hash;
 use crate::util::text;
@@ -18,8 +19,31 @@ const BEFORE_BINARIES: &str = "\n# Machine code, made from the PTX above.";
 const BEFORE_BINDINGS: &str = "\n# Generated code, which follows from all the above.";
 const BEFORE_SETS: &str = "\n# Long lists, which the outputs above name in `sets`, and share.";
 
+impl Lock {
+    pub fn new(project: Option<String>, records: impl IntoIterator<Item = Record>) -> Self {
+        let mut lock = Self { project, ..Self::default() };
+        lock.add(records);
+        lock
+    }
+
+    /// Whether it says all that `records` do, and no more. They must be sorted by path.
+    pub fn holds_just<'a>(&self, records: impl ExactSizeIterator<Item = &'a Record>) -> bool {
+        let is_same = |(own, other): (&Record, &Record)| {
+            own == other || (self.is_outdated && migrate::lacks_only_the_hash(own, other))
+        };
+        !self.is_conflicted
+            && self.records.len() == records.len()
+            && self.records().zip(records).all(is_same)
+    }
+
+    /// The file's text, in the latest format.
+    pub fn text(&self) -> String {
+        render(self.project.as_deref(), &self.records().collect::<Vec<_>>())
+    }
+}
+
 /// `records` are sorted by path. Only the lock of a build folder names its `project`.
-pub fn render(project: Option<&str>, records: &[&Record]) -> String {
+fn render(project: Option<&str>, records: &[&Record]) -> String {
     let preamble = if project.is_some() { BUILD_PREAMBLE } else { PREAMBLE };
     let mut lines = Lines(format!("{preamble}format = {FORMAT}\n"));
     if let Some(project) = project {
@@ -45,7 +69,7 @@ pub fn render(project: Option<&str>, records: &[&Record]) -> String {
         lines.raw(BEFORE_SETS);
     }
     for (name, set) in &sets.by_name {
-        lines.raw(format_args!("\n{SET_HEADER}"));
+        lines.raw("\n[[set]]");
         lines.fact("name", name);
         lines.searches(set);
         lines.headers(set);
@@ -76,7 +100,7 @@ impl Lines {
     }
 
     fn start_output(&mut self, record: &Record) {
-        self.raw(format_args!("\n{RECORD_HEADER}"));
+        self.raw("\n[[output]]");
         self.fact("path", &record.path);
         self.fact("kernel", &record.kernel);
         if let Some((source, hash)) = record.source() {

@@ -36,6 +36,7 @@ impl Interface {
     }
 
     /// Whether it has nothing that a host could name.
+    #[cfg(feature = "build")]
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty() && self.functions.is_empty() && self.variables.is_empty()
     }

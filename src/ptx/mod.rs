@@ -13,7 +13,7 @@ mod signature;
 mod variables;
 
 // Only the commands compare modules, and that takes crates which the guard does without.
-#[cfg(feature = "build")]
+#[cfg(feature = "cli")]
 mod change;
 #[cfg(feature = "cli")]
 pub mod diff;
@@ -21,7 +21,7 @@ pub mod diff;
 pub mod names;
 
 pub use bytes::Unloadable;
-#[cfg(feature = "build")]
+#[cfg(feature = "cli")]
 pub use change::Change;
 pub use interface::{Entry, Interface};
 pub use refusal::Refusal;

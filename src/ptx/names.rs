@@ -53,6 +53,7 @@ pub fn is_library_filler(name: &str) -> bool {
     name.starts_with("_ZN3cub") && name.contains("11EmptyKernel")
 }
 
+#[cfg(feature = "cli")]
 pub fn is_in_anonymous_namespace(name: &str) -> bool {
     name.contains("_GLOBAL__N_")
 }
@@ -62,7 +63,12 @@ pub fn demangle(name: &str) -> Option<String> {
     demangle_with(name, DemangleOptions::new())
 }
 
-/// The same without a function's parameters: `reduce<float>`.
+/// The C++ spelling, or the name itself if it is not mangled.
+pub fn spelled(name: &str) -> String {
+    demangle(name).unwrap_or_else(|| name.to_owned())
+}
+
+/// The C++ spelling without a function's parameters: `reduce<float>`.
 pub fn without_parameters(name: &str) -> Option<String> {
     demangle_with(name, DemangleOptions::new().no_params())
 }
@@ -89,14 +95,14 @@ fn demangle_with(name: &str, options: DemangleOptions) -> Option<String> {
 }
 
 /// The name as in the file, and its C++ spelling if it has one.
+#[cfg(feature = "cli")]
 pub fn readable(name: &str) -> String {
     demangle(name).map_or_else(|| name.to_owned(), |spelling| format!("{name} [{spelling}]"))
 }
 
 /// The function's own name, without parameters or template arguments.
 pub fn base(name: &str) -> String {
-    let spelling =
-        demangle(name).unwrap_or_else(|| name.to_owned()).replace("(anonymous namespace)::", "");
+    let spelling = spelled(name).replace("(anonymous namespace)::", "");
     spelling.split(['(', '<']).next().unwrap_or_default().to_owned()
 }
 

@@ -22,6 +22,7 @@ impl Home {
         Self(environment.path("PTXBUILD_HOME").unwrap_or_else(default))
     }
 
+    #[cfg(feature = "cli")]
     pub fn path(&self) -> &Path {
         &self.0
     }

@@ -4,6 +4,7 @@ pub mod capacity;
 pub mod driver;
 mod environment;
 mod folder_lock;
+#[cfg(feature = "cli")]
 pub mod git;
 mod home;
 mod machine;

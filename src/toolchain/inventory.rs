@@ -3,12 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Finder, Inspection, Toolkit, locked_build};
-use crate::config::{HostChoice, TOOLCHAINS_FILE, Toolchain, Toolchains, root};
+use super::candidates::Candidate;
+use super::{Finder, Toolkit, Unusable, host_compiler, locked_build};
+use crate::config::{CompilerChoice, TOOLCHAINS_FILE, Toolchain, Toolchains, root};
 use crate::cuda::NvccVersion;
 use crate::diagnostic::{Finding, Result};
 use crate::lock::Lock;
-use crate::system::Machine;
+use crate::system::{Machine, capacity};
+use crate::util::parallel;
 
 /// The pins that hold in a folder.
 pub struct ProjectPins<'a> {
@@ -54,7 +56,7 @@ impl<'a> Inventory<'a> {
             }
             (None, None) => Finder::everywhere(machine, None, &[])?,
         };
-        let default_host = pins.as_ref().map(|pins| pins.toolchains.default.host.clone());
+        let default_host = pins.as_ref().map(|pins| pins.toolchains.default.host_compiler.clone());
         let inspections = finder.inspect_all(&default_host.unwrap_or_default())?;
         let mut inventory = Self { finder, inspections, choices: Vec::new(), auto_install: false };
         if let Some(ProjectPins { toolchains, lock, .. }) = pins {
@@ -85,13 +87,43 @@ impl<'a> Inventory<'a> {
         Ok(())
     }
 
-    pub fn host_choice(&self) -> HostChoice {
-        self.choices.first().map(|choice| choice.toolchain.host.clone()).unwrap_or_default()
+    pub fn compiler_choice(&self) -> CompilerChoice {
+        self.choices
+            .first()
+            .map(|choice| choice.toolchain.host_compiler.clone())
+            .unwrap_or_default()
     }
 
     pub fn is_selected(&self, inspection: &Inspection) -> bool {
         self.choices.iter().any(|choice| {
             choice.selected.as_ref().is_ok_and(|toolkit| toolkit.nvcc == inspection.candidate.nvcc)
         })
+    }
+}
+
+/// A candidate, and what came of trying it.
+#[derive(Debug, Clone)]
+pub struct Inspection {
+    pub candidate: Candidate,
+    pub build: Option<NvccVersion>,
+    pub result: Result<Toolkit, Unusable>,
+}
+
+impl Finder<'_> {
+    fn inspect_all(&self, choice: &CompilerChoice) -> Result<Vec<Inspection>> {
+        let compilers = host_compiler::discover(self.machine, choice)?;
+        let inspections =
+            parallel::map(&self.identified, capacity::parallel_compiles(), |(candidate, build)| {
+                let result = match build {
+                    Ok(build) => self.try_toolkit(&candidate.nvcc, *build, &compilers, choice)?,
+                    Err(unusable) => Err(unusable.clone()),
+                };
+                Ok(Inspection {
+                    candidate: candidate.clone(),
+                    build: build.as_ref().ok().copied(),
+                    result,
+                })
+            });
+        inspections.into_iter().collect()
     }
 }

@@ -5,6 +5,7 @@ mod debian;
 mod drives;
 pub mod host_compiler;
 pub mod install;
+#[cfg(feature = "cli")]
 mod inventory;
 pub mod layout;
 mod libraries;
@@ -12,15 +13,14 @@ mod places;
 mod probe;
 mod select;
 mod shared_headers;
-mod supply;
 mod support;
 mod toolkit;
 mod unusable;
 
 pub use candidates::{Candidate, variables};
-pub use inventory::{Choice, Inventory, ProjectPins};
+#[cfg(feature = "cli")]
+pub use inventory::{Choice, Inspection, Inventory, ProjectPins};
 pub use libraries::explain_missing_library;
-pub use select::{Finder, Inspection, locked_build};
-pub use supply::{SupplyOptions, ToolkitSupply};
+pub use select::{Finder, locked_build};
 pub use toolkit::{Toolkit, isa_above_ceiling};
 pub use unusable::Unusable;

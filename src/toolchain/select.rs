@@ -5,29 +5,21 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::candidates::{self, Candidates};
-use super::host_compiler::{self, Bounds, Compilers, Host};
+use super::host_compiler::{self, Bounds, Compilers, PreparedCompiler};
 use super::{Candidate, Toolkit, Unusable, install, libraries, probe};
-use crate::config::{HostChoice, RelPath, TOOLCHAINS_FILE, Toolchain};
+use crate::config::{CompilerChoice, RelPath, TOOLCHAINS_FILE, Toolchain};
 use crate::cuda::{Arch, NvccVersion, Pin};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::graph::Project;
 use crate::lock::Record;
-use crate::system::{Machine, capacity};
+use crate::system::Machine;
 use crate::util::{parallel, text};
 
 pub struct Finder<'a> {
-    machine: &'a Machine<'a>,
+    pub(super) machine: &'a Machine<'a>,
     /// Each candidate with the build that it claims to be.
-    identified: Vec<(Candidate, Result<NvccVersion, Unusable>)>,
+    pub(super) identified: Vec<(Candidate, Result<NvccVersion, Unusable>)>,
     pub skipped: Vec<String>,
-}
-
-/// A candidate, and what came of trying it.
-#[derive(Debug, Clone)]
-pub struct Inspection {
-    pub candidate: Candidate,
-    pub build: Option<NvccVersion>,
-    pub result: Result<Toolkit, Unusable>,
 }
 
 impl<'a> Finder<'a> {
@@ -83,30 +75,13 @@ impl<'a> Finder<'a> {
         self.identified.iter().filter_map(|(_, build)| build.as_ref().ok().copied())
     }
 
-    pub fn inspect_all(&self, choice: &HostChoice) -> Result<Vec<Inspection>> {
-        let compilers = host_compiler::discover(self.machine, choice)?;
-        let inspections =
-            parallel::map(&self.identified, capacity::parallel_compiles(), |(candidate, build)| {
-                let result = match build {
-                    Ok(build) => self.try_toolkit(&candidate.nvcc, *build, &compilers, choice)?,
-                    Err(unusable) => Err(unusable.clone()),
-                };
-                Ok(Inspection {
-                    candidate: candidate.clone(),
-                    build: build.as_ref().ok().copied(),
-                    result,
-                })
-            });
-        inspections.into_iter().collect()
-    }
-
     /// Tries each supported host compiler in turn, since one may fail where another works.
-    fn try_toolkit(
+    pub(super) fn try_toolkit(
         &self,
         nvcc: &Path,
         build: NvccVersion,
         compilers: &Compilers,
-        choice: &HostChoice,
+        choice: &CompilerChoice,
     ) -> Result<Result<Toolkit, Unusable>> {
         const MOST_TRIES: usize = 4;
         let supported = match host_compiler::supported(compilers, &Bounds::of_toolkit(nvcc), choice)
@@ -116,7 +91,7 @@ impl<'a> Finder<'a> {
         };
         let mut first_failure = None;
         for compiler in supported.into_iter().take(MOST_TRIES) {
-            let result = match Host::prepare(self.machine, compiler, choice)? {
+            let result = match PreparedCompiler::prepare(self.machine, compiler, choice)? {
                 Ok(host) => {
                     probe::probe(self.machine, nvcc, build, &host)?.map(|facts| (host, facts))
                 }
@@ -158,11 +133,11 @@ impl<'a> Finder<'a> {
         let compilers = if matching.is_empty() {
             Compilers::default()
         } else {
-            host_compiler::discover(self.machine, &toolchain.host)?
+            host_compiler::discover(self.machine, &toolchain.host_compiler)?
         };
         let mut failures = Vec::new();
         for (nvcc, build) in matching {
-            match self.try_toolkit(nvcc, build, &compilers, &toolchain.host)? {
+            match self.try_toolkit(nvcc, build, &compilers, &toolchain.host_compiler)? {
                 Ok(toolkit) if toolchain.pin.accepts(toolkit.facts.build) => {
                     let missing = toolkit.missing_libraries(&toolchain.libraries);
                     let unusable = match objection(&toolkit) {
@@ -216,10 +191,10 @@ impl<'a> Finder<'a> {
                 .help(install::by_hand(&wanted))
                 .into()),
             install::Consent::Yes => {
-                let compilers = host_compiler::discover(self.machine, &toolchain.host)?;
+                let compilers = host_compiler::discover(self.machine, &toolchain.host_compiler)?;
                 // Another toolkit would be no better off.
                 if compilers.working.is_empty() {
-                    let none = host_compiler::none_found(&compilers, &toolchain.host);
+                    let none = host_compiler::none_found(&compilers, &toolchain.host_compiler);
                     let missing = missing.detail(none.problem).details(none.details);
                     return Err(missing.help(none.help).into());
                 }
@@ -264,10 +239,12 @@ impl<'a> Finder<'a> {
             finding = finding.detail(format!("- {}: {verdict}", candidate.nvcc.display()));
             finding = finding.details(said.iter().map(|line| format!("    {line}")));
         }
-        finding.details(self.skipped.iter().map(|skipped| format!("- {skipped}"))).help(match failures.first() {
+        let install = format!("run `ptxbuild toolchain install {pin}`");
+        let help = match failures.first() {
             Some((_, failure)) => failure.help.clone(),
-            None => format!("run `ptxbuild toolchain install {pin}`, or add that toolkit's folder to `search` or PTXBUILD_CUDA_PATHS"),
-        })
+            None => install + ", or add that toolkit's folder to `search` or PTXBUILD_CUDA_PATHS",
+        };
+        finding.details(self.skipped.iter().map(|skipped| format!("- {skipped}"))).help(help)
     }
 
     /// What can be said before compiling: `toolkit` cannot build `arch`, which the file at `path` needs.

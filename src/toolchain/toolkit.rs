@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::host_compiler::Host;
+use super::host_compiler::PreparedCompiler;
 use super::shared_headers;
 use crate::check::policy;
 use crate::cuda::{Arch, Isa, NvccVersion};
@@ -16,7 +16,7 @@ use crate::system::process::Command;
 #[derive(Debug, Clone)]
 pub struct Toolkit {
     pub nvcc: PathBuf,
-    pub host: Host,
+    pub host_compiler: PreparedCompiler,
     pub facts: Facts,
 }
 
@@ -37,26 +37,31 @@ pub struct Facts {
 }
 
 impl Toolkit {
-    pub fn new(machine: &Machine, nvcc: &Path, mut host: Host, mut facts: Facts) -> Result<Self> {
+    pub fn new(
+        machine: &Machine,
+        nvcc: &Path,
+        mut host_compiler: PreparedCompiler,
+        mut facts: Facts,
+    ) -> Result<Self> {
         if let Some(shared) = &facts.shared_folder {
             let own = shared_headers::own_folder(machine, shared)?;
-            host.add_toolkit_headers(&own);
+            host_compiler.add_toolkit_headers(&own);
             facts.include_folders.insert(0, own);
         }
-        Ok(Self { nvcc: nvcc.to_owned(), host, facts })
+        Ok(Self { nvcc: nvcc.to_owned(), host_compiler, facts })
     }
 
     pub fn nvcc_command(&self, scratch: &Path) -> Command {
-        self.host.nvcc_command(&self.nvcc, scratch)
+        self.host_compiler.nvcc_command(&self.nvcc, scratch)
     }
 
     pub fn ptxas_command(&self, scratch: &Path) -> Command {
-        self.host.command(&self.facts.ptxas, scratch).cwd(scratch)
+        self.host_compiler.command(&self.facts.ptxas, scratch).cwd(scratch)
     }
 
     pub fn fatbinary_command(&self, scratch: &Path) -> Command {
         let name = format!("fatbinary{}", std::env::consts::EXE_SUFFIX);
-        self.host.command(&self.facts.ptxas.with_file_name(name), scratch).cwd(scratch)
+        self.host_compiler.command(&self.facts.ptxas.with_file_name(name), scratch).cwd(scratch)
     }
 
     /// nvcc's arguments that keep the toolkit's folders out of `__FILE__`, and `root` too wherever
@@ -65,10 +70,10 @@ impl Toolkit {
         let mut arguments = Vec::new();
         // A launcher may make the source's path absolute, and nvcc.exe does.
         if has_launcher || cfg!(windows) {
-            arguments.extend(self.host.trim_file_macro_arguments(root));
+            arguments.extend(self.host_compiler.trim_file_macro_arguments(root));
         }
         for folder in &self.facts.include_folders {
-            arguments.extend(self.host.trim_file_macro_arguments(folder));
+            arguments.extend(self.host_compiler.trim_file_macro_arguments(folder));
         }
         arguments
     }
@@ -85,8 +90,15 @@ pub fn isa_above_ceiling(output: &Output, toolkit: &Toolkit) -> Option<Finding> 
     let older =
         ceiling.release().map_or("an older CUDA".to_owned(), |release| format!("CUDA {release}"));
     (isa > ceiling).then(|| {
-        Finding::about(Code::IsaTooNew, &output.path, format!("would be PTX ISA {isa}; the policy allows {ceiling}"))
-            .detail(format!("nvcc {} emits that; {}", toolkit.facts.build, policy::who_refuses(isa)))
-            .help(format!("ask for {older} in toolchains.toml; or raise `max-ptx-version`, if you mean to drop those drivers"))
+        Finding::about(
+            Code::IsaTooNew,
+            &output.path,
+            format!("would be PTX ISA {isa}; the policy allows {ceiling}"),
+        )
+        .detail(format!("nvcc {} emits that; {}", toolkit.facts.build, policy::who_refuses(isa)))
+        .help(format!(
+            "ask for {older} in toolchains.toml; or raise `max-ptx-version`, \
+             if you mean to drop those drivers"
+        ))
     })
 }

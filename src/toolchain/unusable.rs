@@ -8,11 +8,18 @@ pub struct Unusable {
     pub details: Vec<String>,
     pub help: String,
     /// What it emitted, if it got that far.
+    #[cfg(feature = "cli")]
     pub isa: Option<Isa>,
 }
 
 impl Unusable {
     pub fn new(problem: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { problem: problem.into(), details: Vec::new(), help: help.into(), isa: None }
+        Self {
+            problem: problem.into(),
+            details: Vec::new(),
+            help: help.into(),
+            #[cfg(feature = "cli")]
+            isa: None,
+        }
     }
 }

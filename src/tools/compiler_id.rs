@@ -25,9 +25,9 @@ pub struct CompilerId {
 impl CompilerId {
     /// `launcher` is a program with its arguments.
     pub(super) fn of(root: &Path, toolkit: &Toolkit, launcher: Option<(&Path, &[String])>) -> Self {
-        let compilers = [&toolkit.nvcc, &toolkit.host.compiler.path];
+        let compilers = [&toolkit.nvcc, &toolkit.host_compiler.compiler.path];
         let profile = toolkit.nvcc.with_file_name("nvcc.profile");
-        let mut parts = vec![describe(&profile), toolkit.host.compiler.name.clone()];
+        let mut parts = vec![describe(&profile), toolkit.host_compiler.compiler.name.clone()];
         // Two folders may link one nvcc to different headers.
         parts.push(toolkit.nvcc.display().to_string());
         parts.extend(compilers.map(|path| describe(path)));

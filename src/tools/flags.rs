@@ -65,7 +65,7 @@ pub fn varying_bytes(output: &Output) -> Option<Finding> {
 /// project's folder into `__FILE__`.
 pub fn relative_system_headers(output: &Output, toolkit: &Toolkit) -> Option<&'static str> {
     let mut folders = output.flags.iter().filter_map(Flag::system_folder);
-    let applies = toolkit.host.compiler.family == Family::Gcc
+    let applies = toolkit.host_compiler.compiler.family == Family::Gcc
         && folders.any(|folder| Path::new(folder).is_relative());
     applies.then_some("-Xcompiler=-fno-canonical-system-headers")
 }

@@ -43,6 +43,7 @@ impl Hash {
         hasher.into()
     }
 
+    #[cfg(feature = "build")]
     pub fn first_byte(&self) -> u8 {
         self.0[0]
     }

@@ -111,7 +111,7 @@ fn a_later_or_damaged_lock_is_refused_and_never_rewritten() {
     let project = Project::built(&["a"]);
     let good = project.read("kernels.lock");
     for (text, advice) in [
-        (good.replace("format = 2", "format = 3\nnew syntax!"), "upgrade ptxbuild"),
+        (good.replace("format = 3", "format = 4\nnew syntax!"), "upgrade ptxbuild"),
         (good[..good.len() - 30].to_owned(), "is damaged"),
         (good.replace("ptx/a.ptx", "../a.ptx"), "not a .ptx file inside the project"),
         (good.replace("ptx/a.ptx", "gpu/a.cu"), "not a .ptx file inside the project"),

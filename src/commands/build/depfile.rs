@@ -5,13 +5,11 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::check::Looks;
 use crate::commit::{Owner, ownership};
 use crate::config::KERNELS_FILE;
 use crate::diagnostic::{Code, Finding, IoContext, Result};
 use crate::system::write::write_whole;
 use crate::util::files::{self, Limit};
-use crate::util::hash::Hash;
 use crate::util::text;
 
 const BETWEEN_INPUTS: &str = " \\\n  ";
@@ -35,11 +33,9 @@ pub fn owner(file: &Path) -> Result<Owner> {
         let (targets, inputs) = first_rule.split_once(&format!(":{BETWEEN_INPUTS}"))?;
         let inputs: Vec<&str> = inputs.split(BETWEEN_INPUTS).collect();
         let is_of_a_project = inputs.iter().any(|input| input.ends_with(KERNELS_FILE));
-        (is_of_a_project && !targets.contains('\n'))
-            .then(|| Hash::of_bytes(rules(targets, &inputs).as_bytes()))
+        (is_of_a_project && !targets.contains('\n')).then(|| rules(targets, &inputs))
     };
-    let looks = if bytes.is_empty() { Looks::Empty } else { Looks::Handwritten };
-    Ok(ownership::owner(Some((Hash::of_bytes(&bytes), looks)), written_again()))
+    ownership::owner_of_bytes(&bytes, written_again().as_ref().map(String::as_bytes))
 }
 
 pub fn write(file: &Path, targets: &[PathBuf], inputs: &BTreeSet<PathBuf>) -> Result<()> {

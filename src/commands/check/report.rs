@@ -1,10 +1,10 @@
 //! What `check` says of a project.
 
-use crate::check::Survey;
-use crate::config::FileKind;
+use crate::check::{Departed, FoundFile, PtxFile, Status, Survey};
+use crate::config::{FileKind, RelPath};
 use crate::diagnostic::{Finding, Result};
 use crate::graph::Project;
-use crate::lock::Resources;
+use crate::lock::{Record, Resources};
 use crate::ptx::Interface;
 
 /// What a check found, and the modules that it read, by path.
@@ -28,20 +28,24 @@ pub struct CheckedModule {
 impl CheckReport {
     pub fn of(project: &Project) -> Result<Self> {
         let (survey, findings) = Survey::with_findings(project)?;
-        let planned = survey.statuses.into_iter().map(|it| (it.path(), it.record, it.file));
-        let departed = survey.departed.into_iter().map(|it| (&it.record.path, None, it.file));
-        let recorded = planned
-            .chain(departed)
-            .filter_map(|(path, record, file)| Some((path.clone(), record, file?.ptx?)));
         let mut modules = Vec::new();
-        for (path, record, ptx) in
-            recorded.chain(survey.orphans.into_iter().map(|(path, ptx)| (path, None, ptx)))
-        {
-            if let Ok(interface) = ptx.interface {
+        let mut add = |path: &RelPath, ptx: Option<PtxFile>, record: Option<&Record>| {
+            if let Some(PtxFile { interface: Ok(interface), .. }) = ptx {
                 let resources = record.map(|record| record.resources.clone()).unwrap_or_default();
                 modules.push(CheckedModule { path: path.to_string(), interface, resources });
             }
+        };
+        for Status { artifact, record, file, .. } in survey.statuses {
+            add(artifact.path(), file.and_then(|file| file.ptx), record);
         }
+        for Departed { record, .. } in survey.departed {
+            add(
+                &record.path,
+                FoundFile::read(&project.roots, &record.path, &[])?.and_then(|it| it.ptx),
+                None,
+            );
+        }
+        survey.orphans.into_iter().for_each(|(path, ptx)| add(&path, Some(ptx), None));
         modules.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Self {
             findings,

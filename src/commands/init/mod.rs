@@ -55,7 +55,10 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
     let given = Given::new(machine.environment, root, &options.include, &options.flags)?;
     let inventory = ProjectFiles::take(machine.environment, root, &scope)?;
     let search = previous.as_ref().map_or(&[][..], |previous| &previous.search);
-    let host = previous.as_ref().map(|previous| previous.default.host.clone()).unwrap_or_default();
+    let host = previous
+        .as_ref()
+        .map(|previous| previous.default.host_compiler.clone())
+        .unwrap_or_default();
     let finder = Finder::everywhere(machine, Some(root), search)?;
     let mut toolkits = Toolkits::new(finder, host, options.install);
     let adopter = Adopter { machine, inventory: &inventory, given: &given, options };
@@ -75,15 +78,14 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
     let layout = Layout::of(root, &files, &scope);
     let mut kernels = render::kernels(&files, &layout, &proposal, options);
     let toolchains = render::toolchains(&files, &proposal, previous.as_ref(), options);
-    let loads = |kernels: String| {
-        let configuration =
-            Configuration { kernels: kernels.into(), toolchains: toolchains.clone().into() };
-        save::plan(root, &configuration, &files).is_ok()
+    let with_kernels = |kernels: String| Configuration {
+        kernels: kernels.into(),
+        toolchains: toolchains.clone().into(),
     };
     // A table that no longer fits is dropped, since `--force` is the way out of a project that does not load.
     let mut tables = String::new();
     for table in kept::tables(root) {
-        if loads(format!("{kernels}{tables}{table}")) {
+        if save::plan(root, &with_kernels(format!("{kernels}{tables}{table}")), &files).is_ok() {
             tables += &table;
         }
     }
@@ -93,8 +95,9 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
         kernels += &render::host(&table);
         findings.extend(table.missing.into_values());
     }
-    let mut written = Vec::new();
-    for (name, text) in [(KERNELS_FILE, kernels + &tables), (TOOLCHAINS_FILE, toolchains)] {
+    kernels += &tables;
+    let (configuration, mut written) = (with_kernels(kernels.clone()), Vec::new());
+    for (name, text) in [(KERNELS_FILE, kernels), (TOOLCHAINS_FILE, toolchains)] {
         findings.extend(kept::dropped(root, name, &text));
         written.push((RelPath::root().join(name), text));
     }
@@ -102,7 +105,7 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
         written.push((file.source.clone(), include_str!("write/example.cu").to_owned()));
     }
     if !options.dry_run {
-        findings.extend(save::save(machine.environment, root, &written, &files)?);
+        findings.extend(save::save(machine.environment, root, &configuration, &written, &files)?);
     }
 
     let mut to_commit: Vec<RelPath> = written.iter().map(|(path, _)| path.clone()).collect();

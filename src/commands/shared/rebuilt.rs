@@ -119,7 +119,7 @@ impl RebuildReport {
                 .moves
                 .extend(file.record.iter().flat_map(|new| resources::moves_of(file.status, new)));
         }
-        report.removed = update.removals.iter().map(|it| it.record.path.clone()).collect();
+        report.removed = update.removals.iter().map(|it| it.departed.record.path.clone()).collect();
         Ok(report)
     }
 }

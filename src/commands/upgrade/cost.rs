@@ -2,18 +2,16 @@
 
 use std::cmp::Reverse;
 
-use crate::check::Snapshot;
 use crate::commit::Update;
 use crate::commit::resources::{self, Move};
 use crate::config::{FileKind, RelPath};
 use crate::cuda::{Arch, Isa, compat};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::exec::{CacheUse, Executor, Goal, MakeOptions, Outcomes, ToolkitChoice, Toolkits};
+use crate::exec::{CacheUse, Executor, Goal, MakeOptions, Outcomes, ToolkitOptions, Toolkits};
 use crate::graph::{Action, Artifact, Output, Project};
 use crate::lock::Record;
 use crate::ptx::diff::{Comparison, ItemKind, Program};
 use crate::system::Machine;
-use crate::toolchain::{SupplyOptions, ToolkitSupply};
 use crate::tools::Product;
 use crate::util::parallel;
 
@@ -129,10 +127,9 @@ impl Cost {
         // `--nvcc` names the new toolkit, and the old one is not worth a download.
         let nvcc = if is_the_old_one { None } else { options.toolkits.nvcc.clone() };
         let (supply, toolchain) =
-            (SupplyOptions { nvcc, offline: true }, &first.output().toolchain);
-        if is_the_old_one
-            && ToolkitSupply::new(machine, judge, &supply)?.at_hand(toolchain).is_none()
-        {
+            (ToolkitOptions { nvcc, offline: true }, &first.output().toolchain);
+        let mut toolkits = Toolkits::new(machine, judge, &supply)?;
+        if is_the_old_one && toolkits.at_hand(toolchain).is_none() {
             let pin = toolchain.pin;
             self.findings.push(not_compared(
                 &format!("only the ptxas of CUDA {pin} reads both sides, and it is not here"),
@@ -140,10 +137,8 @@ impl Cost {
             ));
             return Ok(());
         }
-        let snapshot = Snapshot::new(&judge.roots);
         let executor =
-            Executor::new(machine, &snapshot, options.jobs, &[], CacheUse::ReadAndWrite)?;
-        let mut toolkits = Toolkits::new(machine, judge, &supply, ToolkitChoice::Pinned)?;
+            Executor::new(machine, &judge.roots, options.jobs, &[], CacheUse::ReadAndWrite)?;
         let mut measure = |side: usize| -> Result<Outcomes> {
             let (outcomes, mut goals) = (Outcomes::default(), Vec::new());
             for &(action, ptx) in &subjects {

@@ -126,11 +126,11 @@ fn require_buildable(project: &Project, toolchain: &Toolchain, to: Release) -> R
     if lost.is_empty() {
         return Ok(());
     }
-    let finding = Finding::statement(Code::UnsupportedArch, format!("CUDA {to} cannot build {}", text::count(lost.len(), "output")))
-        .at(KERNELS_FILE)
-        .details(lost.iter().map(|output| format!("- {} is for {}", output.path, output.arch)))
-        .help("in an [[override]], give those kernels another `arch`, or a `toolchain` that stays; then upgrade");
-    Err(finding.into())
+    let problem = format!("CUDA {to} cannot build {}", text::count(lost.len(), "output"));
+    let lines = lost.iter().map(|output| format!("- {} is for {}", output.path, output.arch));
+    let help = "in an [[override]], give those kernels another `arch`, or a `toolchain` that stays; then upgrade";
+    let finding = Finding::statement(Code::UnsupportedArch, problem).at(KERNELS_FILE);
+    Err(finding.details(lines).help(help).into())
 }
 
 fn not_compared_at_build_time(project: &Project) -> Option<Finding> {

@@ -28,7 +28,8 @@ pub fn refusal(path: &dyn Display, change: &Change) -> Finding {
 
 pub(super) fn to_accept(code: Code, path: &dyn Display, predicate: &str) -> Finding {
     Finding::about(code, path, predicate).help(format!(
-        "if that is meant, and its callers agree, run again with `--accept {}`; `--accept-changes` accepts every kind",
+        "if that is meant, and its callers agree, run again with `--accept {}`; \
+         `--accept-changes` accepts every kind",
         code.name()
     ))
 }

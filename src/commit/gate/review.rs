@@ -5,7 +5,7 @@ use super::refusal::refusal;
 use super::{binaries, contract};
 use crate::check::Status;
 use crate::commit::ownership::Owner;
-use crate::commit::update::{FileUpdate, Update};
+use crate::commit::update::{FileUpdate, Removal, Update};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::graph::Artifact;
 use crate::lock::{Origin, Record, RecordedTypes};
@@ -44,9 +44,8 @@ pub fn review(
         refusals.extend(users_file(file));
         file.is_accepted = settle(refusals, interrupted.has_accepted(new), findings);
     }
-    removals.retain(|departed| {
-        let on_disk = departed.file.as_ref().map(|file| file.hash);
-        let was_accepted = interrupted.has_removal(&departed.record.path, on_disk);
+    removals.retain(|&Removal { departed, found }| {
+        let was_accepted = interrupted.has_removal(&departed.record.path, found);
         // Without its bindings the host does not compile, so nobody needs to be warned of that.
         departed.record.origin == Origin::Generated
             || settle(vec![departed.finding()], was_accepted, findings)

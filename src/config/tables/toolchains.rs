@@ -30,20 +30,24 @@ pub struct Toolchain {
     /// Those whose headers the toolkit must have. Sorted, and each once.
     pub libraries: Vec<Library>,
     pub reason: Option<String>,
-    pub host: HostChoice,
+    pub host_compiler: CompilerChoice,
 }
 
 /// What a toolchain asks of the host compiler.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct HostChoice {
+pub struct CompilerChoice {
     pub compiler: Option<String>,
     pub msvc: Option<String>,
     pub allow_unsupported: bool,
 }
 
 impl Toolchains {
+    #[cfg(feature = "cli")]
     pub fn load(root: &Path) -> Result<Self> {
-        Self::read(&Table::load(root, TOOLCHAINS_FILE)?)
+        Self::read(&Table::decode(
+            TOOLCHAINS_FILE,
+            &crate::config::document::read(root, TOOLCHAINS_FILE)?,
+        )?)
     }
 
     pub fn read(file: &Table) -> Result<Self> {
@@ -102,7 +106,7 @@ impl Toolchain {
             table.all_parsed(keys::LIBRARIES)?.into_iter().map(|library| library.value).collect();
         libraries.sort();
         libraries.dedup();
-        let host = HostChoice {
+        let host = CompilerChoice {
             compiler: table.text(keys::HOST_COMPILER)?.map(|text| text.value),
             msvc: table.text(keys::MSVC)?.map(|text| text.value),
             allow_unsupported: table
@@ -114,7 +118,7 @@ impl Toolchain {
             pin: pin.value,
             libraries,
             reason: table.prose(keys::TOOLCHAIN_REASON)?,
-            host,
+            host_compiler: host,
         }))
     }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::config::document::Placed;
+use crate::config::keys;
 use crate::config::{
     ArchChoice, Glob, Include, Kernel, Kernels, Policy, RelPath, SOURCE_EXAMPLE, Settings,
     Standard, Template, Toolchains, shell,
@@ -84,13 +85,14 @@ impl<'a> Layers<'a> {
         let closest = set().map(|(rank, _)| rank).max();
         let mut equals = set().filter(|(rank, _)| Some(*rank) == closest).map(|(_, value)| value);
         let Some(first) = equals.next() else { return Ok(None) };
-        match equals.find(|other| other.value != first.value) {
-            None => Ok(Some(first)),
-            Some(other) => Err(other.place.error(
-                format!("this and line {} give `{}` different values of `{key}`", first.place.line(), self.kernel.name),
-                "make them agree, or let just one name the kernel exactly: an exact name beats a glob",
-            )),
-        }
+        let Some(other) = equals.find(|other| other.value != first.value) else {
+            return Ok(Some(first));
+        };
+        let (line, name) = (first.place.line(), &self.kernel.name);
+        let problem = format!("this and line {line} give `{name}` different values of `{key}`");
+        let help =
+            "make them agree, or let just one name the kernel exactly: an exact name beats a glob";
+        Err(other.place.error(problem, help))
     }
 
     fn added<T: Clone + 'a>(&self, get: impl Fn(&'a Settings) -> &'a [T]) -> Vec<T> {
@@ -98,7 +100,9 @@ impl<'a> Layers<'a> {
     }
 
     pub fn is_frozen(&self) -> Result<bool> {
-        Ok(self.decide("frozen", |settings| &settings.frozen)?.is_some_and(|set| set.value))
+        Ok(self
+            .decide(keys::FROZEN.name, |settings| &settings.frozen)?
+            .is_some_and(|set| set.value))
     }
 
     fn missing(&self, key: &str, example: &str) -> Error {
@@ -107,7 +111,7 @@ impl<'a> Layers<'a> {
     }
 
     fn archs(&self, build: Option<&BuildTime>) -> Result<Placed<Vec<Arch>>> {
-        let set = self.decide("arch", |settings| &settings.arch)?;
+        let set = self.decide(keys::ARCH.name, |settings| &settings.arch)?;
         let is_top_level = set.is_none() || set == self.file.defaults.arch.as_ref();
         let choice = match (build.and_then(|build| build.arch).filter(|_| is_top_level), set) {
             (Some(given), _) => {
@@ -142,13 +146,15 @@ impl<'a> Layers<'a> {
     }
 
     fn assemble(&self) -> Result<bool> {
-        Ok(self.decide("assemble", |settings| &settings.assemble)?.is_none_or(|set| set.value))
+        Ok(self
+            .decide(keys::ASSEMBLE.name, |settings| &settings.assemble)?
+            .is_none_or(|set| set.value))
     }
 
     fn policy(&self) -> Result<Policy> {
-        let ceiling = self.decide("max-ptx-version", |settings| &settings.ceiling)?;
-        let gpus = self.decide("gpus", |settings| &settings.gpus)?;
-        let most = self.decide("max-spill-bytes", |settings| &settings.max_spill_bytes)?;
+        let ceiling = self.decide(keys::MAX_PTX_VERSION.name, |settings| &settings.ceiling)?;
+        let gpus = self.decide(keys::GPUS.name, |settings| &settings.gpus)?;
+        let most = self.decide(keys::MAX_SPILL_BYTES.name, |settings| &settings.max_spill_bytes)?;
         Ok(Policy {
             max_spill_bytes: most.map(|set| set.value).or(self.file.policy.max_spill_bytes),
             ceiling: ceiling.map_or(self.file.policy.ceiling, |set| set.value),
@@ -158,22 +164,28 @@ impl<'a> Layers<'a> {
 
     /// The GPUs whose resources are recorded. Of PTX that ptxas cannot judge, none are.
     fn resources(&self, archs: &[Arch]) -> Result<&'a [Arch]> {
-        let set = self.decide("resources", |settings| &settings.resources)?;
+        let set = self.decide(keys::RESOURCES.name, |settings| &settings.resources)?;
         if !self.assemble()? {
             return Ok(&[]);
         }
         let (name, is_limited) = (&self.kernel.name, self.policy()?.max_spill_bytes.is_some());
         let runs_on = |gpu: &Arch| compat::nearest_ptx(archs.iter().copied(), *gpu).is_some();
+        let limit = format!("`max-spill-bytes` holds for `{name}`");
         match set {
             None if is_limited => Err(self.file.place.error(
-                format!("`max-spill-bytes` holds for `{name}`, but no GPU is named to count its spills on"),
+                format!("{limit}, but no GPU is named to count its spills on"),
                 "above the first table, add a line such as: resources = \"sm_86\"",
             )),
             // A build's architecture is its user's choice, which the project cannot foresee.
-            Some(set) if is_limited && !set.value.iter().any(runs_on) && !self.is_build_time()? => Err(set.place.error(
-                format!("`max-spill-bytes` holds for `{name}`, but it runs on none of these GPUs"),
-                format!("add {} here, or give it its own `resources` in an [[override]]", text::join(archs, " or ")),
-            )),
+            Some(set)
+                if is_limited && !set.value.iter().any(runs_on) && !self.is_build_time()? =>
+            {
+                let archs = text::join(archs, " or ");
+                Err(set.place.error(
+                    format!("{limit}, but it runs on none of these GPUs"),
+                    format!("add {archs} here, or give it its own `resources` in an [[override]]"),
+                ))
+            }
             _ => Ok(set.map_or(&[], |set| &set.value)),
         }
     }
@@ -203,21 +215,24 @@ impl<'a> Layers<'a> {
                 "put {arch} in `output`, as in \"gpu/ptx/{name}_{arch}.ptx\"",
             ));
         }
-        let toolchain = match self.decide("toolchain", |settings| &settings.toolchain)? {
+        let toolchain = match self.decide(keys::TOOLCHAIN.name, |settings| &settings.toolchain)? {
             Some(name) => toolchains.named(name)?,
             None => Arc::clone(&toolchains.default),
         };
         if matches!(toolchain.pin, Pin::Range(_)) && build.is_none() {
-            return Err(template.place.error(
-                format!("`{}` is committed, but its toolchain `{}` is a range of releases", kernel.name, toolchain.name),
-                "each release gives other bytes: write one in toolchains.toml, such as \"12.8\", or start `output` with {out}",
-            ));
+            let (name, range) = (&kernel.name, &toolchain.name);
+            let problem = format!(
+                "`{name}` is committed, but its toolchain `{range}` is a range of releases"
+            );
+            let help = "each release gives other bytes: write one in toolchains.toml, such as \"12.8\", or start `output` with {out}";
+            return Err(template.place.error(problem, help));
         }
         let has_types =
-            self.decide("types", |settings| &settings.types)?.is_some_and(|set| set.value);
+            self.decide(keys::TYPES.name, |settings| &settings.types)?.is_some_and(|set| set.value);
         let resources = self.resources(&archs.value)?;
-        let std =
-            self.decide("std", |settings| &settings.std)?.map_or(Standard::CPP17, |set| set.value);
+        let std = self
+            .decide(keys::STD.name, |settings| &settings.std)?
+            .map_or(Standard::CPP17, |set| set.value);
         let assemble = self.assemble()?;
         let mut include = Vec::new();
         for folder in self.added(|settings| &settings.include) {
@@ -272,7 +287,9 @@ impl<'a> Layers<'a> {
         for arch in archs {
             let path = self.path(arch)?;
             if !files::is_file(&path.under(root)).cannot("read", &path)? {
-                let set = self.decide("frozen", |settings| &settings.frozen)?.map(|set| &set.place);
+                let set = self
+                    .decide(keys::FROZEN.name, |settings| &settings.frozen)?
+                    .map(|set| &set.place);
                 let place = output.as_ref().map(|output| &output.place).or(set).unwrap_or(place);
                 let help = "restore it from version control, or correct `output`; to have it built, take `frozen` off this kernel";
                 return Err(

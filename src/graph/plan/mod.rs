@@ -118,13 +118,15 @@ impl Plan {
             if kernels.is_empty() {
                 return Err(table.output.place.error(
                     "no PTX serves this [[binary]]",
-                    "it is made from PTX that is not frozen, that ptxas can judge, and that is committed if the binary is",
+                    "it is made from PTX that is not frozen, that ptxas can judge, \
+                     and that is committed if the binary is",
                 ));
             }
             for outputs in kernels.values() {
                 for binary in table.binaries(outputs, build, &file.fallback_archs)? {
                     let owner = format!("the binary of {}", outputs[0].source);
-                    owners.claim(&binary.path, owner, &table.output.place, "put {name} or {dir} in `output`, or give each [[binary]] a folder of its own")?;
+                    let help = "put {name} or {dir} in `output`, or give each [[binary]] a folder of its own";
+                    owners.claim(&binary.path, owner, &table.output.place, help)?;
                     self.binaries.push(binary);
                 }
             }

@@ -8,6 +8,7 @@ use super::{code, declarations, layout};
 use crate::ptx::Shape;
 use crate::types::{self, Definition, Type, Types};
 
+#[cfg(feature = "build")]
 pub const MARK: &str = "\"generator\": \"ptxbuild\"";
 
 /// How many nested fields one parameter or variable lists. Without a limit they could double at each level.

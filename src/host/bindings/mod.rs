@@ -39,6 +39,7 @@ pub fn generate(bindings: &Bindings, modules: &[Module]) -> String {
 }
 
 /// Whether ptxbuild wrote a file that starts like this, so that replacing it loses nothing.
+#[cfg(feature = "build")]
 pub fn is_generated(bytes: &[u8]) -> bool {
     let start = text::without_encoding(&bytes[..bytes.len().min(1024)]);
     [code::NOTICE, json::MARK].iter().any(|mark| memmem::find(&start, mark.as_bytes()).is_some())

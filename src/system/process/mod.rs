@@ -91,6 +91,7 @@ impl Command {
         self
     }
 
+    #[cfg(feature = "cli")]
     pub fn output_limit(mut self, bytes: usize) -> Self {
         self.output_limit = bytes;
         self

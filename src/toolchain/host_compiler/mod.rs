@@ -12,20 +12,20 @@ use std::fs;
 use std::path::Path;
 
 pub use bounds::Bounds;
-pub use compiler::{BrokenCompiler, Compilers, Family, Host, HostCompiler};
+pub use compiler::{BrokenCompiler, Compilers, Family, HostCompiler, PreparedCompiler};
 #[cfg(not(windows))]
 use gnu as native;
 #[cfg(windows)]
 use msvc as native;
 
 use super::Unusable;
-use crate::config::HostChoice;
+use crate::config::CompilerChoice;
 use crate::diagnostic::{IoContext, Result};
 use crate::system::{Environment, Machine, Variables};
 use crate::util::text;
 
 /// Every compiler that `choice` might mean, the preferred first.
-pub fn discover(machine: &Machine, choice: &HostChoice) -> Result<Compilers> {
+pub fn discover(machine: &Machine, choice: &CompilerChoice) -> Result<Compilers> {
     native::discover(machine, choice)
 }
 
@@ -35,7 +35,7 @@ pub fn plain_variables(environment: &Environment) -> Variables {
 }
 
 /// What to say when [`discover`] finds nothing that works.
-pub fn none_found(compilers: &Compilers, choice: &HostChoice) -> Unusable {
+pub fn none_found(compilers: &Compilers, choice: &CompilerChoice) -> Unusable {
     match compilers.broken.first() {
         Some(first) => first.unusable(),
         None => native::none_found(choice),
@@ -43,15 +43,20 @@ pub fn none_found(compilers: &Compilers, choice: &HostChoice) -> Unusable {
 }
 
 /// Why a toolkit with these bounds would not be given `compiler`, if that is so.
-pub fn objection(compiler: &HostCompiler, bounds: &Bounds, choice: &HostChoice) -> Option<String> {
+#[cfg(feature = "cli")]
+pub fn objection(
+    compiler: &HostCompiler,
+    bounds: &Bounds,
+    choice: &CompilerChoice,
+) -> Option<String> {
     bounds.objection(compiler).or_else(|| msvc::exclusion(compiler, choice))
 }
 
-/// Those of `compilers` that a toolkit with these bounds takes, or why there is none.
+/// The compilers that a toolkit with these bounds takes, or why there is none.
 pub fn supported<'a>(
     found: &'a Compilers,
     bounds: &Bounds,
-    choice: &HostChoice,
+    choice: &CompilerChoice,
 ) -> Result<Vec<&'a HostCompiler>, Unusable> {
     let compilers = &found.working;
     let exclusion = |compiler: &HostCompiler| msvc::exclusion(compiler, choice);
@@ -84,16 +89,17 @@ pub fn supported<'a>(
     }
 }
 
-impl Host {
+impl PreparedCompiler {
     pub fn prepare(
         machine: &Machine,
         compiler: &HostCompiler,
-        choice: &HostChoice,
+        choice: &CompilerChoice,
     ) -> Result<Result<Self, Unusable>> {
-        Ok(native::prepare(machine, compiler)?.map(|mut host| {
-            let overrides = native::ALLOW_UNSUPPORTED.iter().filter(|_| choice.allow_unsupported);
-            host.arguments.extend(overrides.map(Into::into));
-            host
+        Ok(native::prepare(machine, compiler)?.map(|mut prepared| {
+            if choice.allow_unsupported {
+                prepared.arguments.extend(native::ALLOW_UNSUPPORTED.iter().map(Into::into));
+            }
+            prepared
         }))
     }
 
@@ -136,7 +142,8 @@ mod tests {
         let bounds = Bounds::of_header(
             "#if _MSC_VER < 1920 || _MSC_VER >= 1950\n#error -- unsupported Microsoft Visual Studio version!",
         );
-        let choice = HostChoice { compiler: None, msvc: pin.map(Into::into), allow_unsupported };
+        let choice =
+            CompilerChoice { compiler: None, msvc: pin.map(Into::into), allow_unsupported };
         let fit = supported(&compilers, &bounds, &choice)?;
         Ok(text::join(fit.iter().map(|compiler| &compiler.name), " "))
     }

@@ -44,6 +44,7 @@ pub struct Installed {
     pub folder: PathBuf,
     pub build: NvccVersion,
     pub libraries: Vec<Library>,
+    #[cfg(feature = "cli")]
     pub is_new: bool,
 }
 
@@ -51,11 +52,17 @@ pub struct Installed {
 fn in_home(machine: &Machine, pin: Pin) -> Result<Vec<Installed>> {
     let mut installed = Vec::new();
     for folder in layout::expand(&machine.home.toolkits(), "cuda-*") {
-        if let Ok(build) = whole::build_in(machine, &folder, &[])?
+        if let whole::Contents::Toolkit(build) = whole::inspect(machine, &folder, &[])?
             && pin.accepts(build)
         {
             let libraries = libraries::installed_in(&folder);
-            installed.push(Installed { folder, build, libraries, is_new: false });
+            installed.push(Installed {
+                folder,
+                build,
+                libraries,
+                #[cfg(feature = "cli")]
+                is_new: false,
+            });
         }
     }
     installed.sort_by_key(|installed| Reverse(installed.build));
@@ -90,19 +97,25 @@ pub fn install(machine: &Machine, wanted: &Wanted) -> Result<Installed> {
         Some(client) => client.fetch(machine, wanted, partial.path())?,
         None => download(machine, wanted, partial.path())?,
     };
-    let build = match whole::build_in(machine, &fetched, &wanted.libraries)? {
-        Ok(build) if wanted.pin.accepts(build) => build,
-        found => {
-            let faults =
-                found.map_or_else(|faults| faults, |build| vec![format!("it is nvcc {build}")]);
-            let finding = failed(wanted, "what was fetched is not that toolkit, whole and working");
-            return Err(finding.details(faults).help(advice::elsewhere(wanted)).into());
-        }
+    let refuse = |faults: Vec<String>| {
+        let finding = failed(wanted, "what was fetched is not that toolkit, whole and working");
+        Err(finding.details(faults).help(advice::elsewhere(wanted)).into())
+    };
+    let build = match whole::inspect(machine, &fetched, &wanted.libraries)? {
+        whole::Contents::Toolkit(build) if wanted.pin.accepts(build) => build,
+        whole::Contents::Toolkit(build) => return refuse(vec![format!("it is nvcc {build}")]),
+        whole::Contents::Faults(faults) => return refuse(faults),
     };
     let folder = toolkits.join(format!("cuda-{build}"));
     put_in_place(&fetched, &folder, &partial.path().join("replaced"))?;
     machine.progress.status(&format!("installed nvcc {build} in {}", folder.display()));
-    Ok(Installed { libraries: libraries::installed_in(&folder), folder, build, is_new: true })
+    Ok(Installed {
+        libraries: libraries::installed_in(&folder),
+        folder,
+        build,
+        #[cfg(feature = "cli")]
+        is_new: true,
+    })
 }
 
 /// What to fetch so that the toolkit it replaces loses no library, which another project may need.

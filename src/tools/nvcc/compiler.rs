@@ -66,7 +66,7 @@ impl<'a> Nvcc<'a> {
     }
 
     pub fn id(&self, toolkit: &Toolkit) -> CompilerId {
-        let key = [toolkit.nvcc.clone(), toolkit.host.compiler.path.clone()];
+        let key = [toolkit.nvcc.clone(), toolkit.host_compiler.compiler.path.clone()];
         *locked(&self.ids).entry(key).or_insert_with(|| {
             CompilerId::of(
                 &self.roots.project,

@@ -74,7 +74,7 @@ impl<'a> Origins<'a> {
         let provided = below(&self.toolkit.facts.include_folders, "cuda")
             .or_else(|| below(&[self.scratch.to_owned()], "ptxbuild"));
         let system = || {
-            below(&self.toolkit.host.compiler.system_folders, "system")
+            below(&self.toolkit.host_compiler.compiler.system_folders, "system")
                 .filter(|_| spelled.is_absolute())
         };
         provided
@@ -185,7 +185,7 @@ impl<'a> Origins<'a> {
             .facts
             .include_folders
             .iter()
-            .chain(&self.toolkit.host.compiler.system_folders);
+            .chain(&self.toolkit.host_compiler.compiler.system_folders);
         absolute.chain(provided.map(PathBuf::as_path))
     }
 
@@ -197,8 +197,9 @@ impl<'a> Origins<'a> {
         };
         // The Windows SDK's own capitals are arbitrary. What Linux has too is in lower case.
         let is_standard = |path: &RelPath| !path.as_str().contains(char::is_uppercase);
-        in_one_of(&self.toolkit.facts.include_folders)
-            .or_else(|| in_one_of(&self.toolkit.host.compiler.system_folders).filter(is_standard))
+        in_one_of(&self.toolkit.facts.include_folders).or_else(|| {
+            in_one_of(&self.toolkit.host_compiler.compiler.system_folders).filter(is_standard)
+        })
     }
 
     /// Makes the `.file` lines of `-lineinfo` the same on every machine.

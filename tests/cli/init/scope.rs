@@ -84,7 +84,8 @@ fn an_sdk_outside_the_project_becomes_a_variable_and_without_it_the_file_is_froz
     let run = project.json("init").ok().finds(&["compile-failed ptx/ray.ptx"]).says("-I DIR");
     assert_eq!(run.rows("files", &["reason"]), ["optix.h was not found when it was adopted"]);
 
-    let run = project.json("init --force -I '../ray sdk-9.0/include'").ok().finds(&[]);
+    let run = project.commit().json("init --force -I '../ray sdk-9.0/include'").ok();
+    let run = run.finds(&["replaced kernels.toml"]).says("frozen = true");
     let sdk = project.sandbox.join("ray sdk-9.0");
     assert_eq!(run.json()["variables"]["OPTIX_ROOT"], sdk.to_str().unwrap());
     let toml = project.read("kernels.toml");

@@ -54,7 +54,8 @@ pub fn run(
         table.add("`check` with lookups", ours, "`check` without them", plain);
         let [ours, plain, theirs] = [ours, plain, theirs].map(|sample| sample.cpu);
         table.note(format!(
-            "CPU time in round {round}: `check` {ours:.1?} with lookups and {plain:.1?} without, ripgrep {theirs:.1?}."
+            "CPU time in round {round}: `check` {ours:.1?} with lookups \
+             and {plain:.1?} without, ripgrep {theirs:.1?}."
         ));
     }
     Ok(())

@@ -44,9 +44,12 @@ fn generate(
 ) -> Result<()> {
     let sources = (0..kernels).map(|index| {
         let entry = |entry| {
-            format!("extern \"C\" __global__ void k{index}_{entry}(const half* in, float* out, int n) {{ mix<{}, 48>(in, out, n); }}\n", index + entry)
+            let signature = format!("k{index}_{entry}(const half* in, float* out, int n)");
+            let body = format!("mix<{}, 48>(in, out, n);", index + entry);
+            format!("extern \"C\" __global__ void {signature} {{ {body} }}\n")
         };
-        (format!("gpu/k{index:03}.cu"), "#include \"mix.cuh\"\n".to_owned() + &(0..entries(index)).map(entry).collect::<String>())
+        let entries: String = (0..entries(index)).map(entry).collect();
+        (format!("gpu/k{index:03}.cu"), format!("#include \"mix.cuh\"\n{entries}"))
     });
     pin(root, cuda)?;
     let fixed = [("kernels.toml", KERNELS), ("include/mix.cuh", HEADER)];

@@ -50,7 +50,7 @@ pub struct KnownFlags(BTreeSet<KnownFlag>);
 pub struct BuildSettings {
     pub std: Standard,
     pub flags: KnownFlags,
-    /// Those of the command line that init knows nothing about.
+    /// The command line's flags that init knows nothing about.
     pub other_flags: Vec<String>,
     pub include: Vec<Include>,
 }
@@ -92,12 +92,8 @@ impl KnownFlag {
         let text = if let Some(own) = find(&PLAIN) {
             own.to_owned()
         } else if let Some(own) = find(&WITH_VALUE) {
-            format!(
-                "{own}={}",
-                value
-                    .or_else(next)
-                    .filter(|value| value.bytes().all(|byte| byte.is_ascii_alphanumeric()))?
-            )
+            let is_word = |value: &&str| value.bytes().all(|byte| byte.is_ascii_alphanumeric());
+            format!("{own}={}", value.or_else(next).filter(is_word)?)
         } else if name == "D" || name == "define-macro" {
             format!("-D{}", value.or_else(next)?)
         } else {
@@ -185,7 +181,7 @@ impl Math {
         Self { fast, ftz: fast, fmad: true, precise_div: !fast, precise_sqrt: !fast }
     }
 
-    /// In the order of [`Self::OPTIONS`].
+    /// The values come in the order of [`Self::OPTIONS`].
     pub fn values(self) -> [bool; 4] {
         [self.ftz, self.fmad, self.precise_div, self.precise_sqrt]
     }
@@ -204,7 +200,7 @@ impl fmt::Display for KnownFlags {
     }
 }
 
-/// As nvcc's arguments.
+/// Shows the settings as nvcc's arguments.
 impl fmt::Display for BuildSettings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "-std={}", self.std)?;

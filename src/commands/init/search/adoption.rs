@@ -11,7 +11,6 @@ use super::pins::{PinOptions, Proposal};
 use super::reproduce::{Recovery, SearchContext, TrialResult};
 use super::toolkits::Toolkits;
 use super::{recovery, trials};
-use crate::check::Snapshot;
 use crate::commands::init::hints::given::Given;
 use crate::commands::init::hints::subject::{Hints, Subject};
 use crate::commands::init::options::InitOptions;
@@ -172,10 +171,9 @@ impl Adopter<'_> {
     }
 
     fn with_executor<T>(&self, work: impl FnOnce(&Executor) -> Result<T>) -> Result<T> {
-        let snapshot = Snapshot::new(&self.given.roots);
         work(&Executor::new(
             self.machine,
-            &snapshot,
+            &self.given.roots,
             self.options.jobs,
             &[],
             CacheUse::ReadAndWrite,

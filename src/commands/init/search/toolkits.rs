@@ -6,7 +6,7 @@ use super::candidates::Supply;
 use super::pins;
 use super::trials::toolchain_for;
 use crate::commands::init::hints::subject::Subject;
-use crate::config::HostChoice;
+use crate::config::CompilerChoice;
 use crate::cuda::{Isa, Library, NvccVersion, Pin, Release};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::toolchain::install::Consent;
@@ -14,7 +14,7 @@ use crate::toolchain::{Finder, Toolkit};
 
 pub struct Toolkits<'a> {
     finder: Finder<'a>,
-    host: HostChoice,
+    host_compiler: CompilerChoice,
     may_install: bool,
     /// An install is tried once, and its failure kept.
     installs: BTreeMap<(Pin, Vec<Library>), Option<Finding>>,
@@ -22,8 +22,14 @@ pub struct Toolkits<'a> {
 }
 
 impl<'a> Toolkits<'a> {
-    pub fn new(finder: Finder<'a>, host: HostChoice, may_install: bool) -> Self {
-        Self { finder, host, may_install, installs: BTreeMap::new(), selected: BTreeMap::new() }
+    pub fn new(finder: Finder<'a>, host_compiler: CompilerChoice, may_install: bool) -> Self {
+        Self {
+            finder,
+            host_compiler,
+            may_install,
+            installs: BTreeMap::new(),
+            selected: BTreeMap::new(),
+        }
     }
 
     /// The very build that made the subject's file, or else another of its release, which often
@@ -96,7 +102,7 @@ impl<'a> Toolkits<'a> {
         if !self.may_install || self.installs.contains_key(&key) {
             return Ok(());
         }
-        let toolchain = toolchain_for(pin, libraries, self.host.clone());
+        let toolchain = toolchain_for(pin, libraries, self.host_compiler.clone());
         let failure = match self.finder.obtain(&toolchain, None, Consent::Yes) {
             Ok(_) => None,
             Err(error) if error.finding().code == Code::Interrupted => return Err(error),
@@ -115,7 +121,7 @@ impl<'a> Toolkits<'a> {
     ) -> Result<Option<Toolkit>> {
         let key = (pin, preferred, libraries.to_vec());
         if !self.selected.contains_key(&key) {
-            let toolchain = toolchain_for(pin, libraries, self.host.clone());
+            let toolchain = toolchain_for(pin, libraries, self.host_compiler.clone());
             let mut toolkit = self.finder.select(&toolchain, preferred)?.ok();
             // A condition may skip the library's `#include`, and only a compile can tell.
             if toolkit.is_none() && !libraries.is_empty() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::commands::init::hints::settings::BuildSettings;
 use crate::commands::init::hints::subject::Subject;
-use crate::config::{HostChoice, Policy, RelPath, Roots, Toolchain};
+use crate::config::{CompilerChoice, Policy, RelPath, Roots, Toolchain};
 use crate::cuda::{Arch, Library, Pin};
 use crate::diagnostic::{Finding, Result};
 use crate::exec::{Executor, Job, Outcomes, Provenance, cost};
@@ -44,7 +44,7 @@ pub fn compile(
 
 /// The job of trying settings for the PTX file at `path`.
 pub fn job<T>(root: &Path, source: &RelPath, path: &RelPath, input: T) -> Job<T> {
-    Job::new(path.to_string(), cost::ptx_size(&Roots::new(root), source, path), input)
+    Job::new(path.to_string(), path, cost::ptx_size(&Roots::new(root), source, path), input)
 }
 
 pub fn output(
@@ -65,12 +65,22 @@ pub fn output(
         include: settings.include.clone(),
         flags: settings.nvcc_flags(),
         assemble: !subject.is_optix(),
-        toolchain: Arc::new(toolchain_for(pin, &subject.source.libraries, HostChoice::default())),
+        toolchain: Arc::new(toolchain_for(
+            pin,
+            &subject.source.libraries,
+            CompilerChoice::default(),
+        )),
         policy: Policy { ceiling: toolkit.facts.isa, gpus: Vec::new(), max_spill_bytes: None },
     }
 }
 
 /// A toolchain that no file describes.
-pub fn toolchain_for(pin: Pin, libraries: &[Library], host: HostChoice) -> Toolchain {
-    Toolchain { name: pin.to_string(), pin, libraries: libraries.to_vec(), reason: None, host }
+pub fn toolchain_for(pin: Pin, libraries: &[Library], host_compiler: CompilerChoice) -> Toolchain {
+    Toolchain {
+        name: pin.to_string(),
+        pin,
+        libraries: libraries.to_vec(),
+        reason: None,
+        host_compiler,
+    }
 }

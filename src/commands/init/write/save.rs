@@ -1,13 +1,12 @@
-//! Writes the new files, and takes them back unless they plan exactly what was recovered.
+//! Writes the new files, if they plan exactly what was recovered.
 
 use std::fs;
 use std::path::Path;
 
-use crate::check::FoundFile;
 use crate::commands::init::Adopted;
 use crate::commit::replaced::Replaced;
 use crate::commit::{Owner, destination, ownership};
-use crate::config::{Configuration, FileKind, OUT, RelPath, Roots};
+use crate::config::{Configuration, OUT, RelPath, Roots};
 use crate::cuda::Pin;
 use crate::diagnostic::{Code, Error, Finding, IoContext, Result};
 use crate::graph::{Artifact, BuildTime, Output, Project};
@@ -15,45 +14,39 @@ use crate::system::Environment;
 use crate::system::write::overwrite;
 use crate::util::files::{self, Limit};
 
-/// Returns a warning for each file of which it kept a copy.
+/// `written` is `configuration`, and perhaps an example. Returns a warning for each file of which it kept a copy.
 pub fn save(
     environment: &Environment,
     root: &Path,
+    configuration: &Configuration,
     written: &[(RelPath, String)],
     files: &[Adopted],
 ) -> Result<Vec<Finding>> {
-    let read = |path: &RelPath| {
-        files::read_if_present(&path.under(root), Limit::CONFIG).cannot("read", path)
-    };
-    let before: Vec<Option<Vec<u8>>> =
-        written.iter().map(|(path, _)| read(path)).collect::<Result<_>>()?;
-    let mut replaced = Replaced::new(environment, root);
-    for ((path, text), old) in written.iter().zip(&before) {
-        let Some(old) = old else { continue };
-        let found = FoundFile::of(FileKind::Configuration, old, &[]);
-        let new = FileKind::Configuration.hash(text.as_bytes());
-        if ownership::owner(Some((found.hash, found.looks)), [new]) != Owner::Ptxbuild {
+    let (mut replaced, mut done) = (Replaced::new(environment, root), Vec::new());
+    let mut write = |(path, text): &(RelPath, String)| {
+        let place = destination(&Roots::new(root), path)?;
+        let old = files::read_if_present(&place, Limit::CONFIG).cannot("read", path)?;
+        if let Some(old) = &old
+            && ownership::owner_of_bytes(old, Some(text.as_bytes()))? != Owner::Ptxbuild
+        {
             replaced.keep(path, old)?;
         }
-    }
-    let write = |(path, text): &(RelPath, String)| {
-        let place = destination(&Roots::new(root), path)?;
-        // The example's folder is new.
         fs::create_dir_all(place.parent().unwrap_or(root)).cannot("create", path.parent())?;
-        overwrite(&place, text.as_bytes()).cannot("write", path)
+        overwrite(&place, text.as_bytes()).cannot("write", path)?;
+        done.push((place, old));
+        Ok(())
     };
-    let result = written
+    // The plan needs the example to be there.
+    let (tomls, example) = written.split_at(2);
+    let result = example
         .iter()
-        .try_for_each(write)
-        .and_then(|()| confirm(&plan(root, &Configuration::read(root)?, files)?, files));
+        .try_for_each(&mut write)
+        .and_then(|()| confirm(&plan(root, configuration, files)?, files))
+        .and_then(|()| tomls.iter().try_for_each(&mut write));
     if result.is_err() {
-        for ((path, _), bytes) in written.iter().zip(before) {
+        for (place, old) in done {
             // The first error is the one to tell.
-            let _ = match bytes {
-                Some(bytes) => destination(&Roots::new(root), path)
-                    .map_or(Ok(()), |place| overwrite(&place, &bytes)),
-                None => fs::remove_file(path.under(root)),
-            };
+            let _ = old.map_or_else(|| fs::remove_file(&place), |old| overwrite(&place, &old));
         }
     }
     result.map(|()| replaced.findings)

@@ -88,11 +88,11 @@ fn other_system(new: &Compilation) -> System {
     }
 }
 
+/// Nothing says whether foreign headers have changed.
 fn only_the_system_differs(old: &Compilation, new: &Compilation) -> bool {
     old.system == Some(other_system(new))
         && old.nvcc == new.nvcc
         && has_same_inputs(old, new)
-        // Nothing says whether those have changed.
         && !new.inputs.has_foreign_headers
 }
 

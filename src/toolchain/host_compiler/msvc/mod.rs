@@ -9,8 +9,8 @@ mod version;
 
 use std::path::PathBuf;
 
-use super::{Compilers, Family, Host, HostCompiler};
-use crate::config::{HostChoice, TOOLCHAINS_FILE};
+use super::{Compilers, Family, HostCompiler, PreparedCompiler};
+use crate::config::{CompilerChoice, TOOLCHAINS_FILE};
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::system::Machine;
 use crate::system::process::ansi;
@@ -30,12 +30,12 @@ pub const ALLOW_UNSUPPORTED: &[&str] =
     &["-allow-unsupported-compiler", "-D_ALLOW_COMPILER_AND_STL_VERSION_MISMATCH"];
 pub const PREPROCESS: &[&str] = &["/nologo", "/E"];
 
-fn pin(choice: &HostChoice) -> Result<Option<ToolsetPin>, Invalid> {
+fn pin(choice: &CompilerChoice) -> Result<Option<ToolsetPin>, Invalid> {
     choice.msvc.as_deref().map(str::parse).transpose()
 }
 
 /// The open developer prompt's toolset, then all others from the newest. `host-compiler` is for Linux.
-pub fn discover(machine: &Machine, choice: &HostChoice) -> Result<Compilers> {
+pub fn discover(machine: &Machine, choice: &CompilerChoice) -> Result<Compilers> {
     pin(choice).map_err(|Invalid { problem, help }| -> Error {
         Finding::statement(Code::InvalidConfig, problem).at(TOOLCHAINS_FILE).help(help).into()
     })?;
@@ -57,15 +57,18 @@ pub fn discover(machine: &Machine, choice: &HostChoice) -> Result<Compilers> {
 }
 
 /// Why `choice` rules `compiler` out, if it does.
-pub fn exclusion(compiler: &HostCompiler, choice: &HostChoice) -> Option<String> {
+pub fn exclusion(compiler: &HostCompiler, choice: &CompilerChoice) -> Option<String> {
     let (pin, written) = (pin(choice).ok()??, choice.msvc.as_ref()?);
     let version = Toolset::of_compiler(&compiler.path)?.version;
     (!pin.accepts(version)).then(|| format!("{} is not msvc = \"{written}\"", compiler.name))
 }
 
-pub fn prepare(machine: &Machine, compiler: &HostCompiler) -> Result<Result<Host, Unusable>> {
+pub fn prepare(
+    machine: &Machine,
+    compiler: &HostCompiler,
+) -> Result<Result<PreparedCompiler, Unusable>> {
     let Some(toolset) = Toolset::of_compiler(&compiler.path) else {
-        return Ok(Err(none_found(&HostChoice::default())));
+        return Ok(Err(none_found(&CompilerChoice::default())));
     };
     Ok(vcvars::setup_for(machine, &toolset)?.map(|setup| {
         let mut variables = variables_with_path(machine.environment, &setup.path);
@@ -73,7 +76,7 @@ pub fn prepare(machine: &Machine, compiler: &HostCompiler) -> Result<Result<Host
         variables.extend(setup.others.into_iter().map(|(name, value)| (name.into(), value.into())));
         let spellings = |folder: &PathBuf| [layout::resolve(folder), ansi::spelling(folder)];
         let system_folders = setup.include.iter().flat_map(spellings).collect();
-        Host {
+        PreparedCompiler {
             compiler: HostCompiler { system_folders, ..compiler.clone() },
             arguments: options::for_toolset(compiler.level),
             variables,
@@ -85,7 +88,7 @@ fn add_component(level: u32) -> String {
     format!("in the Visual Studio Installer, add {}", version::component_up_to(level))
 }
 
-pub fn none_found(choice: &HostChoice) -> Unusable {
+pub fn none_found(choice: &CompilerChoice) -> Unusable {
     match (pin(choice), &choice.msvc) {
         (Ok(Some(pin)), Some(written)) => Unusable::new(
             format!("no installed toolset matches msvc = \"{written}\""),

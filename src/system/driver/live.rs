@@ -1,46 +1,21 @@
-//! The real driver, opened at run time, so that ptxbuild starts on a machine that has none.
-
-#![expect(unsafe_code, reason = "the driver is a C library")]
+//! The driver's GPUs by name, and loading device code on them.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
-use std::fmt;
 use std::ptr::{null, null_mut};
 
 use libloading::Library;
 
+use super::{Api, CuResult, DriverError, does_not_start, gpus, open, open_library};
 use crate::cuda::{Driver, Gpu, Release};
-use crate::diagnostic::{Code, Error, Result};
+use crate::diagnostic::Result;
 
-const CUDA: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 const NVML: &str = if cfg!(windows) { "nvml.dll" } else { "libnvidia-ml.so.1" };
 
-type CuResult = c_int;
 type Handle = *mut c_void;
 
-/// Declares the functions that ptxbuild calls, with their types in cuda.h.
-macro_rules! api {
-    ($($field:ident = $symbol:literal ($($parameter:ty),*);)+) => {
-        struct Api {
-            $($field: unsafe extern "system" fn($($parameter),*) -> CuResult,)+
-        }
-
-        impl Api {
-            fn find(library: &'static Library) -> Result<Self, libloading::Error> {
-                // SAFETY: each type is that of the symbol in cuda.h, and the library stays loaded.
-                unsafe { Ok(Self { $($field: *library.get($symbol)?,)+ }) }
-            }
-        }
-    };
-}
-
 api! {
-    init = "cuInit"(c_uint);
-    version = "cuDriverGetVersion"(*mut c_int);
-    error_name = "cuGetErrorName"(CuResult, *mut *const c_char);
-    device_count = "cuDeviceGetCount"(*mut c_int);
-    device = "cuDeviceGet"(*mut c_int, c_int);
+    Calls:
     device_name = "cuDeviceGetName"(*mut c_char, c_int, c_int);
-    device_attribute = "cuDeviceGetAttribute"(*mut c_int, c_int, c_int);
     retain_context = "cuDevicePrimaryCtxRetain"(*mut Handle, c_int);
     set_context = "cuCtxSetCurrent"(Handle);
     load = "cuModuleLoadDataEx"(*mut Handle, *const c_void, c_uint, *mut c_int, *mut Handle);
@@ -52,34 +27,18 @@ api! {
     link_destroy = "cuLinkDestroy"(Handle);
 }
 
-/// An error of the driver's, in its own words.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct DriverError {
-    /// Such as `CUDA_ERROR_NO_BINARY_FOR_GPU`.
-    pub name: String,
-    /// What its compiler had to say.
-    pub log: String,
-}
-
-impl fmt::Display for DriverError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.log.lines().next() {
-            Some(line) => write!(f, "{}: {line}", self.name),
-            None => f.write_str(&self.name),
-        }
-    }
-}
-
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize)]
 pub struct Device {
     pub name: String,
     pub gpu: Gpu,
+    #[serde(skip)]
     handle: c_int,
 }
 
 /// This machine's driver and GPUs.
 pub struct LiveDriver {
     api: Api,
+    calls: Calls,
     /// The newest CUDA that the driver supports.
     pub release: Release,
     /// Such as `580.65.06`, if NVML is there to say.
@@ -87,13 +46,6 @@ pub struct LiveDriver {
     pub driver: Option<Driver>,
     /// One device of each compute capability.
     pub devices: Vec<Device>,
-}
-
-fn open_library(name: &str) -> Result<&'static Library, libloading::Error> {
-    // SAFETY: this runs the start-up code of NVIDIA's library, as every CUDA program does.
-    let library = unsafe { Library::new(name) }?;
-    // The driver starts threads, so it can never be unloaded.
-    Ok(Box::leak(Box::new(library)))
 }
 
 fn text_in(buffer: &[u8]) -> String {
@@ -114,78 +66,23 @@ fn nvml_version() -> Option<String> {
     (status == 0).then(|| text_in(&version))
 }
 
-fn no_driver(problem: String) -> Error {
-    let help = "run this on a machine with an NVIDIA GPU and driver (in a container, pass \
-                `--gpus all`), or predict with `--gpu` and `--driver` in place of `--load`";
-    Error::new(Code::NoDriver, problem, help)
-}
-
-impl Api {
-    fn check(&self, status: CuResult) -> Result<(), DriverError> {
-        if status == 0 {
-            return Ok(());
-        }
-        let mut name = null();
-        // SAFETY: the driver sets `name` to a static C string, or to null.
-        let name = unsafe {
-            (self.error_name)(status, &mut name);
-            (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into_owned())
-        };
-        Err(DriverError {
-            name: name.unwrap_or(format!("CUDA error {status}")),
-            log: String::new(),
-        })
-    }
-
-    fn start(&self) -> Result<(Release, Vec<Device>), DriverError> {
-        let (mut version, mut count) = (0, 0);
-        // SAFETY: each call writes one integer.
-        unsafe {
-            self.check((self.init)(0))?;
-            self.check((self.version)(&mut version))?;
-            self.check((self.device_count)(&mut count))?;
-        }
-        let mut devices: Vec<_> =
-            (0..count).map(|at| self.describe(at)).collect::<Result<_, _>>()?;
-        devices.sort_by_key(|device| device.gpu);
-        devices.dedup_by_key(|device| device.gpu);
-        Ok((Release::new((version / 1000) as u16, (version % 1000 / 10) as u16), devices))
-    }
-
-    fn describe(&self, ordinal: c_int) -> Result<Device, DriverError> {
-        const MAJOR: c_int = 75;
-        const MINOR: c_int = 76;
-        let (mut handle, mut major, mut minor, mut name) = (0, 0, 0, [0_u8; 256]);
-        // SAFETY: each call writes one integer, or a name within the length that it is given.
-        unsafe {
-            self.check((self.device)(&mut handle, ordinal))?;
-            self.check((self.device_attribute)(&mut major, MAJOR, handle))?;
-            self.check((self.device_attribute)(&mut minor, MINOR, handle))?;
-            self.check((self.device_name)(name.as_mut_ptr().cast(), name.len() as c_int, handle))?;
-        }
-        Ok(Device {
-            name: text_in(&name),
-            gpu: Gpu { number: (major * 10 + minor) as u16 },
-            handle,
-        })
-    }
-}
-
 impl LiveDriver {
     pub fn open() -> Result<Self> {
-        let api = open_library(CUDA).and_then(Api::find).map_err(|cause| {
-            let cause = std::error::Error::source(&cause).unwrap_or(&cause);
-            no_driver(format!("there is no usable NVIDIA driver here: {cause}"))
-        })?;
-        let (release, devices) = (api.start())
-            .map_err(|refusal| no_driver(format!("the NVIDIA driver does not start: {refusal}")))?;
-        if devices.is_empty() {
-            return Err(no_driver("the NVIDIA driver finds no GPU".to_owned()));
+        let ((release, handles), api, calls) = (gpus()?, open(Api::find)?, open(Calls::find)?);
+        let mut devices = Vec::new();
+        for (gpu, handle) in handles {
+            let mut name = [0_u8; 256];
+            // SAFETY: it writes a name within the length that it is given.
+            let status = unsafe {
+                (calls.device_name)(name.as_mut_ptr().cast(), name.len() as c_int, handle)
+            };
+            api.check(status).map_err(does_not_start)?;
+            devices.push(Device { name: text_in(&name), gpu, handle });
         }
         let version = nvml_version();
         // The release comes first: a forward-compatibility package raises it above the branch's.
         let driver = release.driver().or_else(|| version.as_ref()?.parse().ok());
-        Ok(Self { api, release, version, driver, devices })
+        Ok(Self { api, calls, release, version, driver, devices })
     }
 
     /// Makes `device` the one that later loads are for. Its context lasts as long as the process.
@@ -193,8 +90,8 @@ impl LiveDriver {
         let mut context = null_mut();
         // SAFETY: the device's handle came from this driver, and the context from the first call.
         unsafe {
-            self.api.check((self.api.retain_context)(&mut context, device.handle))?;
-            self.api.check((self.api.set_context)(context))
+            self.api.check((self.calls.retain_context)(&mut context, device.handle))?;
+            self.api.check((self.calls.set_context)(context))
         }
     }
 
@@ -217,27 +114,27 @@ impl LiveDriver {
         let mut handle = null_mut();
         // SAFETY: the caller vouches for the image; both arrays hold two, and the size is the log's.
         let status = unsafe {
-            (self.api.load)(&mut handle, image, 2, options.as_mut_ptr(), values.as_mut_ptr())
+            (self.calls.load)(&mut handle, image, 2, options.as_mut_ptr(), values.as_mut_ptr())
         };
         self.api.check(status).map_err(|refusal| DriverError { log: text_in(&log), ..refusal })?;
-        Ok(LoadedModule { api: &self.api, handle })
+        Ok(LoadedModule { driver: self, handle })
     }
 
     /// Links relocatable containers and loads the result, as the CUDA runtime has the driver do.
     pub fn link(&self, containers: &[Vec<u8>]) -> Result<LoadedModule<'_>, DriverError> {
         const FAT_BINARY: c_int = 2;
-        let api = &self.api;
+        let Self { api, calls, .. } = self;
         let mut copies: Vec<_> = containers.iter().map(|container| aligned(container)).collect();
         let (mut state, mut cubin, mut size) = (null_mut(), null_mut(), 0);
         // SAFETY: each size is within its buffer, and the buffers outlive the state. The state owns
         // the linked cubin, and is destroyed only after that is loaded.
         unsafe {
-            api.check((api.link_create)(0, null_mut(), null_mut(), &mut state))?;
+            api.check((calls.link_create)(0, null_mut(), null_mut(), &mut state))?;
             let module = (copies.iter_mut().zip(containers))
                 .try_for_each(|(copy, container)| {
                     let (data, len) = (copy.as_mut_ptr().cast(), container.len());
                     let (options, values) = (null_mut(), null_mut());
-                    api.check((api.link_add)(
+                    api.check((calls.link_add)(
                         state,
                         FAT_BINARY,
                         data,
@@ -248,9 +145,9 @@ impl LiveDriver {
                         values,
                     ))
                 })
-                .and_then(|()| api.check((api.link_complete)(state, &mut cubin, &mut size)))
+                .and_then(|()| api.check((calls.link_complete)(state, &mut cubin, &mut size)))
                 .and_then(|()| self.load_at(cubin));
-            (api.link_destroy)(state);
+            (calls.link_destroy)(state);
             module
         }
     }
@@ -265,7 +162,7 @@ fn aligned(image: &[u8]) -> Vec<u64> {
 }
 
 pub struct LoadedModule<'a> {
-    api: &'a Api,
+    driver: &'a LiveDriver,
     handle: Handle,
 }
 
@@ -275,13 +172,15 @@ impl LoadedModule<'_> {
         let name = CString::new(kernel).unwrap_or_default();
         let mut function = null_mut();
         // SAFETY: the module is loaded, and the name is a C string.
-        self.api.check(unsafe { (self.api.function)(&mut function, self.handle, name.as_ptr()) })
+        self.driver.api.check(unsafe {
+            (self.driver.calls.function)(&mut function, self.handle, name.as_ptr())
+        })
     }
 }
 
 impl Drop for LoadedModule<'_> {
     fn drop(&mut self) {
         // SAFETY: the module is loaded, and nothing uses it after this.
-        unsafe { (self.api.unload)(self.handle) };
+        unsafe { (self.driver.calls.unload)(self.handle) };
     }
 }
