@@ -23,3 +23,6 @@ pub use status::Status;
 pub use strays::Departed;
 pub use survey::{Survey, mixed_builds};
 pub use watched::watched;
+
+#[cfg(all(test, feature = "build"))]
+mod tests;

@@ -22,3 +22,6 @@ pub use project::Project;
 #[cfg(feature = "build")]
 pub use selection::Selection;
 pub use store::Store;
+
+#[cfg(all(test, feature = "build"))]
+pub mod tests;

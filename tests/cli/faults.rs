@@ -119,6 +119,7 @@ fn a_hundred_seeded_kills_are_recovered() {
         started.elapsed()
     });
     let mut seeded = TestRunner::deterministic();
+    let mut in_a_commit = 0;
     for round in 0..100 {
         let (is_cold, share) =
             (round % 20 == 0, (0.0..1.0_f64).new_tree(&mut seeded).unwrap().current());
@@ -126,8 +127,10 @@ fn a_hundred_seeded_kills_are_recovered() {
         std::thread::sleep(durations[usize::from(is_cold)].mul_f64(share));
         child.kill().unwrap();
         child.wait().unwrap();
+        in_a_commit += usize::from(scene.project.path(".ptxbuild-journal").exists());
         scene.assert_recovers(&format!("round {round}"));
     }
+    assert!(in_a_commit >= 5, "only {in_a_commit} kills landed in a commit");
 }
 
 #[test]

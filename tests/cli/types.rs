@@ -218,3 +218,18 @@ fn bindings_that_cannot_be_brought_up_to_date_are_named() {
         .ok()
         .says("src/k.rs may be out of date, because ptx/b.ptx is not built");
 }
+
+#[test]
+fn the_types_are_the_same_whether_their_compile_runs_after_the_other_or_beside_it() {
+    let locks = [("-j1", 1), ("-j2", 2)].map(|(jobs, preprocessed)| {
+        let project = Project::with_kernels(&[]);
+        project.configure("types = true\nflags = [\"--extended-lambda\", \"-w\"]");
+        project.write("gpu/a.cu", include_str!("../../fuzz/seeds/types.cu"));
+        let run = project.run(&format!("rebuild -v {jobs}")).ok();
+        let compiles: Vec<_> = run.stderr.lines().filter(|line| line.contains("--keep")).collect();
+        let from_source = compiles.iter().filter(|line| line.contains("gpu/a.cu -o")).count();
+        assert_eq!((compiles.len(), from_source), (2, preprocessed), "{run}");
+        project.read("kernels.lock")
+    });
+    assert_eq!(locks[0], locks[1]);
+}

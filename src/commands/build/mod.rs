@@ -104,7 +104,7 @@ impl BuildSystem<'_> {
                     path.display(),
                     "is a file that the build reads or makes",
                 )
-            } else if depfile::owner(&place)? != Owner::Ptxbuild {
+            } else if depfile::owner(&cwd.join(path))? != Owner::Ptxbuild {
                 build::in_the_way(Code::Unlocked, path.display())
             } else {
                 taken.push(place);

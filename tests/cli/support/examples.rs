@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use super::project::copy;
 use super::{CUDA_12_8, Project, Run, tools};
 
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
@@ -18,18 +19,6 @@ pub fn example() -> Project {
     let binary = Path::new(env!("CARGO_BIN_EXE_ptxbuild"));
     project.offer(&[CUDA_12_8]).put_first_on_path(binary.parent().unwrap());
     project
-}
-
-fn copy(from: &Path, to: &Path) {
-    fs::create_dir_all(to).unwrap();
-    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        let name = entry.file_name();
-        if !entry.path().is_dir() {
-            fs::copy(entry.path(), to.join(name)).unwrap();
-        } else if !["target", "build", "bin", "obj"].iter().any(|built| name == *built) {
-            copy(&entry.path(), &to.join(name));
-        }
-    }
 }
 
 /// Cargo keeps the real `PATH` and home, which lead to Rust.

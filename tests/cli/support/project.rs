@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -17,6 +17,18 @@ pub const TOOLCHAINS: &str = "[toolchain.portable]\ncuda = \"12.8\"\n";
 /// The source of a kernel that stores `value`.
 pub fn kernel(name: &str, value: &str) -> String {
     format!("extern \"C\" __global__ void {name}(float* out, int n) {{ out[n] = {value}; }}\n")
+}
+
+/// A cache with the kernel that [`Project::with_kernels`] writes, which all the tests of one build share.
+///
+/// Each gets a copy, so that a test of the cache finds just what its own compile would have left.
+fn cache_with(name: &str) -> PathBuf {
+    let built = fs::metadata(env!("CARGO_BIN_EXE_ptxbuild")).unwrap().mtime();
+    tools::once(&format!("cache-{built}-{name}"), |cache| {
+        let project = Project::with_kernels(&[name]);
+        project.run("rebuild").ok();
+        copy(&project.home().join("cache"), cache);
+    })
 }
 
 pub struct Project {
@@ -72,6 +84,9 @@ impl Project {
     /// Like [`Self::with_kernels`], after a first rebuild.
     pub fn built(names: &[&str]) -> Self {
         let project = Self::with_kernels(names);
+        for name in names {
+            copy(&cache_with(name), &project.home().join("cache"));
+        }
         project.run("rebuild").ok();
         project
     }
@@ -254,5 +269,18 @@ impl Project {
         let run = self.json(arguments);
         assert!(self.files() == before, "the project changed{run}");
         run
+    }
+}
+
+/// Copies a folder, without what builds have left in it.
+pub fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let name = entry.file_name();
+        if !entry.path().is_dir() {
+            fs::copy(entry.path(), to.join(name)).unwrap();
+        } else if !["target", "build", "bin", "obj"].iter().any(|built| name == *built) {
+            copy(&entry.path(), &to.join(name));
+        }
     }
 }
