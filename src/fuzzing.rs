@@ -88,7 +88,7 @@ pub fn binary(bytes: &[u8]) {
         assert!(offsets.is_sorted_by(|a, b| a < b));
         assert!(offsets.iter().all(|&offset| matches!(bytes[offset as usize], b'.' | 0x50 | 0x7F)));
         let report = crate::cli::audit::report(report);
-        assert!(report.json.starts_with("{\n  \"verdicts\": [\n"), "there is a verdict");
+        assert!(report.json["verdicts"][0].is_object(), "there is a verdict");
         assert!(!human::render(&report, Colour::Off, Some(80)).contains('\x1b'));
     }
 }

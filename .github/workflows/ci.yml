@@ -19,10 +19,15 @@ env:
 
 jobs:
   linux:
+    strategy:
+      fail-fast: false
+      matrix:
+        stage: [lint, tests, package, wine]
+    name: ${{ matrix.stage }}
     runs-on: ubuntu-latest
     # The Wine rig is made for Debian.
     container: rust:1-bookworm
-    timeout-minutes: 60
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
         with:
@@ -34,7 +39,7 @@ jobs:
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
           rustup target add x86_64-pc-windows-msvc
-      - run: .ci/run
+      - run: .ci/run ${{ matrix.stage }}
 
   # What Wine and a mock cannot show: real cmd, vswhere, vcvarsall and cl.exe.
   windows:
