@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::cache::{Cache, Key, Wanted};
-use super::cost;
 use super::outcome::{Done, Goal, Outcome, Outcomes, Provenance};
 use super::queue::{Job, Queue};
 use super::spool::Spool;
@@ -91,7 +90,7 @@ impl<'a> Executor<'a> {
             ..Job::new(
                 action.to_string(),
                 file,
-                cost::of(action, self.snapshot.roots),
+                action.cost(self.snapshot.roots),
                 (action, toolkit),
             )
         });

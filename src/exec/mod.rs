@@ -1,7 +1,6 @@
 //! Runs actions, or takes their results from the cache. It writes nothing in a store.
 
 mod cache;
-pub mod cost;
 mod executor;
 mod jobserver;
 mod made;

@@ -7,7 +7,7 @@ use std::mem::{self, Discriminant};
 use super::artifact::Artifact;
 use super::binary::Binary;
 use super::output::Output;
-use crate::config::{FileKind, RelPath};
+use crate::config::{FileKind, RelPath, Roots};
 use crate::cuda::{Arch, compat};
 use crate::util::hash::Hash;
 
@@ -98,6 +98,20 @@ impl<'a> Action<'a> {
         Some(facts)
     }
 
+    /// A guess at how long it takes, in the bytes of PTX that nvcc makes in that time.
+    pub fn cost(self, roots: &Roots) -> u64 {
+        /// What each compile spends on CUDA's own headers.
+        const HEADERS: u64 = 200_000;
+        let size = guess_ptx_size(roots, &self.output().source, &self.output().path);
+        match self {
+            Self::Compile(_) => HEADERS + size,
+            Self::DebugCompile(_) => HEADERS / 2 + size / 3,
+            Self::Verdict(_) => size / 3,
+            Self::Resources(..) | Self::Image(..) => size / 2,
+            Self::Types(_) | Self::Pack(_) => 0,
+        }
+    }
+
     /// Equal for two results that count as the same.
     pub fn hash_of(self, result: &[u8]) -> Hash {
         match self {
@@ -128,6 +142,13 @@ impl<'a> Action<'a> {
         };
         (mem::discriminant(&self), path, self.arch())
     }
+}
+
+/// The size of the last PTX tells more than that of the source does.
+pub fn guess_ptx_size(roots: &Roots, source: &RelPath, ptx: &RelPath) -> u64 {
+    const PTX_BYTES_PER_SOURCE_BYTE: u64 = 4;
+    let size = |path| roots.place(path).metadata().map(|file| file.len());
+    size(ptx).unwrap_or_else(|_| size(source).unwrap_or(0) * PTX_BYTES_PER_SOURCE_BYTE)
 }
 
 impl Artifact {

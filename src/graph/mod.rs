@@ -13,7 +13,7 @@ mod selection;
 mod store;
 
 #[cfg(feature = "build")]
-pub use action::Action;
+pub use action::{Action, guess_ptx_size};
 pub use artifact::Artifact;
 pub use binary::Binary;
 pub use build_time::BuildTime;

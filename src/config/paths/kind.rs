@@ -20,6 +20,10 @@ pub enum FileKind {
 }
 
 impl FileKind {
+    /// The kinds of device code, by their files' endings.
+    pub const CODE: &[(&str, Self)] =
+        &[("ptx", Self::Ptx), ("fatbin", Self::FatBinary), ("cubin", Self::Cubin)];
+
     /// `None` for a path that ptxbuild would never write, and so must never replace or delete.
     pub fn of(path: &RelPath) -> Option<Self> {
         match path.in_out().unwrap_or(path.as_str()) {
@@ -38,8 +42,7 @@ impl FileKind {
 
     /// The kind of device code that has such a name.
     pub fn of_code(path: &RelPath) -> Option<Self> {
-        let kinds = [("ptx", Self::Ptx), ("fatbin", Self::FatBinary), ("cubin", Self::Cubin)];
-        kinds.into_iter().find(|(extension, _)| path.has_extension(extension)).map(|(_, kind)| kind)
+        Self::CODE.iter().find(|(ending, _)| path.has_extension(ending)).map(|(_, kind)| *kind)
     }
 
     pub fn is_binary(self) -> bool {

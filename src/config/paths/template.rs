@@ -17,8 +17,10 @@ pub struct Template {
 }
 
 impl Template {
-    /// A path with no ending is a folder, for files that end in the first of `endings`.
-    fn parse(text: &str, endings: &[&str]) -> Result<Self, Invalid> {
+    /// A path with no ending is a folder, for files of the first kind that `suits`.
+    fn parse(text: &str, suits: fn(FileKind) -> bool) -> Result<Self, Invalid> {
+        let kinds = FileKind::CODE.iter().filter(|(_, kind)| suits(*kind));
+        let endings: Vec<String> = kinds.map(|(ending, _)| format!(".{ending}")).collect();
         let path: RelPath = text.parse()?;
         let rest = PLACEHOLDERS.iter().fold(text.to_owned(), |rest, known| rest.replace(known, ""));
         if let Some(start) = rest.find(['{', '}']) {
@@ -28,7 +30,7 @@ impl Template {
         }
         let is_folder = FileKind::of_code(&path).is_none() && !path.file_name().contains("{name}");
         let whole =
-            if is_folder { format!("{text}/{{name}}.{}", endings[0]) } else { text.to_owned() };
+            if is_folder { format!("{text}/{{name}}{}", endings[0]) } else { text.to_owned() };
         let path = RelPath::root().join(&whole);
         if text.matches(OUT).count() != usize::from(path.in_out().is_some()) {
             return Err(Invalid::new(
@@ -36,25 +38,19 @@ impl Template {
                 "write it as in \"{out}/{name}.ptx\"",
             ));
         }
-        match FileKind::of_code(&path)
-            .filter(|_| endings.iter().any(|ending| path.has_extension(ending)))
-        {
-            Some(kind) => Ok(Self { text: whole, kind }),
-            None => {
-                let endings = text::join(endings.iter().map(|ending| format!(".{ending}")), " or ");
-                let help = match FileKind::of_code(&path) {
-                    Some(kind) if kind.is_binary() => {
-                        "machine code is made from the PTX, by a [[binary]] table".to_owned()
-                    }
-                    _ => format!("add {endings}, or name only a folder"),
-                };
-                Err(Invalid::new(format!("`{text}` does not end in {endings}"), help))
+        let endings = endings.join(" or ");
+        let help = match FileKind::of_code(&path) {
+            Some(kind) if suits(kind) => return Ok(Self { text: whole, kind }),
+            Some(kind) if kind.is_binary() => {
+                "machine code is made from the PTX, by a [[binary]] table".to_owned()
             }
-        }
+            _ => format!("add {endings}, or name only a folder"),
+        };
+        Err(Invalid::new(format!("`{text}` does not end in {endings}"), help))
     }
 
     pub fn of_binary(text: &str) -> Result<Self, Invalid> {
-        Self::parse(text, &["fatbin", "cubin"])
+        Self::parse(text, FileKind::is_binary)
     }
 
     pub fn has_arch(&self) -> bool {
@@ -100,6 +96,6 @@ impl FromStr for Template {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        Self::parse(text, &["ptx"])
+        Self::parse(text, |kind| kind == FileKind::Ptx)
     }
 }

@@ -8,8 +8,8 @@ use crate::commands::init::hints::subject::Subject;
 use crate::config::{CompilerChoice, Policy, RelPath, Roots, Toolchain};
 use crate::cuda::{Arch, Library, Pin};
 use crate::diagnostic::{Finding, Result};
-use crate::exec::{Executor, Job, Outcomes, Provenance, cost};
-use crate::graph::{Action, Output, TypesWanted};
+use crate::exec::{Executor, Job, Outcomes, Provenance};
+use crate::graph::{Action, Output, TypesWanted, guess_ptx_size};
 use crate::ptx::Interface;
 use crate::toolchain::Toolkit;
 
@@ -44,7 +44,7 @@ pub fn compile(
 
 /// The job of trying settings for the PTX file at `path`.
 pub fn job<T>(root: &Path, source: &RelPath, path: &RelPath, input: T) -> Job<T> {
-    Job::new(path.to_string(), path, cost::ptx_size(&Roots::new(root), source, path), input)
+    Job::new(path.to_string(), path, guess_ptx_size(&Roots::new(root), source, path), input)
 }
 
 pub fn output(
