@@ -22,11 +22,10 @@ struct Needs {
 
 impl Needs {
     fn of(project: &Project, toolchain: &Toolchain, driver: Option<Release>) -> Option<Self> {
-        let outputs = || {
-            project.outputs().filter(|output| {
-                output.path.in_out().is_some() && output.toolchain.name == toolchain.name
-            })
+        let is_own = |output: &&Output| {
+            output.path.in_out().is_some() && output.toolchain.name == toolchain.name
         };
+        let outputs = || project.outputs().filter(is_own);
         let binaries =
             project.binaries().filter(|binary| binary.first().toolchain.name == toolchain.name);
         let own =
@@ -54,11 +53,10 @@ impl Needs {
         let is_too_new = |driver: &Release| {
             driver.isa().zip(isa).map_or(release > *driver, |(newest, isa)| isa > newest)
         };
-        self.driver.filter(is_too_new).map(|driver| {
-            format!(
-                "emits PTX that this machine's driver refuses, since that supports CUDA {driver}"
-            )
-        })
+        let driver = self.driver.filter(is_too_new)?;
+        Some(format!(
+            "emits PTX that this machine's driver refuses, since that supports CUDA {driver}"
+        ))
     }
 }
 
@@ -74,19 +72,14 @@ pub fn settle(
         let release = toolchain.pin.release();
         if !matches!(toolchain.pin, Pin::Range(_)) {
             let Some(objection) = needs.driver_objection(release, release.isa()) else { continue };
-            let finding = Finding::statement(
-                Code::IsaTooNew,
-                format!(
-                    "CUDA {release}, which toolchain `{}` asks for, {objection}",
-                    toolchain.name
-                ),
-            );
-            return Err(finding.at(TOOLCHAINS_FILE).help("update the driver, or ask for an older CUDA; to build for another machine, set CUDA_COMPUTE_CAP").into());
+            let name = &toolchain.name;
+            let problem = format!("CUDA {release}, which toolchain `{name}` asks for, {objection}");
+            let help = "update the driver, or ask for an older CUDA; to build for another machine, set CUDA_COMPUTE_CAP";
+            let finding = Finding::statement(Code::IsaTooNew, problem).at(TOOLCHAINS_FILE);
+            return Err(finding.help(help).into());
         }
-        let chosen = Arc::new(Toolchain {
-            pin: choose(machine, &project, options, &toolchain, &needs)?,
-            ..(*toolchain).clone()
-        });
+        let pin = choose(machine, &project, options, &toolchain, &needs)?;
+        let chosen = Arc::new(Toolchain { pin, ..(*toolchain).clone() });
         project = project.with_outputs(|output| {
             if output.toolchain.name == toolchain.name {
                 output.toolchain = Arc::clone(&chosen);
@@ -106,9 +99,8 @@ fn choose(
 ) -> Result<Pin> {
     let finder = Finder::for_project(machine, project, options.nvcc.as_deref())?;
     let objection = |toolkit: &Toolkit| {
-        needs.objection(toolkit.facts.build.release, Some(toolkit.facts.isa), |arch| {
-            toolkit.can_build(arch)
-        })
+        let facts = &toolkit.facts;
+        needs.objection(facts.build.release, Some(facts.isa), |arch| toolkit.can_build(arch))
     };
     let missing = match finder.select_where(toolchain, None, objection)? {
         Ok(toolkit) => return Ok(Pin::Build(toolkit.facts.build)),
@@ -124,16 +116,16 @@ fn choose(
         Some(release) if project.toolchains.auto_install && options.nvcc.is_none() => {
             return Ok(Pin::Release(release));
         }
-        Some(release) if missing.help.contains("toolchain install") => format!(
+        Some(release) if missing.advises_install => format!(
             "install CUDA {release} with NVIDIA's installer or `ptxbuild toolchain install {release}`; \
              if you have a toolkit, name its folder in CUDA_PATH"
         ),
-        Some(_) => return Err(missing.into()),
+        Some(_) => return Err(missing.finding.into()),
         None => format!(
             "no known release in that range builds {} within the ISA limit and the driver's: \
              widen the range, or change `arch` or CUDA_COMPUTE_CAP",
             text::join(&needs.archs, ", ")
         ),
     };
-    Err(missing.help(help).into())
+    Err(missing.finding.help(help).into())
 }

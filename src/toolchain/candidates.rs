@@ -1,6 +1,5 @@
 //! Every nvcc that this machine might offer, with where each was found. Nothing is run here.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::drives::Drives;
@@ -33,31 +32,18 @@ pub fn variables(search: &[String]) -> impl Iterator<Item = &str> {
 
 /// Where [`Candidates::gather`] looked, for when it found nothing.
 pub fn none_found(machine: &Machine) -> String {
-    let usual = match machine.environment.is_on("PTXBUILD_NO_SYSTEM_SEARCH") {
-        true => "",
-        false => ", the usual places",
-    };
-    format!(
-        "no nvcc was found in `search`, CUDA_PATH and such variables, PATH{usual} or {}",
-        machine.home.toolkits().display()
-    )
+    let is_off = machine.environment.is_on("PTXBUILD_NO_SYSTEM_SEARCH");
+    let (usual, home) = (if is_off { "" } else { ", the usual places" }, machine.home.toolkits());
+    let home = home.display();
+    format!("no nvcc was found in `search`, CUDA_PATH and such variables, PATH{usual} or {home}")
 }
 
 #[derive(Debug, Clone)]
 pub struct Candidate {
     /// The path as [`layout::resolve_nvcc`] gives it.
     pub nvcc: PathBuf,
-    pub origins: Vec<FoundBy>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum FoundBy {
-    Flag,
-    Search,
-    Variable(String),
-    Installed,
-    Registry,
-    UsualPlace,
+    /// Each way in which it was found, as it is shown: `--nvcc`, a variable's name, `registry`.
+    pub origins: Vec<String>,
 }
 
 #[derive(Debug, Default)]
@@ -72,8 +58,7 @@ impl Candidates {
     pub fn only(nvcc: &Path) -> Self {
         let mut candidates = Self::default();
         let inside = if nvcc.is_dir() { layout::compilers_in(nvcc) } else { Vec::new() };
-        candidates
-            .add(if inside.is_empty() { vec![nvcc.to_owned()] } else { inside }, &FoundBy::Flag);
+        candidates.add(if inside.is_empty() { vec![nvcc.to_owned()] } else { inside }, "--nvcc");
         candidates
     }
 
@@ -84,9 +69,7 @@ impl Candidates {
         for entry in search {
             let root = project.unwrap_or(environment.cwd());
             match expand_entry(entry, root, environment, &mut candidates.drives) {
-                Ok(places) => {
-                    places.iter().for_each(|place| candidates.add_toolkit(place, &FoundBy::Search))
-                }
+                Ok(places) => places.iter().for_each(|it| candidates.add_toolkit(it, "search")),
                 Err(why) => {
                     candidates.skipped.push(format!("`search` entry {entry} is skipped: {why}"))
                 }
@@ -94,59 +77,56 @@ impl Candidates {
         }
         candidates.add_from_variables(environment);
         for toolkit in layout::expand(&machine.home.toolkits(), "cuda-*") {
-            candidates.add_toolkit(&toolkit, &FoundBy::Installed);
+            candidates.add_toolkit(&toolkit, "installed by ptxbuild");
         }
         if !environment.is_on("PTXBUILD_NO_SYSTEM_SEARCH") {
-            for place in candidates.reachable(places::registered(), &FoundBy::Registry) {
+            for place in candidates.reachable(places::registered(), "registry") {
                 // An uninstall leaves its key behind.
                 if place.is_dir() {
-                    candidates.add_toolkit(&place, &FoundBy::Registry);
+                    candidates.add_toolkit(&place, "registry");
                 }
             }
-            places::usual(environment)
-                .iter()
-                .for_each(|place| candidates.add_toolkit(place, &FoundBy::UsualPlace));
+            for place in places::usual(environment) {
+                candidates.add_toolkit(&place, "usual place");
+            }
             for place in places::environments(environment, project) {
-                candidates.add(layout::compilers_in(&place), &FoundBy::UsualPlace);
+                candidates.add(layout::compilers_in(&place), "usual place");
             }
         }
         candidates
     }
 
     fn add_from_variables(&mut self, environment: &Environment) {
-        let origin = |name: &str| FoundBy::Variable(name.to_owned());
         let versioned = environment.select(|name| name.to_uppercase().starts_with("CUDA_PATH_V"));
         let versioned = versioned.iter().filter_map(|(name, _)| name.to_str());
         for name in ["PTXBUILD_CUDA_PATHS"].into_iter().chain(TOOLKIT_VARIABLES).chain(versioned) {
-            for place in self.reachable(environment.paths(name), &origin(name)) {
+            for place in self.reachable(environment.paths(name), name) {
                 if place.exists() {
-                    self.add_toolkit(&place, &origin(name));
-                } else if let Some(programs) = environment
-                    .get(name)
-                    .map(|value| environment.programs(value))
-                    .filter(|hits| !hits.is_empty())
-                {
-                    self.add(programs, &origin(name));
-                } else {
-                    self.skipped
-                        .push(format!("{name} names {}, which does not exist", place.display()));
+                    self.add_toolkit(&place, name);
+                    continue;
                 }
+                let programs = environment.programs(environment.get(name).unwrap_or_default());
+                if programs.is_empty() {
+                    let place = place.display();
+                    self.skipped.push(format!("{name} names {place}, which does not exist"));
+                }
+                self.add(programs, name);
             }
         }
-        for folder in self.reachable(environment.paths("PATH"), &origin("PATH")) {
+        for folder in self.reachable(environment.paths("PATH"), "PATH") {
             let native = environment.programs(folder.join("nvcc"));
             let all = native.into_iter().chain(layout::foreign_compiler(&folder));
-            self.add(all.flat_map(layout::with_siblings).collect(), &origin("PATH"));
+            self.add(all.flat_map(layout::with_siblings).collect(), "PATH");
         }
         for name in ENVIRONMENT_VARIABLES {
-            for place in self.reachable(Vec::from_iter(environment.path(name)), &origin(name)) {
-                self.add(layout::compilers_in(&place), &origin(name));
+            for place in self.reachable(Vec::from_iter(environment.path(name)), name) {
+                self.add(layout::compilers_in(&place), name);
             }
         }
     }
 
     /// Leaves out, and notes, the places on a drive that does not answer.
-    fn reachable(&mut self, mut places: Vec<PathBuf>, origin: &FoundBy) -> Vec<PathBuf> {
+    fn reachable(&mut self, mut places: Vec<PathBuf>, origin: &str) -> Vec<PathBuf> {
         places.retain(|place| {
             let reason = self.drives.unreachable_reason(place);
             let note = |why| format!("{} from {origin} is skipped: {why}", place.display());
@@ -157,20 +137,20 @@ impl Candidates {
     }
 
     /// Adds a place that claims to be a toolkit, and so is listed as a stub if it is not one.
-    fn add_toolkit(&mut self, place: &Path, origin: &FoundBy) {
+    fn add_toolkit(&mut self, place: &Path, origin: &str) {
         let inside = layout::compilers_in(place);
         let bin = place.join("bin");
         let unusable = || layout::foreign_compiler(&bin).unwrap_or_else(|| bin.join(layout::NVCC));
         self.add(if inside.is_empty() { vec![unusable()] } else { inside }, origin);
     }
 
-    fn add(&mut self, compilers: Vec<PathBuf>, origin: &FoundBy) {
+    fn add(&mut self, compilers: Vec<PathBuf>, origin: &str) {
         for nvcc in compilers {
             let nvcc = layout::resolve_nvcc(&nvcc);
             match self.found.iter_mut().find(|known| layout::is_same(&known.nvcc, &nvcc)) {
-                Some(known) if known.origins.contains(origin) => {}
-                Some(known) => known.origins.push(origin.clone()),
-                None => self.found.push(Candidate { nvcc, origins: vec![origin.clone()] }),
+                Some(known) if known.origins.iter().any(|known| known == origin) => {}
+                Some(known) => known.origins.push(origin.to_owned()),
+                None => self.found.push(Candidate { nvcc, origins: vec![origin.to_owned()] }),
             }
         }
     }
@@ -209,17 +189,4 @@ fn expand_entry(
     // A wildcard also meets installers and notes that lie beside the toolkits.
     found.retain(|place| place.is_dir() || place.file_stem().is_some_and(|stem| stem == "nvcc"));
     if found.is_empty() { Err("nothing is there on this machine".to_owned()) } else { Ok(found) }
-}
-
-impl fmt::Display for FoundBy {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Flag => f.write_str("--nvcc"),
-            Self::Search => f.write_str("search"),
-            Self::Variable(name) => f.write_str(name),
-            Self::Installed => f.write_str("installed by ptxbuild"),
-            Self::Registry => f.write_str("registry"),
-            Self::UsualPlace => f.write_str("usual place"),
-        }
-    }
 }

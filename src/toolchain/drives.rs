@@ -11,10 +11,8 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 /// The roots of the local disks: no network drive, card reader or DVD.
 pub fn fixed() -> Vec<PathBuf> {
-    ('A'..='Z')
-        .map(|letter| PathBuf::from(format!(r"{letter}:\")))
-        .filter(|root| is_fixed(root))
-        .collect()
+    let roots = ('A'..='Z').map(|letter| PathBuf::from(format!(r"{letter}:\")));
+    roots.filter(|root| is_fixed(root)).collect()
 }
 
 #[cfg(windows)]

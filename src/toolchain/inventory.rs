@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::candidates::Candidate;
-use super::{Finder, Toolkit, Unusable, host_compiler, locked_build};
+use super::{Finder, Toolkit, Unusable, host_compiler, locked_build, verdict};
 use crate::config::{CompilerChoice, TOOLCHAINS_FILE, Toolchain, Toolchains, root};
 use crate::cuda::NvccVersion;
 use crate::diagnostic::{Finding, Result};
@@ -76,28 +76,23 @@ impl<'a> Inventory<'a> {
         let selected = self.finder.select(&toolchain, locked)?;
         // With its own host compiler, a toolkit may work that failed with the default's.
         if let Ok(toolkit) = &selected
-            && let Some(inspection) = self
-                .inspections
-                .iter_mut()
-                .find(|inspection| inspection.candidate.nvcc == toolkit.nvcc)
+            && let Some(same) =
+                self.inspections.iter_mut().find(|it| it.candidate.nvcc == toolkit.nvcc)
         {
-            inspection.result = Ok(toolkit.clone());
+            same.result = Ok(toolkit.clone());
         }
         self.choices.push(Choice { toolchain, locked, selected });
         Ok(())
     }
 
     pub fn compiler_choice(&self) -> CompilerChoice {
-        self.choices
-            .first()
-            .map(|choice| choice.toolchain.host_compiler.clone())
-            .unwrap_or_default()
+        let default = self.choices.first();
+        default.map(|choice| choice.toolchain.host_compiler.clone()).unwrap_or_default()
     }
 
     pub fn is_selected(&self, inspection: &Inspection) -> bool {
-        self.choices.iter().any(|choice| {
-            choice.selected.as_ref().is_ok_and(|toolkit| toolkit.nvcc == inspection.candidate.nvcc)
-        })
+        let mut selected = self.choices.iter().flat_map(|choice| &choice.selected);
+        selected.any(|toolkit| toolkit.nvcc == inspection.candidate.nvcc)
     }
 }
 
@@ -112,18 +107,15 @@ pub struct Inspection {
 impl Finder<'_> {
     fn inspect_all(&self, choice: &CompilerChoice) -> Result<Vec<Inspection>> {
         let compilers = host_compiler::discover(self.machine, choice)?;
-        let inspections =
-            parallel::map(&self.identified, capacity::parallel_compiles(), |(candidate, build)| {
-                let result = match build {
-                    Ok(build) => self.try_toolkit(&candidate.nvcc, *build, &compilers, choice)?,
-                    Err(unusable) => Err(unusable.clone()),
-                };
-                Ok(Inspection {
-                    candidate: candidate.clone(),
-                    build: build.as_ref().ok().copied(),
-                    result,
-                })
-            });
+        let threads = capacity::parallel_compiles();
+        let inspections = parallel::map(&self.identified, threads, |(candidate, build)| {
+            let result = match *build {
+                Ok(build) => verdict(self.try_toolkit(&candidate.nvcc, build, &compilers, choice))?,
+                Err(ref unusable) => Err(unusable.clone()),
+            };
+            let build = build.as_ref().ok().copied();
+            Ok(Inspection { candidate: candidate.clone(), build, result })
+        });
         inspections.into_iter().collect()
     }
 }

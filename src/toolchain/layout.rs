@@ -67,11 +67,8 @@ pub fn resolve_nvcc(nvcc: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;
     let mut step = nvcc.to_owned();
     for _ in 0..MOST_LINKS {
-        let (Ok(target), Some(bin), Some(name)) =
-            (step.read_link(), step.parent(), step.file_name())
-        else {
-            break;
-        };
+        let Ok(target) = step.read_link() else { break };
+        let Some((bin, name)) = step.parent().zip(step.file_name()) else { break };
         let bin = resolve(bin);
         if has_its_parts_beside(&bin.join(name)) {
             return bin.join(name);
@@ -101,13 +98,11 @@ pub fn foreign_compiler(bin: &Path) -> Option<PathBuf> {
 /// The existing paths that `pattern` matches below `base`. Each part may have wildcards.
 pub fn expand(base: &Path, pattern: &str) -> Vec<PathBuf> {
     let mut paths = vec![base.to_owned()];
-    for part in
-        pattern.split(['/', std::path::MAIN_SEPARATOR]).filter(|part| !matches!(*part, "" | "."))
-    {
-        let glob = part
-            .contains(['*', '?', '['])
-            .then(|| globset::GlobBuilder::new(part).case_insensitive(cfg!(windows)).build().ok());
-        let matcher = glob.flatten().map(|glob| glob.compile_matcher());
+    let parts = pattern.split(['/', std::path::MAIN_SEPARATOR]);
+    for part in parts.filter(|part| !matches!(*part, "" | ".")) {
+        let glob = || globset::GlobBuilder::new(part).case_insensitive(cfg!(windows)).build().ok();
+        let matcher =
+            part.contains(['*', '?', '[']).then(glob).flatten().map(|it| it.compile_matcher());
         let below = |folder: PathBuf| match (&matcher, folder.join(part)) {
             (_, literal) if literal.exists() => vec![literal],
             (Some(matcher), _) => files::list(&folder)
@@ -133,10 +128,8 @@ pub fn compilers_in(place: &Path) -> Vec<PathBuf> {
     let present = layouts.iter().flat_map(|bin| expand(place, bin)).map(|bin| bin.join(NVCC));
     let present =
         present.filter(|nvcc| nvcc.symlink_metadata().is_ok_and(|metadata| !metadata.is_dir()));
-    let wheels = WHEEL_FOLDERS
-        .iter()
-        .flat_map(|wheel| expand(place, wheel))
-        .map(|wheel| wheel.join("bin").join(NVCC));
+    let wheels = WHEEL_FOLDERS.iter().flat_map(|wheel| expand(place, wheel));
+    let wheels = wheels.map(|wheel| wheel.join("bin").join(NVCC));
     present.flat_map(with_siblings).chain(wheels).chain(debian::nvcc_of_skeleton(place)).collect()
 }
 
@@ -148,22 +141,22 @@ pub fn with_siblings(nvcc: PathBuf) -> Vec<PathBuf> {
     behind.into_iter().flatten().chain([nvcc.clone()]).collect()
 }
 
-/// Why there is nothing to run at `nvcc`, if that is so.
-pub fn absence(nvcc: &Path) -> Option<Unusable> {
+/// Says why there is nothing to run at `nvcc`, if that is so.
+pub fn check_presence(nvcc: &Path) -> Result<(), Unusable> {
     if nvcc.parent().and_then(foreign_compiler).is_some_and(|foreign| foreign == nvcc) {
-        Some(Unusable::new(
+        Err(Unusable::advising_install(
             "foreign: a Windows toolkit, which cannot compile for a Linux program",
             "under WSL, `ptxbuild toolchain install` fetches the Linux toolkit; or run ptxbuild.exe from Windows",
         ))
     } else if nvcc.is_file() {
-        None
+        Ok(())
     } else if nvcc.ancestors().nth(2).is_some_and(|package| package.ends_with("cuda_nvcc")) {
-        Some(Unusable::new(
+        Err(Unusable::advising_install(
             "this package has no nvcc: the nvidia-cuda-nvcc-cu12 wheel holds only ptxas",
             "`ptxbuild toolchain install` fetches a whole toolkit; for CUDA 13, the nvidia-cuda-nvcc wheel has nvcc",
         ))
     } else {
-        Some(Unusable::new(
+        Err(Unusable::new(
             "a stub: there is no nvcc here",
             "an uninstall or a runtime-only install leaves such a folder; remove it, or install the compiler",
         ))

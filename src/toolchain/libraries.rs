@@ -17,29 +17,18 @@ impl Library {
     /// The header that the preprocessor could not find, and its library, if it belongs to one.
     fn of_missing_header(messages: &str) -> Option<(&str, Self)> {
         let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_-./\\".contains(c);
-        for line in messages.lines() {
-            // gcc, clang and cl all name the header after these words, and the includer before.
-            let Some((_, complaint)) = line.split_once("fatal error") else { continue };
-            for word in complaint.split(|c| !is_in_name(c)) {
-                if let Some(library) = Self::of_header(word) {
-                    return Some((word, library));
-                }
-            }
-        }
-        None
+        // gcc, clang and cl all name the header after these words, and the includer before.
+        let complaints = messages.lines().filter_map(|line| line.split_once("fatal error"));
+        let mut words = complaints.flat_map(|(_, complaint)| complaint.split(|c| !is_in_name(c)));
+        words.find_map(|word| Some((word, Self::of_header(word)?)))
     }
 
     /// The header that stands for the whole library.
     pub(super) fn main_header(self) -> &'static str {
-        match self {
-            Self::Cublas => "cublas_v2.h",
-            Self::Cufft => "cufft.h",
-            Self::Curand => "curand_kernel.h",
-            Self::Cusparse => "cusparse.h",
-        }
+        self.headers()[0]
     }
 
-    /// Whole names, since a project may have a `cublas_utils.h` of its own.
+    /// The main one comes first. Whole names, since a project may have a `cublas_utils.h` of its own.
     fn headers(self) -> &'static [&'static str] {
         match self {
             Self::Cublas => {
@@ -100,7 +89,8 @@ pub fn lacking(missing: &[Library], pin: Pin) -> Unusable {
     let fetch =
         format!("run `ptxbuild toolchain install {pin}`, which fetches a toolkit that has them");
     let help = format!("{fetch}; or add them to this one, the way it was installed");
-    Unusable::new(format!("lacks the headers of {missing}, which `libraries` asks for"), help)
+    let problem = format!("lacks the headers of {missing}, which `libraries` asks for");
+    Unusable::advising_install(problem, help)
 }
 
 /// Gives a failed compile the fix, if its `messages` say that it missed a library's header.

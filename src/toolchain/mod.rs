@@ -24,3 +24,4 @@ pub use libraries::explain_missing_library;
 pub use select::{Finder, locked_build};
 pub use toolkit::{Toolkit, isa_above_ceiling};
 pub use unusable::Unusable;
+use unusable::{Attempt, Stop, verdict};

@@ -1,14 +1,14 @@
 //! Chooses among the candidates by the pin. It never falls back to another version.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::candidates::{self, Candidates};
 use super::host_compiler::{self, Bounds, Compilers, PreparedCompiler};
-use super::{Candidate, Toolkit, Unusable, install, libraries, probe};
+use super::{Attempt, Candidate, Stop, Toolkit, Unusable, install, libraries, probe, verdict};
 use crate::config::{CompilerChoice, RelPath, TOOLCHAINS_FILE, Toolchain};
-use crate::cuda::{Arch, NvccVersion, Pin};
+use crate::cuda::{Arch, NvccVersion, Pin, Release};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::graph::Project;
 use crate::lock::Record;
@@ -20,6 +20,13 @@ pub struct Finder<'a> {
     /// Each candidate with the build that it claims to be.
     pub(super) identified: Vec<(Candidate, Result<NvccVersion, Unusable>)>,
     pub skipped: Vec<String>,
+}
+
+/// No toolkit suits a toolchain.
+pub struct NotFound {
+    pub finding: Finding,
+    /// Whether the finding's help is to let ptxbuild install one.
+    pub advises_install: bool,
 }
 
 impl<'a> Finder<'a> {
@@ -47,10 +54,8 @@ impl<'a> Finder<'a> {
     /// Considers only what `--nvcc` names.
     pub fn only(machine: &'a Machine<'a>, nvcc: &Path) -> Result<Self> {
         let on_path = machine.environment.programs(nvcc).into_iter().next();
-        Self::among(
-            machine,
-            Candidates::only(&on_path.unwrap_or_else(|| machine.environment.cwd().join(nvcc))),
-        )
+        let nvcc = on_path.unwrap_or_else(|| machine.environment.cwd().join(nvcc));
+        Self::among(machine, Candidates::only(&nvcc))
     }
 
     fn among(machine: &'a Machine<'a>, candidates: Candidates) -> Result<Self> {
@@ -61,11 +66,9 @@ impl<'a> Finder<'a> {
 
     fn add(&mut self, candidates: Vec<Candidate>) -> Result<()> {
         // All at once, so that several that hang cost one time limit together.
-        let builds = parallel::map(&candidates, 16, |candidate| {
-            probe::identify(self.machine, &candidate.nvcc)
-        });
+        let builds = parallel::map(&candidates, 16, |it| probe::identify(self.machine, &it.nvcc));
         for (candidate, build) in candidates.into_iter().zip(builds) {
-            self.identified.push((candidate, build?));
+            self.identified.push((candidate, verdict(build)?));
         }
         Ok(())
     }
@@ -82,29 +85,23 @@ impl<'a> Finder<'a> {
         build: NvccVersion,
         compilers: &Compilers,
         choice: &CompilerChoice,
-    ) -> Result<Result<Toolkit, Unusable>> {
+    ) -> Attempt<Toolkit> {
         const MOST_TRIES: usize = 4;
-        let supported = match host_compiler::supported(compilers, &Bounds::of_toolkit(nvcc), choice)
-        {
-            Ok(supported) => supported,
-            Err(unusable) => return Ok(Err(unusable)),
+        let supported = host_compiler::supported(compilers, &Bounds::of_toolkit(nvcc), choice)?;
+        let try_with = |compiler| {
+            let host = PreparedCompiler::prepare(self.machine, compiler, choice)?;
+            let facts = probe::probe(self.machine, nvcc, build, &host)?;
+            Ok(Toolkit::new(self.machine, nvcc, host, facts)?)
         };
         let mut first_failure = None;
         for compiler in supported.into_iter().take(MOST_TRIES) {
-            let result = match PreparedCompiler::prepare(self.machine, compiler, choice)? {
-                Ok(host) => {
-                    probe::probe(self.machine, nvcc, build, &host)?.map(|facts| (host, facts))
-                }
-                Err(unusable) => Err(unusable),
-            };
-            match result {
-                Ok((host, facts)) => return Ok(Ok(Toolkit::new(self.machine, nvcc, host, facts)?)),
-                Err(unusable) => drop(first_failure.get_or_insert(unusable)),
+            match try_with(compiler) {
+                Err(Stop::Unusable(unusable)) => drop(first_failure.get_or_insert(unusable)),
+                decided => return decided,
             }
         }
-        Ok(Err(
-            first_failure.unwrap_or_else(|| Unusable::new("no host compiler fits", "install one"))
-        ))
+        let none = || Unusable::new("no host compiler fits", "install one");
+        Err(first_failure.unwrap_or_else(none).into())
     }
 
     /// Among the toolkits that match the pin and have the libraries, the `locked` build wins, then the newest.
@@ -113,7 +110,7 @@ impl<'a> Finder<'a> {
         toolchain: &Toolchain,
         locked: Option<NvccVersion>,
     ) -> Result<Result<Toolkit, Finding>> {
-        self.select_where(toolchain, locked, |_| None)
+        Ok(self.select_where(toolchain, locked, |_| None)?.map_err(|missing| missing.finding))
     }
 
     /// The same, but it passes over each toolkit that there is an `objection` to.
@@ -122,48 +119,40 @@ impl<'a> Finder<'a> {
         toolchain: &Toolchain,
         locked: Option<NvccVersion>,
         objection: impl Fn(&Toolkit) -> Option<String>,
-    ) -> Result<Result<Toolkit, Finding>> {
-        let identified = self
-            .identified
-            .iter()
-            .filter_map(|(candidate, build)| Some((&candidate.nvcc, *build.as_ref().ok()?)));
-        let mut matching: Vec<_> =
-            identified.filter(|(_, build)| toolchain.pin.accepts(*build)).collect();
+    ) -> Result<Result<Toolkit, NotFound>> {
+        let Toolchain { pin, host_compiler: choice, .. } = toolchain;
+        let builds = self.identified.iter();
+        let builds = builds.filter_map(|(it, build)| Some((&*it.nvcc, *build.as_ref().ok()?)));
+        let mut matching: Vec<_> = builds.filter(|(_, build)| pin.accepts(*build)).collect();
         matching.sort_by_key(|&(_, build)| Reverse((Some(build) == locked, build)));
-        let compilers = if matching.is_empty() {
-            Compilers::default()
-        } else {
-            host_compiler::discover(self.machine, &toolchain.host_compiler)?
+        let compilers = match matching.is_empty() {
+            true => Compilers::default(),
+            false => host_compiler::discover(self.machine, choice)?,
+        };
+        let try_one = |nvcc, build| {
+            let toolkit = self.try_toolkit(nvcc, build, &compilers, choice)?;
+            let nvvm = toolkit.facts.build;
+            if !pin.accepts(nvvm) {
+                let problem = format!("mismatched parts: nvcc is {build}, but its nvvm is {nvvm}");
+                return Err(Unusable::new(problem, "reinstall it").into());
+            }
+            if let Some(problem) = objection(&toolkit) {
+                let help = "`ptxbuild toolchain install` gets another";
+                return Err(Unusable::advising_install(problem, help).into());
+            }
+            let missing = toolkit.missing_libraries(&toolchain.libraries);
+            let pin = if let Pin::Range(_) = pin { Pin::Release(build.release) } else { *pin };
+            if missing.is_empty() {
+                Ok(toolkit)
+            } else {
+                Err(libraries::lacking(&missing, pin).into())
+            }
         };
         let mut failures = Vec::new();
         for (nvcc, build) in matching {
-            match self.try_toolkit(nvcc, build, &compilers, &toolchain.host_compiler)? {
-                Ok(toolkit) if toolchain.pin.accepts(toolkit.facts.build) => {
-                    let missing = toolkit.missing_libraries(&toolchain.libraries);
-                    let unusable = match objection(&toolkit) {
-                        Some(problem) => {
-                            Unusable::new(problem, "`ptxbuild toolchain install` gets another")
-                        }
-                        None if missing.is_empty() => return Ok(Ok(toolkit)),
-                        None => libraries::lacking(
-                            &missing,
-                            if let Pin::Range(_) = toolchain.pin {
-                                Pin::Release(build.release)
-                            } else {
-                                toolchain.pin
-                            },
-                        ),
-                    };
-                    failures.push((nvcc.as_path(), unusable));
-                }
-                Ok(toolkit) => {
-                    let problem = format!(
-                        "mismatched parts: nvcc is {build}, but its nvvm is {}",
-                        toolkit.facts.build
-                    );
-                    failures.push((nvcc.as_path(), Unusable::new(problem, "reinstall it")));
-                }
-                Err(unusable) => failures.push((nvcc.as_path(), unusable)),
+            match verdict(try_one(nvcc, build))? {
+                Ok(toolkit) => return Ok(Ok(toolkit)),
+                Err(unusable) => failures.push((nvcc, unusable)),
             }
         }
         Ok(Err(self.not_found(toolchain, &failures)))
@@ -180,42 +169,34 @@ impl<'a> Finder<'a> {
             Ok(toolkit) => return Ok(toolkit),
             Err(missing) => missing,
         };
-        let wanted = install::Wanted::new(
-            locked.map_or(toolchain.pin, Pin::Build),
-            toolchain.libraries.clone(),
-        );
+        let pin = locked.map_or(toolchain.pin, Pin::Build);
+        let wanted = install::Wanted::new(pin, toolchain.libraries.clone());
         match install {
-            install::Consent::No => Err(missing.into()),
-            install::Consent::Offline => Err(missing
-                .detail("--offline keeps `auto-install` from fetching it")
-                .help(install::by_hand(&wanted))
-                .into()),
-            install::Consent::Yes => {
-                let compilers = host_compiler::discover(self.machine, &toolchain.host_compiler)?;
-                // Another toolkit would be no better off.
-                if compilers.working.is_empty() {
-                    let none = host_compiler::none_found(&compilers, &toolchain.host_compiler);
-                    let missing = missing.detail(none.problem).details(none.details);
-                    return Err(missing.help(none.help).into());
-                }
-                let installed =
-                    Candidates::only(&install::install(self.machine, &wanted)?.folder).found;
-                self.identified
-                    .retain(|(known, _)| installed.iter().all(|new| new.nvcc != known.nvcc));
-                self.add(installed)?;
-                Ok(self.select(toolchain, locked)??)
+            install::Consent::Yes => {}
+            install::Consent::No => return Err(missing.into()),
+            install::Consent::Offline => {
+                let missing = missing.detail("--offline keeps `auto-install` from fetching it");
+                return Err(missing.help(install::by_hand(&wanted)).into());
             }
         }
+        let compilers = host_compiler::discover(self.machine, &toolchain.host_compiler)?;
+        // Another toolkit would be no better off.
+        if compilers.working.is_empty() {
+            let none = host_compiler::none_found(&compilers, &toolchain.host_compiler);
+            return Err(missing.detail(none.problem).details(none.details).help(none.help).into());
+        }
+        let installed = Candidates::only(&install::install(self.machine, &wanted)?.folder).found;
+        self.identified.retain(|(known, _)| installed.iter().all(|new| new.nvcc != known.nvcc));
+        self.add(installed)?;
+        Ok(self.select(toolchain, locked)??)
     }
 
-    fn not_found(&self, toolchain: &Toolchain, failures: &[(&Path, Unusable)]) -> Finding {
+    fn not_found(&self, toolchain: &Toolchain, failures: &[(&Path, Unusable)]) -> NotFound {
         let Toolchain { name, pin, reason, .. } = toolchain;
-        let mut finding = Finding::statement(
-            Code::ToolchainNotFound,
-            format!("no usable toolkit matches CUDA {pin}, which toolchain `{name}` asks for"),
-        )
-        .at(TOOLCHAINS_FILE)
-        .details(reason.iter().map(|reason| format!("the reason for that version: {reason}")));
+        let problem =
+            format!("no usable toolkit matches CUDA {pin}, which toolchain `{name}` asks for");
+        let mut finding = Finding::statement(Code::ToolchainNotFound, problem)
+            .details(reason.iter().map(|reason| format!("the reason for that version: {reason}")));
         if !toolchain.libraries.is_empty() {
             let libraries = text::join(&toolchain.libraries, ", ");
             finding = finding.detail(format!("it must have the headers of {libraries}"));
@@ -224,19 +205,14 @@ impl<'a> Finder<'a> {
             finding = finding.detail(candidates::none_found(self.machine));
         }
         for (candidate, build) in &self.identified {
-            let failure = failures
-                .iter()
-                .find(|(nvcc, _)| *nvcc == candidate.nvcc)
-                .map(|(_, failure)| failure);
-            let (verdict, said) = match (build, failure) {
-                (Err(unusable), _) | (_, Some(unusable)) => {
-                    (unusable.problem.clone(), &unusable.details[..])
-                }
+            let failure = failures.iter().find(|(nvcc, _)| *nvcc == candidate.nvcc);
+            let (problem, said) = match (build, failure) {
+                (Err(it), _) | (_, Some((_, it))) => (it.problem.clone(), &it.details[..]),
                 (Ok(build), None) => {
                     (format!("is nvcc {build}, which is another version"), &[][..])
                 }
             };
-            finding = finding.detail(format!("- {}: {verdict}", candidate.nvcc.display()));
+            finding = finding.detail(format!("- {}: {problem}", candidate.nvcc.display()));
             finding = finding.details(said.iter().map(|line| format!("    {line}")));
         }
         let install = format!("run `ptxbuild toolchain install {pin}`");
@@ -244,7 +220,9 @@ impl<'a> Finder<'a> {
             Some((_, failure)) => failure.help.clone(),
             None => install + ", or add that toolkit's folder to `search` or PTXBUILD_CUDA_PATHS",
         };
-        finding.details(self.skipped.iter().map(|skipped| format!("- {skipped}"))).help(help)
+        let finding = finding.details(self.skipped.iter().map(|skipped| format!("- {skipped}")));
+        let advises_install = failures.first().is_none_or(|(_, failure)| failure.advises_install);
+        NotFound { finding: finding.at(TOOLCHAINS_FILE).help(help), advises_install }
     }
 
     /// What can be said before compiling: `toolkit` cannot build `arch`, which the file at `path` needs.
@@ -258,41 +236,29 @@ impl<'a> Finder<'a> {
         if toolkit.can_build(arch) {
             return None;
         }
-        let here = text::join(
-            self.builds()
-                .filter(|build| arch.is_built_by(build.release))
-                .collect::<std::collections::BTreeSet<_>>(),
-            ", ",
-        );
+        let here: BTreeSet<_> = self.builds().filter(|it| arch.is_built_by(it.release)).collect();
+        let here = text::join(here, ", ");
         let help = match arch.other_name().filter(|other| toolkit.can_build(*other)) {
             Some(other) => format!("CUDA {release} calls this GPU {other}: write that"),
             None => "change `arch`, or give these kernels another `toolchain` in an [[override]]"
                 .to_owned(),
         };
-        let finding = Finding::about(
-            Code::UnsupportedArch,
-            path,
-            format!("is for {arch}, which CUDA {release} cannot build"),
-        )
-        .detail(who_builds(arch, toolkit))
-        .details((!here.is_empty()).then(|| format!("on this machine: nvcc {here}")));
+        let predicate = format!("is for {arch}, which CUDA {release} cannot build");
+        let finding = Finding::about(Code::UnsupportedArch, path, predicate)
+            .detail(who_builds(arch, toolkit))
+            .details((!here.is_empty()).then(|| format!("on this machine: nvcc {here}")));
         Some(finding.help(help))
     }
 }
 
 fn who_builds(arch: Arch, toolkit: &Toolkit) -> String {
-    match (arch.first_release(), arch.dropped_in()) {
-        (Some(first), Some(dropped)) => {
-            let last =
-                crate::cuda::Release::known().rfind(|release| *release < dropped).unwrap_or(first);
-            format!("CUDA {first} to {last} can")
-        }
-        (Some(first), None) => format!("CUDA {first} and later can"),
-        (None, _) => format!(
-            "ptxbuild knows no toolkit that can; this one builds {}",
-            text::join(&toolkit.facts.archs, ", ")
-        ),
-    }
+    let Some(first) = arch.first_release() else {
+        let own = text::join(&toolkit.facts.archs, ", ");
+        return format!("ptxbuild knows no toolkit that can; this one builds {own}");
+    };
+    let Some(dropped) = arch.dropped_in() else { return format!("CUDA {first} and later can") };
+    let last = Release::known().rfind(|release| *release < dropped).unwrap_or(first);
+    format!("CUDA {first} to {last} can")
 }
 
 /// The build that made most of the outputs that `pin` accepts, and so causes the least churn.

@@ -67,15 +67,10 @@ impl Toolkit {
     /// nvcc's arguments that keep the toolkit's folders out of `__FILE__`, and `root` too wherever
     /// the compiler might see it.
     pub fn file_macro_arguments(&self, root: &Path, has_launcher: bool) -> Vec<String> {
-        let mut arguments = Vec::new();
         // A launcher may make the source's path absolute, and nvcc.exe does.
-        if has_launcher || cfg!(windows) {
-            arguments.extend(self.host_compiler.trim_file_macro_arguments(root));
-        }
-        for folder in &self.facts.include_folders {
-            arguments.extend(self.host_compiler.trim_file_macro_arguments(folder));
-        }
-        arguments
+        let root = (has_launcher || cfg!(windows)).then_some(root);
+        let folders = root.into_iter().chain(self.facts.include_folders.iter().map(AsRef::as_ref));
+        folders.flat_map(|folder| self.host_compiler.trim_file_macro_arguments(folder)).collect()
     }
 
     pub fn can_build(&self, arch: Arch) -> bool {
@@ -89,16 +84,12 @@ pub fn isa_above_ceiling(output: &Output, toolkit: &Toolkit) -> Option<Finding> 
     let (isa, ceiling) = (toolkit.facts.isa, output.policy.ceiling);
     let older =
         ceiling.release().map_or("an older CUDA".to_owned(), |release| format!("CUDA {release}"));
-    (isa > ceiling).then(|| {
-        Finding::about(
-            Code::IsaTooNew,
-            &output.path,
-            format!("would be PTX ISA {isa}; the policy allows {ceiling}"),
-        )
-        .detail(format!("nvcc {} emits that; {}", toolkit.facts.build, policy::who_refuses(isa)))
-        .help(format!(
-            "ask for {older} in toolchains.toml; or raise `max-ptx-version`, \
-             if you mean to drop those drivers"
-        ))
-    })
+    if isa <= ceiling {
+        return None;
+    }
+    let predicate = format!("would be PTX ISA {isa}; the policy allows {ceiling}");
+    let detail = format!("nvcc {} emits that; {}", toolkit.facts.build, policy::who_refuses(isa));
+    let otherwise = "raise `max-ptx-version`, if you mean to drop those drivers";
+    let help = format!("ask for {older} in toolchains.toml; or {otherwise}");
+    Some(Finding::about(Code::IsaTooNew, &output.path, predicate).detail(detail).help(help))
 }

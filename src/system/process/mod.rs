@@ -177,12 +177,8 @@ impl Command {
 
 /// The next event, or `None` at the deadline or when the child and its pipes have all ended.
 fn receive(events: &mpsc::Receiver<ChildEvent>, deadline: Option<Instant>) -> Option<ChildEvent> {
-    match deadline {
-        Some(deadline) => {
-            events.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok()
-        }
-        None => events.recv().ok(),
-    }
+    let Some(deadline) = deadline else { return events.recv().ok() };
+    events.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok()
 }
 
 fn forward(mut pipe: PipeReader, stream: usize, sender: &mpsc::SyncSender<ChildEvent>) {
@@ -235,6 +231,14 @@ impl Finished {
     /// Both streams as text: nvcc.exe prints to standard output what nvcc prints to standard error.
     pub fn text(&self) -> String {
         ansi::decode(&[&self.stdout[..], &self.stderr[..]].concat()).into_owned()
+    }
+
+    /// Its [message](Self::message_lines), without standard output if there is anything else.
+    pub fn complaint(mut self) -> Vec<String> {
+        if !self.stderr.is_empty() {
+            self.stdout.clear();
+        }
+        self.message_lines()
     }
 
     /// What the program said, cut to a length that a person would read.

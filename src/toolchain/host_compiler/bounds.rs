@@ -57,14 +57,15 @@ impl Bounds {
             Family::Clang => format!("clang {level}"),
             Family::Msvc => format!("MSVC {} (_MSC_VER {level})", msvc::toolset_of(*level)),
         };
-        if compiler.level > *range.end() {
-            let newest = named(range.end());
-            Some(format!("{} is too new: this toolkit supports up to {newest}", compiler.name))
-        } else {
-            (compiler.level < *range.start()).then(|| {
-                format!("{} is too old: this toolkit needs {}", compiler.name, named(range.start()))
-            })
+        let HostCompiler { name, level, .. } = compiler;
+        let (oldest, newest) = (range.start(), range.end());
+        if level > newest {
+            return Some(format!(
+                "{name} is too new: this toolkit supports up to {}",
+                named(newest)
+            ));
         }
+        (level < oldest).then(|| format!("{name} is too old: this toolkit needs {}", named(oldest)))
     }
 }
 

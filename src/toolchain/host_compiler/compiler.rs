@@ -27,17 +27,14 @@ pub struct BrokenCompiler {
 }
 
 impl BrokenCompiler {
-    pub(super) fn of(path: &Path, mut run: Finished) -> Self {
+    pub(super) fn of(path: &Path, run: Finished) -> Self {
         const MOST_LINES: usize = 6;
         let ending = match run.succeeded() {
             true => "answers like neither gcc nor clang".to_owned(),
             false => run.exit.to_string(),
         };
-        // Standard output is the preprocessed text, where there is anything else.
-        if !run.stderr.is_empty() {
-            run.stdout.clear();
-        }
-        let mut said = run.message_lines();
+        // Standard output is the preprocessed text.
+        let mut said = run.complaint();
         said.retain(|line| line != "host.cpp");
         said.truncate(MOST_LINES);
         Self { path: path.to_owned(), ending, said }
@@ -48,7 +45,7 @@ impl BrokenCompiler {
         let problem = format!("the host compiler {} does not work: it {ending}", path.display());
         let key = if cfg!(windows) { "msvc" } else { "host-compiler" };
         let help = format!("repair that compiler, or name another with `{key}` in toolchains.toml");
-        Unusable { details: said.clone(), ..Unusable::new(problem, help) }
+        Unusable::new(problem, help).details(said.clone())
     }
 }
 

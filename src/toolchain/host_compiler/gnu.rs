@@ -1,6 +1,8 @@
 //! Host compilers on Linux: g++ under any of its names, and clang++.
 
-use std::path::{Path, PathBuf};
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::compiler::to_compiler;
 use super::{BrokenCompiler, Compilers, Family, HostCompiler, PreparedCompiler};
@@ -8,30 +10,29 @@ use crate::config::{CompilerChoice, shell};
 use crate::diagnostic::Result;
 use crate::system::process::{Command, Exit};
 use crate::system::{Environment, Machine, Variables};
-use crate::toolchain::Unusable;
+use crate::toolchain::{Attempt, Unusable};
 
 /// The kind of compiler to advise.
 pub const FAMILY: Family = Family::Gcc;
 pub const ALLOW_UNSUPPORTED: &[&str] = &["-allow-unsupported-compiler"];
 pub const PREPROCESS: &[&str] = &["-E"];
 
+/// The environment for asking a program about itself.
 pub fn plain_variables(environment: &Environment) -> Variables {
     // `PATH` is enough for nvcc. Wrappers, and compilers from environment modules, need the others.
     environment.select(|name| matches!(name, "PATH" | "HOME" | "LD_LIBRARY_PATH"))
 }
 
+/// Every compiler that `choice` might mean, the preferred first.
 pub fn discover(machine: &Machine, choice: &CompilerChoice) -> Result<Compilers> {
-    let names = choice
-        .compiler
-        .clone()
-        .map_or_else(|| names_on_path(machine.environment), |name| vec![name]);
+    let named = choice.compiler.clone().map(|name| vec![name]);
+    let names = named.unwrap_or_else(|| names_on_path(machine.environment));
     let mut seen = Vec::new();
     let mut compilers = Compilers::default();
     for path in names.iter().flat_map(|name| machine.environment.programs(name)) {
         // Two names for one file are one compiler, except for a multi-call wrapper such as ccache.
-        let real = dunce::canonicalize(&path)
-            .ok()
-            .filter(|real| !real.to_string_lossy().ends_with("ccache"));
+        let real = dunce::canonicalize(&path).ok();
+        let real = real.filter(|real| !real.to_string_lossy().ends_with("ccache"));
         if real.is_none() || !seen.contains(&real) {
             seen.push(real);
             match identify(machine, &path)? {
@@ -45,21 +46,18 @@ pub fn discover(machine: &Machine, choice: &CompilerChoice) -> Result<Compilers>
 
 /// The default g++ first, then its other versions from the newest, conda's, and clang++.
 fn names_on_path(environment: &Environment) -> Vec<String> {
-    let entries = environment
-        .paths("PATH")
-        .into_iter()
-        .flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten());
+    let folders = environment.paths("PATH");
+    let entries = folders.iter().flat_map(std::fs::read_dir).flatten().flatten();
     let ranked = entries.filter_map(|entry| {
         let name = entry.file_name().into_string().ok()?;
         let (prefix, version) = name.split_once("g++")?;
         let version =
             if version.is_empty() { u32::MAX } else { version.strip_prefix('-')?.parse().ok()? };
-        let kind = ["", "x86_64-conda-linux-gnu-", "aarch64-conda-linux-gnu-", "clan"]
-            .iter()
-            .position(|known| *known == prefix)?;
-        Some((kind, std::cmp::Reverse(version), name))
+        let kinds = ["", "x86_64-conda-linux-gnu-", "aarch64-conda-linux-gnu-", "clan"];
+        let kind = kinds.iter().position(|known| *known == prefix)?;
+        Some((kind, Reverse(version), name))
     });
-    ranked.collect::<std::collections::BTreeSet<_>>().into_iter().map(|(_, _, name)| name).collect()
+    ranked.collect::<BTreeSet<_>>().into_iter().map(|(_, _, name)| name).collect()
 }
 
 fn identify(machine: &Machine, path: &Path) -> Result<Result<HostCompiler, BrokenCompiler>> {
@@ -110,35 +108,26 @@ fn describe(path: &Path, output: &str) -> Option<HostCompiler> {
         family,
         level: major?,
         name: format!("{label} {}.{}.{}", major?, minor.unwrap_or(0), patch.unwrap_or(0)),
-        system_folders: folders.collect::<Vec<PathBuf>>(),
+        system_folders: folders.collect(),
     })
 }
 
-pub fn prepare(
-    machine: &Machine,
-    compiler: &HostCompiler,
-) -> Result<Result<PreparedCompiler, Unusable>> {
-    if let Err(invalid) = shell::check_path(&compiler.path.to_string_lossy()) {
-        return Ok(Err(Unusable::new(invalid.problem, invalid.help)));
-    }
+pub fn prepare(machine: &Machine, compiler: &HostCompiler) -> Attempt<PreparedCompiler> {
+    shell::check_path(&compiler.path.to_string_lossy())?;
     let arguments = vec!["-ccbin".into(), compiler.path.clone().into()];
-    Ok(Ok(PreparedCompiler {
-        compiler: compiler.clone(),
-        arguments,
-        variables: plain_variables(machine.environment),
-    }))
+    let variables = plain_variables(machine.environment);
+    Ok(PreparedCompiler { compiler: compiler.clone(), arguments, variables })
 }
 
 pub fn none_found(choice: &CompilerChoice) -> Unusable {
-    match &choice.compiler {
-        Some(name) => Unusable::new(
-            format!("the host compiler `{name}` is not on PATH, or is not executable"),
-            "install it, or change `host-compiler` in toolchains.toml",
-        ),
-        None => {
-            Unusable::new("there is no C++ compiler on PATH, and nvcc needs one", "install g++")
-        }
-    }
+    let Some(name) = &choice.compiler else {
+        return Unusable::new(
+            "there is no C++ compiler on PATH, and nvcc needs one",
+            "install g++",
+        );
+    };
+    let problem = format!("the host compiler `{name}` is not on PATH, or is not executable");
+    Unusable::new(problem, "install it, or change `host-compiler` in toolchains.toml")
 }
 
 pub fn how_to_get(newest: u32) -> String {

@@ -17,29 +17,17 @@ pub use compiler::{BrokenCompiler, Compilers, Family, HostCompiler, PreparedComp
 use gnu as native;
 #[cfg(windows)]
 use msvc as native;
+pub use native::{discover, plain_variables};
 
-use super::Unusable;
+use super::{Attempt, Unusable};
 use crate::config::CompilerChoice;
-use crate::diagnostic::{IoContext, Result};
-use crate::system::{Environment, Machine, Variables};
+use crate::diagnostic::IoContext;
+use crate::system::Machine;
 use crate::util::text;
-
-/// Every compiler that `choice` might mean, the preferred first.
-pub fn discover(machine: &Machine, choice: &CompilerChoice) -> Result<Compilers> {
-    native::discover(machine, choice)
-}
-
-/// The environment for asking a program about itself.
-pub fn plain_variables(environment: &Environment) -> Variables {
-    native::plain_variables(environment)
-}
 
 /// What to say when [`discover`] finds nothing that works.
 pub fn none_found(compilers: &Compilers, choice: &CompilerChoice) -> Unusable {
-    match compilers.broken.first() {
-        Some(first) => first.unusable(),
-        None => native::none_found(choice),
-    }
+    compilers.broken.first().map_or_else(|| native::none_found(choice), BrokenCompiler::unusable)
 }
 
 /// Why a toolkit with these bounds would not be given `compiler`, if that is so.
@@ -66,25 +54,19 @@ pub fn supported<'a>(
     match (fit.is_empty(), unfit.is_empty()) {
         (false, _) => Ok(fit),
         (true, true) => {
-            let mut none = none_found(found, choice);
-            none.details.extend(compilers.iter().filter_map(exclusion));
-            Err(none)
+            Err(none_found(found, choice).details(compilers.iter().filter_map(exclusion)))
         }
         (true, false) if choice.allow_unsupported => Ok(unfit),
         (true, false) => {
-            let objections =
-                text::join(unfit.iter().filter_map(|compiler| bounds.objection(compiler)), "; ");
-            let help = format!(
-                "{}; or try allow-unsupported-compiler = true in toolchains.toml",
-                native::how_to_get(*bounds.range(native::FAMILY).end())
-            );
-            let mut none = Unusable::new(format!("no host compiler fits: {objections}"), help);
+            let objections = unfit.iter().filter_map(|compiler| bounds.objection(compiler));
+            let problem = format!("no host compiler fits: {}", text::join(objections, "; "));
+            let get = native::how_to_get(*bounds.range(native::FAMILY).end());
+            let help =
+                format!("{get}; or try allow-unsupported-compiler = true in toolchains.toml");
             // The one that would fit may be among these.
-            for broken in found.broken.iter().map(BrokenCompiler::unusable) {
-                none.details.push(broken.problem);
-                none.details.extend(broken.details);
-            }
-            Err(none)
+            let broken = found.broken.iter().map(BrokenCompiler::unusable);
+            let broken = broken.flat_map(|it| [it.problem].into_iter().chain(it.details));
+            Err(Unusable::new(problem, help).details(broken))
         }
     }
 }
@@ -94,13 +76,12 @@ impl PreparedCompiler {
         machine: &Machine,
         compiler: &HostCompiler,
         choice: &CompilerChoice,
-    ) -> Result<Result<Self, Unusable>> {
-        Ok(native::prepare(machine, compiler)?.map(|mut prepared| {
-            if choice.allow_unsupported {
-                prepared.arguments.extend(native::ALLOW_UNSUPPORTED.iter().map(Into::into));
-            }
-            prepared
-        }))
+    ) -> Attempt<Self> {
+        let mut prepared = native::prepare(machine, compiler)?;
+        if choice.allow_unsupported {
+            prepared.arguments.extend(native::ALLOW_UNSUPPORTED.iter().map(Into::into));
+        }
+        Ok(prepared)
     }
 
     /// nvcc's arguments that drop `folder` from `__FILE__`.
@@ -108,15 +89,18 @@ impl PreparedCompiler {
         native::trim_file_macro_arguments(&self.compiler, folder)
     }
 
-    /// Why the compiler fails even without nvcc, if it does. Then no toolkit is to blame.
-    pub fn fault(&self, machine: &Machine, scratch: &Path) -> Result<Option<Unusable>> {
+    /// Stops if the compiler fails even without nvcc. Then no toolkit is to blame.
+    pub fn try_alone(&self, machine: &Machine, scratch: &Path) -> Attempt<()> {
         let source = scratch.join("host.cpp");
         // Every compile reads this header, and a compiler may be installed without its library.
         fs::write(&source, "#include <cmath>\n").cannot("write", &source)?;
         let command = self.command(&self.compiler.path, scratch).cwd(scratch);
         let command = command.args(native::PREPROCESS).arg("host.cpp");
         let run = command.time_limit(machine.probe_time_limit()?).run()?;
-        Ok((!run.succeeded()).then(|| BrokenCompiler::of(&self.compiler.path, run).unusable()))
+        match run.succeeded() {
+            true => Ok(()),
+            false => Err(BrokenCompiler::of(&self.compiler.path, run).unusable().into()),
+        }
     }
 }
 

@@ -72,15 +72,10 @@ impl Client {
             ("pixi", "PIXI_EXE"),
         ];
         clients.into_iter().find_map(|(name, variable)| {
-            let named = || {
-                environment.path(variable).filter(|path| {
-                    path.is_file() && path.file_stem().is_some_and(|stem| stem == name)
-                })
-            };
-            Some(Self {
-                name,
-                program: environment.programs(name).into_iter().next().or_else(named)?,
-            })
+            let is_it = |path: &PathBuf| path.is_file() && path.file_stem() == Some(name.as_ref());
+            let named = || environment.path(variable).filter(is_it);
+            let program = environment.programs(name).into_iter().next().or_else(named)?;
+            Some(Self { name, program })
         })
     }
 
@@ -93,49 +88,40 @@ impl Client {
         let (command, prefix) = if self.name == "pixi" {
             let manifest = folder.join("pixi.toml");
             fs::write(&manifest, pixi_manifest(wanted)).cannot("write", &manifest)?;
-            (
-                command.args(["install", "--manifest-path"]).arg(manifest),
-                folder.join(".pixi/envs/default"),
-            )
+            let install = command.args(["install", "--manifest-path"]).arg(manifest);
+            (install, folder.join(".pixi/envs/default"))
         } else {
             let prefix = folder.join("toolkit");
             // With --quiet, mamba would not say why it failed.
-            let create = command.args([
-                "create",
-                "--yes",
-                "--override-channels",
-                "--channel",
-                CHANNEL,
-                "--prefix",
-            ]);
-            (create.arg(&prefix).args(specs(wanted)), prefix)
+            let create = command.args(["create", "--yes", "--override-channels"]);
+            let create = create.args(["--channel", CHANNEL, "--prefix"]).arg(&prefix);
+            (create.args(specs(wanted)), prefix)
         };
-        machine.progress.status(&format!(
-            "installing {wanted} from {CHANNEL} with {}, under NVIDIA's licence: {LICENCE}",
-            self.name
-        ));
+        let (name, licence) = (self.name, format!("under NVIDIA's licence: {LICENCE}"));
+        machine
+            .progress
+            .status(&format!("installing {wanted} from {CHANNEL} with {name}, {licence}"));
         machine.progress.detail(&command.to_string());
         machine.progress.begin("Installing", 0);
-        let mut run = command.run()?;
+        let run = command.run()?;
         machine.progress.end();
-        if !run.succeeded() {
-            room::try_writing(folder).cannot("write to", machine.home.toolkits())?;
-            if room::is_complaint(&run.text()) {
-                let finding = failed(wanted, format!("{} found the disk full", self.name));
-                let help = "free some space for PTXBUILD_HOME and for that client's own cache";
-                return Err(finding.details(run.message_lines()).help(help).into());
-            }
-            // Standard output is only progress, where there is anything else.
-            if !run.stderr.is_empty() {
-                run.stdout.clear();
-            }
-            let finding = failed(wanted, format!("{} {}", self.name, run.exit));
-            let help = format!(
-                "check the network, and that {CHANNEL} has this version; to take NVIDIA's archives instead, set {MIRROR_VARIABLE} to {NVIDIA_ARCHIVES}"
-            );
+        if run.succeeded() {
+            return Ok(prefix);
+        }
+        room::try_writing(folder).cannot("write to", machine.home.toolkits())?;
+        if room::is_complaint(&run.text()) {
+            let finding = failed(wanted, format!("{name} found the disk full"));
+            let help = "free some space for PTXBUILD_HOME and for that client's own cache";
             return Err(finding.details(run.message_lines()).help(help).into());
         }
-        Ok(prefix)
+        let help = format!(
+            "check the network, and that {CHANNEL} has this version; to take NVIDIA's archives instead, set {MIRROR_VARIABLE} to {NVIDIA_ARCHIVES}"
+        );
+        // Standard output is only progress.
+        Err(failed(wanted, format!("{name} {}", run.exit))
+            .details(run.complaint())
+            .help(help)
+            .into())
     }
 }
 

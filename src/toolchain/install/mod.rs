@@ -11,6 +11,8 @@ use std::cmp::Reverse;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use tempfile::TempDir;
+
 pub use advice::by_hand;
 pub use source::Wanted;
 use source::{MIRROR_VARIABLE, failed};
@@ -89,10 +91,7 @@ pub fn install(machine: &Machine, wanted: &Wanted) -> Result<Installed> {
     for leftover in layout::expand(&toolkits, ".partial-*") {
         let _ = fs::remove_dir_all(leftover);
     }
-    let partial = tempfile::Builder::new()
-        .prefix(".partial-")
-        .tempdir_in(&toolkits)
-        .cannot("write to", &toolkits)?;
+    let partial = TempDir::with_prefix_in(".partial-", &toolkits).cannot("write to", &toolkits)?;
     let fetched = match client_for(machine.environment, wanted.pin) {
         Some(client) => client.fetch(machine, wanted, partial.path())?,
         None => download(machine, wanted, partial.path())?,
@@ -160,10 +159,8 @@ use archives::fetch as download;
 #[cfg(not(feature = "download"))]
 fn download(machine: &Machine, wanted: &Wanted, _: &Path) -> Result<PathBuf> {
     let finding = failed(wanted, "this ptxbuild was built without its `download` feature");
-    Err(finding
-        .details(advice::other_ways(machine, wanted))
-        .help("build it with its default features")
-        .into())
+    let finding = finding.details(advice::other_ways(machine, wanted));
+    Err(finding.help("build it with its default features").into())
 }
 
 #[cfg(all(test, unix))]

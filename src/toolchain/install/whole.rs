@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::cuda::{Library, NvccVersion};
 use crate::diagnostic::Result;
 use crate::system::Machine;
-use crate::toolchain::{layout, probe};
+use crate::toolchain::{layout, probe, verdict};
 
 pub enum Contents {
     Toolkit(NvccVersion),
@@ -25,7 +25,7 @@ pub fn inspect(machine: &Machine, folder: &Path, libraries: &[Library]) -> Resul
     if !missing.is_empty() {
         return Ok(Contents::Faults(missing));
     }
-    Ok(match probe::identify(machine, &nvcc)? {
+    Ok(match verdict(probe::identify(machine, &nvcc))? {
         Ok(build) => Contents::Toolkit(build),
         Err(unusable) => Contents::Faults([vec![unusable.problem], unusable.details].concat()),
     })

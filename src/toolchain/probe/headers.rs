@@ -14,12 +14,9 @@ pub fn hold_all(folders: &[PathBuf]) -> bool {
 
 /// Where the compiler found the toolkit's headers, by the rule that `nvcc -M` printed.
 pub fn folders_in_rule(rule: &str) -> Vec<PathBuf> {
-    let mut folders = Vec::new();
-    for line in rule.lines() {
-        let header = PathBuf::from(line.trim_end_matches('\\').trim().replace("\\ ", " "));
-        folders.extend(ALWAYS_READ.iter().find_map(|name| folder_of(&header, name)));
-    }
-    folders
+    let paths = rule.lines().map(|line| line.trim_end_matches('\\').trim().replace("\\ ", " "));
+    let folder = |path: String| ALWAYS_READ.iter().find_map(|name| folder_of(path.as_ref(), name));
+    paths.filter_map(folder).collect()
 }
 
 fn folder_of(header: &Path, name: &str) -> Option<PathBuf> {

@@ -14,17 +14,13 @@ impl NvccLog<'_> {
     }
 
     pub fn program(&self, name: &str, nvcc: &Path) -> Option<PathBuf> {
-        let mut folders = Vec::new();
-        for variable in ["_HERE_", "CICC_PATH"] {
-            folders.extend(self.variable(variable).map(PathBuf::from));
-        }
+        let named = ["_HERE_", "CICC_PATH"].into_iter().filter_map(|name| self.variable(name));
+        let mut folders: Vec<PathBuf> = named.map(PathBuf::from).collect();
         folders.extend(nvcc.parent().map(Path::to_owned));
         folders.extend(debian::prefix_of(nvcc).map(|prefix| prefix.join("bin")));
         folders.extend(std::env::split_paths(self.variable("PATH").unwrap_or_default()));
-        folders
-            .iter()
-            .map(|folder| folder.join(name).with_extension(std::env::consts::EXE_EXTENSION))
-            .find(|path| path.is_file())
+        let file = Path::new(name).with_extension(std::env::consts::EXE_EXTENSION);
+        folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file())
     }
 
     /// The header folders that nvcc.profile names, as it spells them.
@@ -32,9 +28,7 @@ impl NvccLog<'_> {
         let lists =
             ["INCLUDES", "SYSTEM_INCLUDES"].into_iter().filter_map(|name| self.variable(name));
         let quoted = lists.flat_map(|list| list.split('"').skip(1).step_by(2));
-        quoted
-            .filter(|word| *word != "-isystem")
-            .map(|word| PathBuf::from(word.trim_start_matches("-I")))
-            .collect()
+        let folders = quoted.filter(|word| *word != "-isystem");
+        folders.map(|word| word.trim_start_matches("-I").into()).collect()
     }
 }

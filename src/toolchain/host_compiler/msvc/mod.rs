@@ -14,7 +14,7 @@ use crate::config::{CompilerChoice, TOOLCHAINS_FILE};
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::system::Machine;
 use crate::system::process::ansi;
-use crate::toolchain::{Unusable, layout};
+use crate::toolchain::{Attempt, Unusable, layout};
 use crate::util::text::Invalid;
 pub use options::trim_file_macro_arguments;
 use toolset::Toolset;
@@ -63,28 +63,20 @@ pub fn exclusion(compiler: &HostCompiler, choice: &CompilerChoice) -> Option<Str
     (!pin.accepts(version)).then(|| format!("{} is not msvc = \"{written}\"", compiler.name))
 }
 
-pub fn prepare(
-    machine: &Machine,
-    compiler: &HostCompiler,
-) -> Result<Result<PreparedCompiler, Unusable>> {
-    let Some(toolset) = Toolset::of_compiler(&compiler.path) else {
-        return Ok(Err(none_found(&CompilerChoice::default())));
-    };
-    Ok(vcvars::setup_for(machine, &toolset)?.map(|setup| {
-        let mut variables = variables_with_path(machine.environment, &setup.path);
-        variables.push(("INCLUDE".into(), path_list(&setup.include)));
-        variables.extend(setup.others.into_iter().map(|(name, value)| (name.into(), value.into())));
-        let spellings = |folder: &PathBuf| [layout::resolve(folder), ansi::spelling(folder)];
-        let system_folders = setup.include.iter().flat_map(spellings).collect();
-        PreparedCompiler {
-            compiler: HostCompiler { system_folders, ..compiler.clone() },
-            arguments: options::for_toolset(compiler.level),
-            variables,
-        }
-    }))
+pub fn prepare(machine: &Machine, compiler: &HostCompiler) -> Attempt<PreparedCompiler> {
+    let toolset = Toolset::of_compiler(&compiler.path);
+    let toolset = toolset.ok_or_else(|| none_found(&CompilerChoice::default()))?;
+    let setup = vcvars::setup_for(machine, &toolset)?;
+    let mut variables = variables_with_path(machine.environment, &setup.path);
+    variables.push(("INCLUDE".into(), path_list(&setup.include)));
+    variables.extend(setup.others.into_iter().map(|(name, value)| (name.into(), value.into())));
+    let spellings = |folder: &PathBuf| [layout::resolve(folder), ansi::spelling(folder)];
+    let system_folders = setup.include.iter().flat_map(spellings).collect();
+    let compiler = HostCompiler { system_folders, ..compiler.clone() };
+    Ok(PreparedCompiler { arguments: options::for_toolset(compiler.level), compiler, variables })
 }
 
-fn add_component(level: u32) -> String {
+pub fn how_to_get(level: u32) -> String {
     format!("in the Visual Studio Installer, add {}", version::component_up_to(level))
 }
 
@@ -92,15 +84,11 @@ pub fn none_found(choice: &CompilerChoice) -> Unusable {
     match (pin(choice), &choice.msvc) {
         (Ok(Some(pin)), Some(written)) => Unusable::new(
             format!("no installed toolset matches msvc = \"{written}\""),
-            format!("{}; or change `msvc` in {TOOLCHAINS_FILE}", add_component(pin.level())),
+            format!("{}; or change `msvc` in {TOOLCHAINS_FILE}", how_to_get(pin.level())),
         ),
         _ => Unusable::new(
             "there is no Visual Studio with MSVC for x64, and nvcc needs its cl.exe",
             "install Build Tools for Visual Studio 2022 with the workload \"Desktop development with C++\", Microsoft.VisualStudio.Workload.VCTools",
         ),
     }
-}
-
-pub fn how_to_get(newest: u32) -> String {
-    add_component(newest)
 }

@@ -49,15 +49,10 @@ impl Setup {
             environment.paths(name).into_iter().filter(is_own)
         };
         let value = |name: &&str| Some((name.to_string(), environment.get(name)?.to_str()?.into()));
+        let bin = toolset.compiler().parent()?.to_owned();
         Some(Self {
             // nvcc takes the first cl.exe that it finds.
-            path: toolset
-                .compiler()
-                .parent()
-                .map(Into::into)
-                .into_iter()
-                .chain(own("PATH"))
-                .collect(),
+            path: [bin].into_iter().chain(own("PATH")).collect(),
             include: own("INCLUDE").collect(),
             others: ROOTS.iter().chain(&FACTS).filter_map(value).collect(),
         })

@@ -46,10 +46,7 @@ impl Toolset {
 
 /// The newest first. Visual Studio's own default does not count: it may be too new for CUDA.
 pub fn installed(machine: &Machine) -> Result<Vec<Toolset>> {
-    let installations = match ask_vswhere(machine)? {
-        Some(installations) => installations,
-        None => in_usual_places(machine),
-    };
+    let installations = ask_vswhere(machine)?.unwrap_or_else(|| in_usual_places(machine));
     let folders = installations
         .iter()
         .flat_map(|installation| files::list(&installation.join(PathBuf::from_iter(TOOLSETS))));

@@ -54,6 +54,7 @@ pub fn variables_with_path(environment: &Environment, first: &[PathBuf]) -> Vari
     variables
 }
 
+/// The environment for asking a program about itself.
 pub fn plain_variables(environment: &Environment) -> Variables {
     variables_with_path(environment, &[])
 }

@@ -1,7 +1,7 @@
 //! Runs vcvarsall.bat once for a toolset, and remembers the result until the installation changes.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::plain_variables;
 use super::setup::{self, Setup};
@@ -10,7 +10,8 @@ use super::variables::system_folder;
 use crate::diagnostic::Result;
 use crate::system::process::{Command, Finished, ansi};
 use crate::system::{Environment, Machine};
-use crate::toolchain::Unusable;
+use crate::toolchain::{Attempt, Unusable};
+use crate::util::parallel::locked;
 
 const SCRIPT_FOLDER: &str = r"VC\Auxiliary\Build";
 /// The scripts that do the work, below the installation. An update replaces them.
@@ -24,27 +25,27 @@ const SCRIPTS: [&str; 3] = [
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 /// The open developer prompt's setup if it is whole and for this toolset, or else vcvarsall's.
-pub fn setup_for(machine: &Machine, toolset: &Toolset) -> Result<Result<Setup, Unusable>> {
+pub fn setup_for(machine: &Machine, toolset: &Toolset) -> Attempt<Setup> {
     if let Some(open) = Setup::read(machine.environment, toolset).filter(has_c_runtime) {
-        return Ok(Ok(open));
+        return Ok(open);
     }
-    let _lock = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let _lock = locked(&ONE_AT_A_TIME);
     let key = ("vcvarsall", &toolset.folder);
     if let Some(setup) = machine.recall(&key) {
-        return Ok(Ok(setup));
+        return Ok(setup);
     }
     let run = run_script(machine, toolset)?;
     // Its exit code says little: it can fail with 0, and warn of a missing extension with 1.
     let listed = Environment::new(setup::read_listing(&run.stdout), toolset.folder.clone());
-    let Some(setup) = Setup::read(&listed, toolset) else { return Ok(Err(failure(toolset, &run))) };
+    let setup = Setup::read(&listed, toolset).ok_or_else(|| failure(toolset, &run))?;
     if !has_c_runtime(&setup) {
-        return Ok(Err(Unusable::new(
-            format!("MSVC {} has no Windows SDK, which holds the C headers", toolset.version),
-            "add a Windows SDK under Individual components in the Visual Studio Installer",
-        )));
+        let problem =
+            format!("MSVC {} has no Windows SDK, which holds the C headers", toolset.version);
+        let help = "add a Windows SDK under Individual components in the Visual Studio Installer";
+        return Err(Unusable::new(problem, help).into());
     }
     machine.remember(&key, &setup, watched_files(toolset, &setup, &listed));
-    Ok(Ok(setup))
+    Ok(setup)
 }
 
 fn has_c_runtime(setup: &Setup) -> bool {
@@ -74,13 +75,10 @@ fn failure(toolset: &Toolset, run: &Finished) -> Unusable {
     let said = ansi::decode(&said);
     let lines =
         said.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('*'));
-    Unusable {
-        details: lines.take(4).map(str::to_owned).collect(),
-        ..Unusable::new(
-            format!("vcvarsall.bat did not set up MSVC {} for x64{ending}", toolset.version),
-            format!("repair {} in the Visual Studio Installer", toolset.installation().display()),
-        )
-    }
+    let problem = format!("vcvarsall.bat did not set up MSVC {} for x64{ending}", toolset.version);
+    let help =
+        format!("repair {} in the Visual Studio Installer", toolset.installation().display());
+    Unusable::new(problem, help).details(lines.take(4).map(str::to_owned))
 }
 
 fn watched_files(toolset: &Toolset, setup: &Setup, listed: &Environment) -> Vec<PathBuf> {

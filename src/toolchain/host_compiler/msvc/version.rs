@@ -29,11 +29,8 @@ const COMPILER_OFFSET: u32 = 5;
 impl ToolsetVersion {
     pub fn parse(name: &str) -> Option<Self> {
         let [major, minor, build] = name.split('.').collect::<Vec<_>>()[..] else { return None };
-        Some(Self {
-            major: major.parse().ok()?,
-            minor: minor.parse().ok()?,
-            build: build.parse().ok()?,
-        })
+        let (major, minor) = (major.parse().ok()?, minor.parse().ok()?);
+        Some(Self { major, minor, build: build.parse().ok()? })
     }
 
     /// `_MSC_VER`.
@@ -55,21 +52,17 @@ pub fn toolset_of(level: u32) -> String {
 
 /// The Visual Studio Installer's component with the newest toolset up to this `_MSC_VER`.
 pub fn component_up_to(level: u32) -> String {
-    let (label, id) = match level {
-        ..1920 => ("v141 - VS 2017".to_owned(), "v141.x86.x64".to_owned()),
-        1920..1930 => {
-            ("v142 - VS 2019 (v14.29-16.11)".to_owned(), "14.29.16.11.x86.x64".to_owned())
-        }
-        1930..1950 => {
-            // 14.44, of Visual Studio 17.14, is the last of its line.
-            let minor = level.min(1944) % 100;
-            let release = minor - 30;
-            (
-                format!("v143 - VS 2022 (v14.{minor}-17.{release})"),
-                format!("14.{minor}.17.{release}.x86.x64"),
-            )
-        }
-        1950.. => ("(Latest)".to_owned(), "Tools.x86.x64".to_owned()),
+    // 14.44, of Visual Studio 17.14, is the last of its line.
+    let minor = level.min(1944) % 100;
+    let release = minor.saturating_sub(30);
+    let (label, id): (&str, &str) = match level {
+        ..1920 => ("v141 - VS 2017", "v141.x86.x64"),
+        1920..1930 => ("v142 - VS 2019 (v14.29-16.11)", "14.29.16.11.x86.x64"),
+        1930..1950 => (
+            &format!("v143 - VS 2022 (v14.{minor}-17.{release})"),
+            &format!("14.{minor}.17.{release}.x86.x64"),
+        ),
+        1950.. => ("(Latest)", "Tools.x86.x64"),
     };
     format!("the x64/x86 build tools of MSVC {label}, Microsoft.VisualStudio.Component.VC.{id}")
 }
@@ -97,19 +90,14 @@ impl FromStr for ToolsetPin {
             let (digits, build) = (parts.next()?, parts.next());
             let minor = u16::from(digits.parse::<u8>().ok()?);
             let is_series = digits.len() == 1 && build.is_none();
-            Some(Self {
-                major,
-                minors: if is_series { minor * 10..=minor * 10 + 9 } else { minor..=minor },
-                build: build.map(str::parse).transpose().ok()?,
-            })
+            let minors = if is_series { minor * 10..=minor * 10 + 9 } else { minor..=minor };
+            Some(Self { major, minors, build: build.map(str::parse).transpose().ok()? })
         };
+        let help = "write it as `ptxbuild doctor` lists it, such as \"14.44\" or \"14.44.35207\"";
+        let invalid =
+            || Invalid::new(format!("msvc = \"{text}\" is not a toolset's version"), help);
         // 17.14 is Visual Studio's own version, and 19.44 is cl's.
-        read().filter(|pin| pin.major == 14).ok_or_else(|| {
-            Invalid::new(
-                format!("msvc = \"{text}\" is not a toolset's version"),
-                "write it as `ptxbuild doctor` lists it, such as \"14.44\" or \"14.44.35207\"",
-            )
-        })
+        read().filter(|pin| pin.major == 14).ok_or_else(invalid)
     }
 }
 

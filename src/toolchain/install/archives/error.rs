@@ -6,6 +6,8 @@ use crate::util::text::Invalid;
 /// Why a step failed.
 #[derive(Debug)]
 pub enum FetchError {
+    /// The server is busy or the line broke, so another attempt may work.
+    Transient(Invalid),
     /// The network, the server or its files are at fault, so another source may do better.
     Source(Invalid),
     /// This machine is at fault, or the user interrupted.

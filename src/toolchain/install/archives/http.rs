@@ -11,7 +11,7 @@ use ureq::{Agent, Timeout};
 use super::error::FetchError;
 use super::mirror::Mirror;
 use super::proxy;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::Result;
 use crate::system::process::interrupt;
 use crate::system::{Machine, Progress, Size};
 use crate::util::text::Invalid;
@@ -32,14 +32,6 @@ pub struct Server<'a> {
 /// The server has no such file. A bucket answers 403 for that.
 #[derive(Debug)]
 pub struct Absent(u16);
-
-/// How one attempt failed.
-#[derive(Debug)]
-pub enum DownloadError {
-    /// Another may work.
-    Transient(Invalid),
-    Permanent(FetchError),
-}
 
 pub struct Download(ureq::BodyReader<'static>);
 
@@ -62,19 +54,15 @@ impl<'a> Server<'a> {
             .timeout_connect(Some(patience))
             .timeout_per_write(Some(patience))
             .timeout_per_read(Some(patience));
-        Ok(Self {
-            mirror,
-            agent: config.build().into(),
-            proxy_variable,
-            progress: machine.progress,
-        })
+        let agent = config.build().into();
+        Ok(Self { mirror, agent, proxy_variable, progress: machine.progress })
     }
 
     /// Gives the file at `path` to `take`, which starts afresh on each attempt.
     pub fn get<T>(
         &self,
         path: &str,
-        take: impl Fn(&mut Download) -> Result<T, DownloadError>,
+        take: impl Fn(&mut Download) -> Result<T, FetchError>,
     ) -> Result<Result<T, Absent>, FetchError> {
         let through = self.proxy_variable.as_ref().map(|name| format!(", through {name}"));
         let shown = format!("{}/{path}{}", self.mirror, through.unwrap_or_default());
@@ -95,14 +83,13 @@ impl<'a> Server<'a> {
             };
             let last = match (attempt, pauses.next()) {
                 (Ok(value), _) => return Ok(Ok(value)),
-                (Err(DownloadError::Transient(Invalid { problem, .. })), Some(pause)) => {
+                (Err(FetchError::Transient(Invalid { problem, .. })), Some(pause)) => {
                     self.progress.status(&format!("{shown}: {problem}; trying again"));
                     thread::sleep(pause);
                     continue;
                 }
-                (Err(DownloadError::Transient(last)), None) => last,
-                (Err(DownloadError::Permanent(FetchError::Source(last))), _) => last,
-                (Err(DownloadError::Permanent(local)), _) => return Err(local),
+                (Err(FetchError::Transient(last) | FetchError::Source(last)), _) => last,
+                (Err(local), _) => return Err(local),
             };
             return Err(FetchError::new(format!("{shown}: {}", last.problem), last.help));
         }
@@ -128,7 +115,7 @@ impl Download {
         &mut self,
         most: Size,
         mut take: impl FnMut(&[u8]) -> Result<()>,
-    ) -> Result<(), DownloadError> {
+    ) -> Result<(), FetchError> {
         let (mut buffer, mut left) = (vec![0; 64 << 10], most.0);
         loop {
             interrupt::check()?;
@@ -140,22 +127,16 @@ impl Download {
             };
             left = left.checked_sub(length as u64).ok_or_else(|| {
                 let help = "the server sends something else under this name: check the address";
-                DownloadError::Permanent(FetchError::new(format!("it is larger than {most}"), help))
+                FetchError::new(format!("it is larger than {most}"), help)
             })?;
             take(&buffer[..length])?;
         }
     }
 }
 
-impl From<Error> for DownloadError {
-    fn from(error: Error) -> Self {
-        Self::Permanent(error.into())
-    }
-}
-
 /// Only a busy server and a broken line are worth waiting for. An unknown name, a closed port or
 /// a bad certificate fails at once.
-impl From<ureq::Error> for DownloadError {
+impl From<ureq::Error> for FetchError {
     fn from(cause: ureq::Error) -> Self {
         use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, TimedOut, UnexpectedEof};
         use ureq::Error::{Io, StatusCode};
@@ -187,11 +168,7 @@ impl From<ureq::Error> for DownloadError {
             _ => "check the network and the proxy variables, then run the command again",
         };
         let invalid = Invalid::new(problem, help);
-        if is_transient {
-            Self::Transient(invalid)
-        } else {
-            Self::Permanent(FetchError::Source(invalid))
-        }
+        if is_transient { Self::Transient(invalid) } else { Self::Source(invalid) }
     }
 }
 
@@ -209,7 +186,7 @@ mod tests {
 
     #[test]
     fn a_name_that_does_not_resolve_is_not_tried_again() {
-        let is_retried = |cause| matches!(DownloadError::from(cause), DownloadError::Transient(_));
+        let is_retried = |cause| matches!(FetchError::from(cause), FetchError::Transient(_));
         let unknown = io::Error::other("failed to lookup address information");
         let causes = [
             ureq::Error::Io(unknown),

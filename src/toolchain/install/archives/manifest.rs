@@ -22,22 +22,13 @@ const NEEDED: [(&[&str], u16); 5] = [
     (&[NVCC], 0),
 ];
 
-fn component_of(library: Library) -> &'static str {
-    match library {
-        Library::Cublas => "libcublas",
-        Library::Cufft => "libcufft",
-        Library::Curand => "libcurand",
-        Library::Cusparse => "libcusparse",
-    }
-}
-
 /// Components are read only when needed: the others come in shapes of their own.
 #[derive(Debug)]
 pub struct Manifest(Map<String, Value>);
 
 #[derive(Debug)]
 pub struct Archive {
-    pub component: &'static str,
+    pub component: String,
     /// Below the mirror.
     pub path: String,
     pub format: ArchiveFormat,
@@ -98,13 +89,13 @@ impl Manifest {
             }
         }
         for &library in libraries {
-            let archive = self.archive(&[component_of(library)], platform)?;
+            let archive = self.archive(&[&format!("lib{library}")], platform)?;
             archives.push(Archive { headers_only: true, ..archive });
         }
         Ok(archives)
     }
 
-    fn archive(&self, names: &[&'static str], platform: &str) -> Result<Archive, Invalid> {
+    fn archive(&self, names: &[&str], platform: &str) -> Result<Archive, Invalid> {
         let listed = names.iter().find_map(|name| Some((*name, self.0.get(*name)?.get(platform)?)));
         let (component, listing) = listed.ok_or_else(|| {
             let help = "this release is not for this system, or needs a later ptxbuild";
@@ -117,10 +108,12 @@ impl Manifest {
             Listing::deserialize(listing).map_err(|cause| wrong(cause.to_string()))?;
         let bytes = size.as_u64().or_else(|| size.as_str()?.parse().ok());
         let size = bytes.map(Size).ok_or_else(|| wrong(format!("{size} is not a size")))?;
-        let format = if is_plain(&path) { ArchiveFormat::of(&path) } else { None };
-        let format = format
-            .ok_or_else(|| wrong(format!("`{path}` is no .tar.xz or .zip below the mirror")))?;
-        Ok(Archive { component, path, format, sha256, size, headers_only: false })
+        let format = match is_plain(&path) {
+            true if path.ends_with(".tar.xz") => ArchiveFormat::TarXz,
+            true if path.ends_with(".zip") => ArchiveFormat::Zip,
+            _ => return Err(wrong(format!("`{path}` is no .tar.xz or .zip below the mirror"))),
+        };
+        Ok(Archive { component: component.into(), path, format, sha256, size, headers_only: false })
     }
 }
 
@@ -128,13 +121,6 @@ impl Manifest {
 fn is_plain(path: &str) -> bool {
     path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-+".contains(&byte))
         && path.split('/').all(|part| !matches!(part, "" | ".."))
-}
-
-impl ArchiveFormat {
-    fn of(path: &str) -> Option<Self> {
-        let endings = [(".tar.xz", Self::TarXz), (".zip", Self::Zip)];
-        endings.into_iter().find_map(|(ending, format)| path.ends_with(ending).then_some(format))
-    }
 }
 
 #[cfg(test)]
@@ -167,7 +153,7 @@ mod tests {
         ] {
             let manifest = manifest(nvcc, &format!("libcublas {needed} libnvvm_samples"));
             let archives = manifest.archives("windows-x86_64", &[]).unwrap();
-            let names = archives.iter().map(|archive| archive.component);
+            let names = archives.iter().map(|archive| &archive.component);
             assert_eq!(crate::util::text::join(names, " "), needed);
             assert!(archives.iter().all(|archive| archive.format == ArchiveFormat::Zip));
         }

@@ -26,7 +26,7 @@ use crate::util::files::Limit;
 use crate::util::hash::Hash;
 use crate::util::text::{self, Invalid};
 use error::FetchError;
-use http::{Download, DownloadError, Server};
+use http::{Download, Server};
 use manifest::{Archive, Manifest};
 
 /// No release has had more than five updates, and some numbers are skipped.
@@ -35,10 +35,8 @@ const LAST_UPDATE: u16 = 9;
 /// Installs somewhere below the empty `folder`, and returns where.
 pub fn fetch(machine: &Machine, wanted: &Wanted, folder: &Path) -> Result<PathBuf> {
     let (server, toolkit) = (Server::new(machine)?, folder.join("toolkit"));
-    machine.progress.status(&format!(
-        "downloading {wanted} from {}, under NVIDIA's licence: {LICENCE}",
-        server.mirror
-    ));
+    let (mirror, licence) = (&server.mirror, format!("under NVIDIA's licence: {LICENCE}"));
+    machine.progress.status(&format!("downloading {wanted} from {mirror}, {licence}"));
     machine.progress.begin("Reading the manifest", 0);
     let installed = choose(&server, wanted).and_then(|archives| {
         archives.iter().try_for_each(|archive| {
@@ -51,9 +49,10 @@ pub fn fetch(machine: &Machine, wanted: &Wanted, folder: &Path) -> Result<PathBu
     match installed {
         Ok(()) => Ok(toolkit),
         Err(FetchError::Local(error)) => Err(error),
-        Err(FetchError::Source(Invalid { problem, help })) => {
-            Err(failed(wanted, problem).details(other_ways(machine, wanted)).help(help).into())
-        }
+        Err(FetchError::Source(it) | FetchError::Transient(it)) => Err(failed(wanted, it.problem)
+            .details(other_ways(machine, wanted))
+            .help(it.help)
+            .into()),
     }
 }
 
@@ -73,35 +72,33 @@ fn choose(server: &Server, wanted: &Wanted) -> Result<Vec<Archive>, FetchError> 
         };
         match manifest.nvcc() {
             Some(build) if wanted.pin.accepts(build) => {
-                return manifest.archives(platform, &wanted.libraries).map_err(
-                    |Invalid { problem, help }| FetchError::new(format!("{name} {problem}"), help),
-                );
+                let named =
+                    |it: Invalid| FetchError::new(format!("{name} {}", it.problem), it.help);
+                return manifest.archives(platform, &wanted.libraries).map_err(named);
             }
             other => others.extend(other),
         }
     }
     let mirror = &server.mirror;
-    Err(if others.is_empty() {
+    if others.is_empty() {
         let answer = absence.map(|absent| format!(" ({absent})")).unwrap_or_default();
-        FetchError::new(
-            format!("{mirror} has no redistrib_{release}.N.json that lists nvcc{answer}"),
-            "check the version and that address; NVIDIA has archives of CUDA 11.4.2 and later",
-        )
-    } else {
-        FetchError::new(
-            format!("{mirror} has only nvcc {} of CUDA {release}", text::join(others, ", ")),
-            format!("`ptxbuild toolchain install {release}` takes the newest of those"),
-        )
-    })
+        let problem = format!("{mirror} has no redistrib_{release}.N.json that lists nvcc{answer}");
+        let help =
+            "check the version and that address; NVIDIA has archives of CUDA 11.4.2 and later";
+        return Err(FetchError::new(problem, help));
+    }
+    let problem = format!("{mirror} has only nvcc {} of CUDA {release}", text::join(others, ", "));
+    let help = format!("`ptxbuild toolchain install {release}` takes the newest of those");
+    Err(FetchError::new(problem, help))
 }
 
-fn read_manifest(body: &mut Download) -> Result<Manifest, DownloadError> {
+fn read_manifest(body: &mut Download) -> Result<Manifest, FetchError> {
     let mut bytes = Vec::new();
     body.each_part(Size(Limit::CONFIG.bytes()), |part| {
         bytes.extend(part);
         Ok(())
     })?;
-    Manifest::parse(&bytes).map_err(|invalid| DownloadError::Permanent(FetchError::Source(invalid)))
+    Manifest::parse(&bytes).map_err(FetchError::Source)
 }
 
 /// A nameless file in `folder` that has the size and the hash which the manifest gives.
@@ -128,7 +125,7 @@ fn download(
         if found != expected {
             let problem = format!("its SHA-256 is {found}, but the manifest says {expected}");
             let help = "the server's copy is damaged, or something on the way changes it";
-            return Err(DownloadError::Transient(Invalid::new(problem, help)));
+            return Err(FetchError::Transient(Invalid::new(problem, help)));
         }
         file.rewind().cannot("read from", folder)?;
         Ok(file)

@@ -25,15 +25,11 @@ pub fn for_scheme(environment: &Environment, scheme: &str) -> Result<Option<Name
         return Ok(None);
     };
     let exceptions = lookup(environment, "no_proxy").unwrap_or_default().1;
-    match Proxy::new(&address).and_then(|proxy| with_exceptions(&proxy, &exceptions)) {
-        Ok(proxy) => Ok(Some(Named { variable, proxy })),
-        // The value is not shown, since it may hold a password.
-        Err(_) => Err(Error::new(
-            Code::Usage,
-            format!("{variable} is not the address of a proxy"),
-            "write it as http://HOST:PORT or http://USER:PASSWORD@HOST:PORT, or unset it",
-        )),
-    }
+    let proxy = Proxy::new(&address).and_then(|proxy| with_exceptions(&proxy, &exceptions));
+    // The value is not shown, since it may hold a password.
+    let problem = format!("{variable} is not the address of a proxy");
+    let help = "write it as http://HOST:PORT or http://USER:PASSWORD@HOST:PORT, or unset it";
+    Ok(Some(Named { variable, proxy: proxy.map_err(|_| Error::new(Code::Usage, problem, help))? }))
 }
 
 /// ureq takes exceptions only from the real environment or through its builder.

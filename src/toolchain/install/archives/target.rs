@@ -25,6 +25,10 @@ impl From<Error> for UnpackError {
     }
 }
 
+pub fn damaged(cause: impl Into<io::Error>) -> UnpackError {
+    UnpackError::Damaged(cause.into())
+}
+
 pub struct Destination<'a> {
     pub root: &'a Path,
     pub component: &'a str,
@@ -69,9 +73,7 @@ impl Destination<'_> {
     fn vacant_place(&self, name: &str) -> Result<PathBuf, UnpackError> {
         let path = self.place(name)?;
         if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
-            return Err(UnpackError::Damaged(io::Error::other(
-                "a file stands in a folder's place",
-            )));
+            return Err(damaged(io::Error::other("a file stands in a folder's place")));
         }
         let _ = fs::remove_file(&path);
         Ok(path)

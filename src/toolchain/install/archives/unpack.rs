@@ -9,7 +9,7 @@ use tar::EntryType;
 
 use super::error::FetchError;
 use super::manifest::{Archive, ArchiveFormat};
-use super::target::{Destination, UnpackError};
+use super::target::{Destination, UnpackError, damaged};
 use crate::diagnostic::IoContext;
 use crate::system::Size;
 use crate::system::process::interrupt;
@@ -31,7 +31,7 @@ struct Unpacker<'a> {
 
 pub fn unpack(file: File, archive: &Archive, root: &Path) -> Result<(), FetchError> {
     let mut unpacker = Unpacker {
-        target: Destination { root, component: archive.component },
+        target: Destination { root, component: &archive.component },
         headers_only: archive.headers_only,
         name: String::new(),
         room: MOST_UNPACKED.0,
@@ -49,10 +49,6 @@ pub fn unpack(file: File, archive: &Archive, root: &Path) -> Result<(), FetchErr
     };
     let help = "it has the hash that its manifest gives, so tell whoever keeps the server";
     Err(FetchError::new(format!("{} cannot be unpacked: {problem}", archive.path), help))
-}
-
-fn damaged(cause: impl Into<io::Error>) -> UnpackError {
-    UnpackError::Damaged(cause.into())
 }
 
 impl Unpacker<'_> {
