@@ -39,8 +39,7 @@ impl FromStr for Arch {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let invalid =
-            |help: &str| Invalid::new(format!("`{}` is not an architecture", text.trim()), help);
+        let invalid = |help: &str| Invalid::not(text.trim(), "an architecture", help);
         let lower = text.trim().to_ascii_lowercase();
         let bare = lower.strip_suffix("+ptx").unwrap_or(&lower);
         if ["native", "all", "all-major"].contains(&bare) {

@@ -36,7 +36,7 @@ impl FromStr for Driver {
             Some(&[major, minor, ..]) => Release { major, minor }.driver().ok_or_else(|| {
                 Invalid::new(format!("the driver of CUDA {major}.{minor} is unknown"), help)
             }),
-            _ => Err(Invalid::new(format!("`{text}` is not a driver version"), help)),
+            _ => Err(Invalid::not(text, "a driver version", help)),
         }
     }
 }

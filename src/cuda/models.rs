@@ -1,5 +1,7 @@
 //! GPUs by name, as people write them and as `nvidia-smi` prints them.
 
+use crate::util::text::is_among;
+
 /// Models by compute capability, without their brands and variants.
 const MODELS: &[(u16, &str)] = &[
     (37, "K80"),
@@ -75,10 +77,6 @@ pub fn find(name: &str) -> Option<u16> {
     }
 }
 
-fn is_in(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
-}
-
 fn is_gap(c: char) -> bool {
     !c.is_alphanumeric()
 }
@@ -118,16 +116,16 @@ fn is_variant(rest: &str) -> bool {
             let is_known = if word.bytes().all(|byte| byte.is_ascii_digit()) {
                 // A virtual GPU's name ends in its slices and its memory: `-1-10C`.
                 let is_share = word.len() == 1 || previous.len() == 1;
-                let is_size = is_share || is_in(MEMORY_SIZES, word);
+                let is_size = is_share || is_among(word, MEMORY_SIZES);
                 previous.starts_with("pg")
                     || chunks.peek() == Some(&"gb")
                     || (is_joined && !chunk.contains('.') && is_size)
             } else {
                 // `-4A` is a share of a virtual GPU, and `90a` an architecture.
                 let shape = shape(word);
-                is_in(VARIANTS, &shape)
-                    || is_in(VARIANTS, word)
-                    || is_in(BRANDS, word)
+                is_among(&shape, VARIANTS)
+                    || is_among(word, VARIANTS)
+                    || is_among(word, BRANDS)
                     || (is_joined && shape == "#a")
             };
             if !is_known {

@@ -45,21 +45,18 @@ impl FromStr for Pin {
             Some(&[major, minor]) => Ok(Self::Release(Release { major, minor })),
             Some(&[major, minor, update @ ..FIRST_BUILD_NUMBER]) => {
                 let release = Release { major, minor };
-                releases::build_of_update(release, update).map(Self::Build).ok_or_else(|| {
-                    Invalid::new(
-                        format!("ptxbuild does not know which nvcc CUDA {release}.{update} holds"),
-                        format!(
-                            "write \"{release}\" for any {release}, or the build that \
-                             `nvcc --version` prints after the V"
-                        ),
-                    )
-                })
+                let problem =
+                    format!("ptxbuild does not know which nvcc CUDA {release}.{update} holds");
+                let build = "the build that `nvcc --version` prints after the V";
+                let help = format!("write \"{release}\" for any {release}, or {build}");
+                let build = releases::build_of_update(release, update);
+                build.map(Self::Build).ok_or(Invalid::new(problem, help))
             }
             Some(&[_, _, _]) => text.parse().map(Self::Build),
-            _ => Err(Invalid::new(
-                format!("`{text}` is not a CUDA version"),
-                "write \"12.8\" for any 12.8, or \"12.8.93\" for one nvcc build",
-            )),
+            _ => {
+                let help = "write \"12.8\" for any 12.8, or \"12.8.93\" for one nvcc build";
+                Err(Invalid::not(text, "a CUDA version", help))
+            }
         }
     }
 }

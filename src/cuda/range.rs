@@ -59,7 +59,7 @@ impl FromStr for Range {
         match text.split(',').map(str::trim).try_fold(ALL, Self::narrowed_by) {
             Some(range) if range.holds(range.first) => Ok(range),
             Some(_) => Err(Invalid::new(format!("no release lies in `{text}`"), help)),
-            None => Err(Invalid::new(format!("`{text}` is not a range of CUDA releases"), help)),
+            None => Err(Invalid::not(text, "a range of CUDA releases", help)),
         }
     }
 }

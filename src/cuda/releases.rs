@@ -100,13 +100,9 @@ impl Isa {
 
     /// Refuses a CUDA version typed in an ISA's place: as a ceiling it would allow everything.
     pub fn as_ceiling(self) -> Result<Self, Invalid> {
-        match Release::new(self.major, self.minor).isa() {
-            None => Ok(self),
-            Some(isa) => Err(Invalid::new(
-                format!("{self} is a CUDA version, not a PTX ISA version"),
-                format!("CUDA {self} emits ISA {isa}: write that"),
-            )),
-        }
+        let Some(isa) = Release::new(self.major, self.minor).isa() else { return Ok(self) };
+        let problem = format!("{self} is a CUDA version, not a PTX ISA version");
+        Err(Invalid::new(problem, format!("CUDA {self} emits ISA {isa}: write that")))
     }
 
     /// The oldest branch in the tables that loads this ISA.

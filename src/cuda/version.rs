@@ -65,10 +65,7 @@ impl FromStr for Isa {
     fn from_str(text: &str) -> Result<Self, Invalid> {
         match dotted(text).as_deref() {
             Some(&[major, minor]) => Ok(Self { major, minor }),
-            _ => Err(Invalid::new(
-                format!("`{text}` is not a PTX ISA version"),
-                "write major and minor, such as 8.7",
-            )),
+            _ => Err(Invalid::not(text, "a PTX ISA version", "write major and minor, such as 8.7")),
         }
     }
 }
@@ -79,10 +76,7 @@ impl FromStr for NvccVersion {
     fn from_str(text: &str) -> Result<Self, Invalid> {
         match dotted(text).as_deref() {
             Some(&[major, minor, number]) => Ok(Self { release: Release { major, minor }, number }),
-            _ => Err(Invalid::new(
-                format!("`{text}` is not an nvcc build"),
-                "one looks like 12.8.93",
-            )),
+            _ => Err(Invalid::not(text, "an nvcc build", "one looks like 12.8.93")),
         }
     }
 }

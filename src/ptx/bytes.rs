@@ -8,13 +8,8 @@ use crate::util::text::{self, Encoding};
 pub enum Unloadable {
     ByteOrderMark,
     Utf16,
-    NonAscii {
-        line: usize,
-    },
-    /// The driver takes PTX as a C string, and would silently stop here.
-    Nul {
-        line: usize,
-    },
+    NonAscii { line: usize },
+    Nul { line: usize },
 }
 
 impl Unloadable {
@@ -28,6 +23,7 @@ impl Unloadable {
             let at = bytes.iter().position(|byte| !byte.is_ascii())?;
             return Some(Self::NonAscii { line: text::line_at(bytes, at) });
         }
+        // The driver takes PTX as a C string, and would silently stop here.
         let nul = memchr::memchr(0, bytes)?;
         let hides_text = bytes[nul..].iter().any(|&byte| byte != 0 && !byte.is_ascii_whitespace());
         hides_text.then(|| Self::Nul { line: text::line_at(bytes, nul) })
@@ -44,21 +40,19 @@ impl Unloadable {
 /// Completes "the file ...".
 impl fmt::Display for Unloadable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::ByteOrderMark => {
-                f.write_str("begins with a byte order mark, which the driver refuses")
+        let line = self.line();
+        let (fault, effect): (&str, _) = match self {
+            Self::ByteOrderMark => ("begins with a byte order mark", "which the driver refuses"),
+            Self::Utf16 => ("is saved as UTF-16", "which the driver refuses"),
+            Self::NonAscii { .. } => (
+                &format!("has a non-ASCII character on line {line}"),
+                "which the driver refuses even in a comment",
+            ),
+            Self::Nul { .. } => {
+                (&format!("has a NUL byte on line {line}"), "where the driver stops reading")
             }
-            Self::Utf16 => f.write_str("is saved as UTF-16, which the driver refuses"),
-            Self::NonAscii { line } => {
-                write!(
-                    f,
-                    "has a non-ASCII character on line {line}, which the driver refuses even in a comment"
-                )
-            }
-            Self::Nul { line } => {
-                write!(f, "has a NUL byte on line {line}, where the driver stops reading")
-            }
-        }
+        };
+        write!(f, "{fault}, {effect}")
     }
 }
 

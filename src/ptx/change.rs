@@ -7,30 +7,16 @@ use crate::cuda::{Arch, Isa};
 use crate::ptx::{Entry, Interface, Shape, Signature, names};
 
 /// A difference that can break a caller, and so needs accepting.
+///
+/// `reasons` are in the terms of C++, if the types are known. PTX may show none of them.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Change {
-    IsaRaised {
-        old: Isa,
-        new: Isa,
-    },
-    Target {
-        old: Arch,
-        new: Arch,
-    },
+    IsaRaised { old: Isa, new: Isa },
+    Target { old: Arch, new: Arch },
     Added(Entry),
     Removed(Entry),
-    /// `reasons` are in the terms of C++, if the types are known. PTX may show none of them.
-    Signature {
-        old: Entry,
-        new: Entry,
-        reasons: Vec<String>,
-    },
-    Variable {
-        name: String,
-        old: Option<Shape>,
-        new: Option<Shape>,
-        reasons: Vec<String>,
-    },
+    Signature { old: Entry, new: Entry, reasons: Vec<String> },
+    Variable { name: String, old: Option<Shape>, new: Option<Shape>, reasons: Vec<String> },
 }
 
 /// What a change is about.
@@ -77,11 +63,8 @@ impl Interface {
             match added.remove(&name) {
                 None => changes.push(Change::Removed(old.clone())),
                 Some(new) if !old.signature.matches(&new.signature) => {
-                    changes.push(Change::Signature {
-                        old: old.clone(),
-                        new: new.clone(),
-                        reasons: Vec::new(),
-                    });
+                    let (old, new) = (old.clone(), new.clone());
+                    changes.push(Change::Signature { old, new, reasons: Vec::new() });
                 }
                 Some(_) => {}
             }
@@ -98,16 +81,14 @@ impl Interface {
                 sides.entry(names::stable(name)).or_insert((name, [None; 2])).1[side] = Some(shape);
             }
         }
-        let changed = sides.into_values().filter(|(_, [old, new])| {
-            !old.zip(*new).is_some_and(|(old, new)| same_variable(old, new))
-        });
-        let change = |(name, [old, new]): (&String, [Option<&Shape>; 2])| Change::Variable {
-            name: name.clone(),
-            old: old.cloned(),
-            new: new.cloned(),
-            reasons: Vec::new(),
-        };
-        changed.map(change).collect()
+        let mut changes = Vec::new();
+        for (name, [old, new]) in sides.into_values() {
+            if !old.zip(new).is_some_and(|(old, new)| same_variable(old, new)) {
+                let (name, old, new) = (name.clone(), old.cloned(), new.cloned());
+                changes.push(Change::Variable { name, old, new, reasons: Vec::new() });
+            }
+        }
+        changes
     }
 }
 

@@ -7,6 +7,7 @@ use memchr::memmem;
 use super::Module;
 use super::lexer::{Lexer, Token};
 use super::outline::Outline;
+use crate::util::text::is_among;
 
 /// What ptxas, up to 13.5, leaves to the driver. It also leaves `vfprintf`, which the driver lacks.
 const SUPPLIED: &str = "vprintf malloc free __assertfail __profile \
@@ -38,14 +39,13 @@ const OPTIX_CALLS: [&str; 2] = ["_optix_", "_rt_"];
 
 /// Whether the driver defines a function that a module only declares.
 pub fn is_supplied_by_driver(name: &str) -> bool {
-    name.starts_with(SYSTEM_CALLS) || SUPPLIED.split(' ').any(|known| known == name)
+    name.starts_with(SYSTEM_CALLS) || is_among(name, SUPPLIED)
 }
 
 /// Whether `name` is one of the device runtime's, through which a kernel launches another.
 pub fn is_device_runtime(name: &str) -> bool {
-    ["__cudaCDP", "cudaLaunchDevice", "cudaGetParameterBuffer"]
-        .iter()
-        .any(|prefix| name.starts_with(prefix))
+    let prefixes = ["__cudaCDP", "cudaLaunchDevice", "cudaGetParameterBuffer"];
+    prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// The names that the module uses and does not define, sorted.

@@ -26,13 +26,8 @@ pub struct Interface {
 
 impl Interface {
     pub fn empty(version: Isa, target: Arch) -> Self {
-        Self {
-            version,
-            target,
-            entries: Vec::new(),
-            functions: Vec::new(),
-            variables: BTreeMap::new(),
-        }
+        let (entries, functions, variables) = Default::default();
+        Self { version, target, entries, functions, variables }
     }
 
     /// Whether it has nothing that a host could name.

@@ -51,6 +51,10 @@ fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'%')
 }
 
+fn is_in_word(byte: u8) -> bool {
+    is_name_byte(byte) || byte == b'.'
+}
+
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a [u8]) -> Self {
         Self { text, at: 0 }
@@ -106,12 +110,8 @@ impl<'a> Lexer<'a> {
             self.at = match self.text[self.at] {
                 b'"' => self.string_end()?,
                 b'/' => self.comment_end().unwrap_or(Some(self.at + 1))?,
-                b'{' => {
-                    depth += 1;
-                    self.at + 1
-                }
-                _ => {
-                    depth -= 1;
+                brace => {
+                    depth = if brace == b'{' { depth + 1 } else { depth - 1 };
                     self.at + 1
                 }
             };
@@ -168,10 +168,7 @@ impl<'a> Iterator for Lexer<'a> {
                 }
                 (b'.', _) => break (TokenKind::Directive, self.run_end(is_name_byte)),
                 (byte, _) if is_name_byte(byte) => {
-                    break (
-                        TokenKind::Word,
-                        self.run_end(|byte| is_name_byte(byte) || byte == b'.'),
-                    );
+                    break (TokenKind::Word, self.run_end(is_in_word));
                 }
                 _ => break (TokenKind::Punctuation, self.at + 1),
             }

@@ -38,7 +38,7 @@ impl Module {
         if text.iter().all(|&byte| byte.is_ascii_whitespace() || byte == 0) {
             return Err(ScanError::Empty);
         }
-        if text.starts_with(crate::util::text::LFS_POINTER) {
+        if text.starts_with(text::LFS_POINTER) {
             return Err(ScanError::LfsPointer);
         }
         if let Some(at) = text::find_conflict_marker(text) {
@@ -84,11 +84,8 @@ impl<'a> Scanner<'a> {
             functions: if is_debug { Vec::new() } else { self.visible },
             variables: self.variables.for_the_host,
         };
-        Ok(Module {
-            interface,
-            build: NvccVersion::from_banner(&banner),
-            functions: self.functions,
-        })
+        let build = NvccVersion::from_banner(&banner);
+        Ok(Module { interface, build, functions: self.functions })
     }
 
     fn header_value<T: std::str::FromStr>(
@@ -197,10 +194,8 @@ impl<'a> Scanner<'a> {
             let signature = Signature::from_tokens(&parameters, &directives);
             self.entries.push(Entry { name: name.clone(), signature });
         } else if is_visible {
-            let result = result
-                .first()
-                .is_some_and(|space| space.is(".param") || space.is(".reg"))
-                .then(|| Shape::from_tokens(&result));
+            let has_result = result.first().is_some_and(|it| it.is(".param") || it.is(".reg"));
+            let result = has_result.then(|| Shape::from_tokens(&result));
             let signature = Signature { result, ..Signature::from_tokens(&parameters, &[]) };
             self.visible.push(Entry { name: name.clone(), signature });
         }
@@ -234,10 +229,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn next(&mut self) -> Result<Token<'a>, ScanError> {
-        self.tokens
-            .next()
-            .filter(|token| token.kind != TokenKind::Unterminated)
-            .ok_or(ScanError::Truncated)
+        let whole = self.tokens.next().filter(|token| token.kind != TokenKind::Unterminated);
+        whole.ok_or(ScanError::Truncated)
     }
 
     fn malformed(&self, at: usize, expected: &'static str) -> ScanError {
@@ -284,12 +277,8 @@ mod tests {
 
     fn entries(text: &str) -> Vec<String> {
         let module = Module::scan(format!("{HEADER}{text}").as_bytes()).unwrap();
-        module
-            .interface
-            .entries
-            .iter()
-            .map(|entry| format!("{}{}", entry.name, entry.signature))
-            .collect()
+        let entries = module.interface.entries.iter();
+        entries.map(|entry| format!("{}{}", entry.name, entry.signature)).collect()
     }
 
     #[test]

@@ -30,21 +30,16 @@ impl Shape {
         let (mut kind, mut length, mut align) = (String::new(), String::new(), None);
         let mut is_pointer = false;
         let mut tokens = tokens.into_iter();
+        let word = |token: Option<&Token<'a>>| {
+            token.filter(|token| token.kind == TokenKind::Word).map(Token::as_str)
+        };
         while let Some(token) = tokens.next() {
             match token.as_str() {
                 ".ptr" => is_pointer = true,
                 // After `.ptr` it describes what is pointed to, which the caller does not pass.
-                ".align" if !is_pointer => {
-                    align = tokens
-                        .next()
-                        .filter(|size| size.kind == TokenKind::Word)
-                        .map(Token::as_str);
-                }
+                ".align" if !is_pointer => align = word(tokens.next()),
                 ".align" => {}
-                "[" => {
-                    let size = tokens.next().filter(|size| size.kind == TokenKind::Word);
-                    length += &format!("[{}]", size.map_or("", Token::as_str));
-                }
+                "[" => length += &format!("[{}]", word(tokens.next()).unwrap_or_default()),
                 name if token.kind == TokenKind::Directive && !QUALIFIERS.contains(&name) => {
                     kind += &name[1..]
                 }
@@ -108,10 +103,7 @@ impl FromStr for Shape {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let invalid = || {
-            let help = "one looks like f32, or b8[16] align 8";
-            Invalid::new(format!("`{text}` is not a PTX type"), help)
-        };
+        let invalid = || Invalid::not(text, "a PTX type", "one looks like f32, or b8[16] align 8");
         Some(Self::from_text(text)).filter(|shape| shape.size().is_some()).ok_or_else(invalid)
     }
 }

@@ -73,13 +73,10 @@ impl FromStr for Signature {
             parts.into_iter().flatten().map(str::trim)
         }
         let parts = text.strip_prefix('(').and_then(|rest| rest.split_once(')'));
-        let (parameters, terms) = parts.ok_or_else(|| {
-            Invalid::new(format!("`{text}` is not a signature"), "one looks like (u64, f32)")
-        })?;
-        let mut signature = Self {
-            parameters: items(parameters).map(Shape::from_text).collect(),
-            ..Self::default()
-        };
+        let invalid = || Invalid::not(text, "a signature", "one looks like (u64, f32)");
+        let (parameters, terms) = parts.ok_or_else(invalid)?;
+        let parameters = items(parameters).map(Shape::from_text).collect();
+        let mut signature = Self { parameters, ..Self::default() };
         for term in items(terms) {
             match term.strip_prefix(RETURNS) {
                 Some(result) => signature.result = Some(Shape::from_text(result)),

@@ -55,10 +55,8 @@ impl Environment {
     /// The entries of a variable that is separated as `PATH` is.
     pub fn paths(&self, name: &str) -> Vec<PathBuf> {
         let entries = std::env::split_paths(self.get(name).unwrap_or_default());
-        entries
-            .filter(|entry| !entry.as_os_str().is_empty())
-            .map(|entry| self.cwd.join(entry))
-            .collect()
+        let entries = entries.filter(|entry| !entry.as_os_str().is_empty());
+        entries.map(|entry| self.cwd.join(entry)).collect()
     }
 
     /// A time limit given in seconds.

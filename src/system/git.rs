@@ -30,42 +30,37 @@ pub fn checkout_of(folder: &Path) -> Option<&Path> {
 
 impl Git {
     pub fn open(environment: &Environment, folder: &Path) -> Result<Self> {
-        let program = environment.programs("git").into_iter().next().ok_or_else(|| {
-            Error::new(
-                Code::Usage,
-                "git is not on PATH",
-                "install it, or compare two files or folders",
-            )
-        })?;
-        let command = Command::new(program, environment.all())
-            .cwd(folder)
-            .output_limit(Limit::PTX.bytes() as usize);
+        let help = "install it, or compare two files or folders";
+        let absent = || Error::new(Code::Usage, "git is not on PATH", help);
+        let program = environment.programs("git").into_iter().next().ok_or_else(absent)?;
+        let command = Command::new(program, environment.all()).cwd(folder);
+        let command = command.output_limit(Limit::PTX.bytes() as usize);
         let run = command.clone().args(["rev-parse", "--show-prefix"]).run()?;
         if !run.succeeded() {
             let problem = format!("git finds no repository at {}", folder.display());
             let help = "run this in a repository, or compare two files or folders";
-            return Err(Finding::statement(Code::Usage, problem)
-                .details(run.message_lines())
-                .help(help)
-                .into());
+            let finding = Finding::statement(Code::Usage, problem).details(run.message_lines());
+            return Err(finding.help(help).into());
         }
         let prefix = String::from_utf8_lossy(&run.stdout);
         Ok(Self { command, prefix: RelPath::root().join(prefix.trim_end_matches(['\r', '\n'])) })
     }
 
+    fn git(&self, arguments: &[&str]) -> Command {
+        self.command.clone().args(arguments)
+    }
+
     pub fn tree(&self, revision: &str) -> Result<Tree> {
         let tree = format!("{revision}^{{tree}}");
-        let run = self
-            .command
-            .clone()
-            .args(["rev-parse", "--verify", "--quiet", "--end-of-options", &tree])
-            .run()?;
+        let run =
+            self.git(&["rev-parse", "--verify", "--quiet", "--end-of-options", &tree]).run()?;
         let id = String::from_utf8_lossy(run.stdout.trim_ascii()).into_owned();
         if !run.succeeded() || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            let help = "name one commit, branch or tag; a shallow clone, as CI makes, needs `git fetch` first";
             return Err(Error::new(
                 Code::Usage,
                 format!("git knows no revision `{revision}`"),
-                "name one commit, branch or tag; a shallow clone, as CI makes, needs `git fetch` first",
+                help,
             ));
         }
         Ok(Tree(id))
@@ -73,9 +68,7 @@ impl Git {
 
     /// The regular files of `tree` at or under `paths`.
     pub fn files_in(&self, tree: &Tree, paths: &[String]) -> Result<Vec<String>> {
-        let rows = self.list(&["ls-tree", "-r", "-z", &tree.0], paths)?;
-        let files = rows.iter().filter(|row| row.starts_with("100"));
-        Ok(files.filter_map(|row| Some(row.split_once('\t')?.1.to_owned())).collect())
+        Ok(paths_in(&self.list(&["ls-tree", "-r", "-z", &tree.0], paths)?, "100"))
     }
 
     pub fn tracked(&self, paths: &[String]) -> Result<Vec<String>> {
@@ -84,9 +77,7 @@ impl Git {
 
     /// The tracked files that git does not expect on disk, as outside a sparse checkout.
     pub fn not_checked_out(&self, paths: &[String]) -> Result<Vec<String>> {
-        let rows = self.list(&["ls-files", "-z", "--cached", "-t", "--stage"], paths)?;
-        let files = rows.iter().filter(|row| row.starts_with("S 100"));
-        Ok(files.filter_map(|row| Some(row.split_once('\t')?.1.to_owned())).collect())
+        Ok(paths_in(&self.list(&["ls-files", "-z", "--cached", "-t", "--stage"], paths)?, "S 100"))
     }
 
     /// New files that git does not ignore.
@@ -99,12 +90,10 @@ impl Git {
         const PATHS_THAT_FIT_A_COMMAND_LINE: usize = 100;
         let mut ignored = Vec::new();
         for some in paths.chunks(PATHS_THAT_FIT_A_COMMAND_LINE) {
-            let command =
-                self.command.clone().args(["-c", "core.quotePath=false", "check-ignore", "--"]);
+            let command = self.git(&["-c", "core.quotePath=false", "check-ignore", "--"]);
             let run = command.args(some.iter().map(|path| format!("./{path}"))).run()?;
-            ignored.extend(
-                String::from_utf8_lossy(&run.stdout).lines().map(|path| RelPath::root().join(path)),
-            );
+            let listed = String::from_utf8_lossy(&run.stdout);
+            ignored.extend(listed.lines().map(|path| RelPath::root().join(path)));
         }
         Ok(ignored)
     }
@@ -114,15 +103,20 @@ impl Git {
         // The stage's number keeps a path such as `1:a` from reading as one.
         let revision = if tree.0.is_empty() { ":0" } else { &tree.0 };
         let object = format!("{revision}:{}", self.prefix.join(path));
-        Ok(succeed(self.command.clone().args(["cat-file", "--filters", &object]))?.stdout)
+        Ok(succeed(self.git(&["cat-file", "--filters", &object]))?.stdout)
     }
 
     fn list(&self, arguments: &[&str], paths: &[String]) -> Result<Vec<String>> {
-        let command =
-            self.command.clone().arg("--literal-pathspecs").args(arguments).arg("--").args(paths);
+        let command = self.git(&["--literal-pathspecs"]).args(arguments).arg("--").args(paths);
         let listed = succeed(command)?.stdout;
         Ok(String::from_utf8_lossy(&listed).split_terminator('\0').map(str::to_owned).collect())
     }
+}
+
+/// The paths in the rows that begin with `start`.
+fn paths_in(rows: &[String], start: &str) -> Vec<String> {
+    let rows = rows.iter().filter(|row| row.starts_with(start));
+    rows.filter_map(|row| Some(row.split_once('\t')?.1.to_owned())).collect()
 }
 
 fn succeed(command: Command) -> Result<Finished> {

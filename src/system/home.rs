@@ -9,17 +9,14 @@ pub struct Home(PathBuf);
 
 impl Home {
     pub fn locate(environment: &Environment, spare: &Path) -> Self {
-        let platform_cache = || match cfg!(windows) {
+        let of_user = || Some(environment.user_folder()?.join(".cache"));
+        let cache = || match cfg!(windows) {
             true => environment.path("LOCALAPPDATA"),
-            false => environment
-                .path("XDG_CACHE_HOME")
-                .or_else(|| Some(environment.user_folder()?.join(".cache"))),
+            false => environment.path("XDG_CACHE_HOME").or_else(of_user),
         };
+        let home = environment.path("PTXBUILD_HOME").or_else(|| Some(cache()?.join("ptxbuild")));
         // With no user folder, a shared one would let another user plant a toolkit.
-        let default = || {
-            platform_cache().map_or_else(|| spare.join(".ptxbuild"), |cache| cache.join("ptxbuild"))
-        };
-        Self(environment.path("PTXBUILD_HOME").unwrap_or_else(default))
+        Self(home.unwrap_or_else(|| spare.join(".ptxbuild")))
     }
 
     #[cfg(feature = "cli")]

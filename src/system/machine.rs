@@ -29,12 +29,8 @@ impl<'a> Machine<'a> {
         progress: &'a dyn Progress,
         spare: &Path,
     ) -> Self {
-        Self {
-            environment,
-            progress,
-            home: Home::locate(environment, spare),
-            scratch: OnceLock::new(),
-        }
+        let home = Home::locate(environment, spare);
+        Self { environment, progress, home, scratch: OnceLock::new() }
     }
 
     /// How long a toolkit or a host compiler may take to answer a question about itself.
@@ -44,11 +40,8 @@ impl<'a> Machine<'a> {
 
     /// An empty folder whose path is safe to give to nvcc. It is removed when dropped.
     pub fn scratch_folder(&self) -> Result<TempDir> {
-        self.scratch
-            .get_or_init(|| Scratch::create(&self.home, self.environment))
-            .as_ref()
-            .map_err(Clone::clone)?
-            .folder()
+        let scratch = self.scratch.get_or_init(|| Scratch::create(&self.home, self.environment));
+        scratch.as_ref().map_err(Clone::clone)?.folder()
     }
 
     /// After a program failed and printed `output`: an error if the disk is to blame, and not it.

@@ -22,11 +22,8 @@ struct Stamp {
 impl Stamp {
     fn of(path: &Path) -> Option<Self> {
         let metadata = path.metadata().ok()?;
-        Some(Self {
-            size: metadata.len(),
-            modified: metadata.modified().ok(),
-            created: metadata.created().ok(),
-        })
+        let (modified, created) = (metadata.modified().ok(), metadata.created().ok());
+        Some(Self { size: metadata.len(), modified, created })
     }
 }
 
@@ -43,13 +40,9 @@ impl Machine<'_> {
     }
 
     pub fn recall<T: DeserializeOwned>(&self, key: &impl Serialize) -> Option<T> {
-        let memo: Memo<T> =
-            serde_json::from_slice(&files::read(&self.memo_path(key)?, Limit::CONFIG).ok()?)
-                .ok()?;
-        memo.watched_files
-            .iter()
-            .all(|(path, stamp)| Stamp::of(path) == *stamp)
-            .then_some(memo.value)
+        let json = files::read(&self.memo_path(key)?, Limit::CONFIG).ok()?;
+        let Memo { watched_files, value } = serde_json::from_slice(&json).ok()?;
+        watched_files.iter().all(|(path, stamp)| Stamp::of(path) == *stamp).then_some(value)
     }
 
     /// A watched file may be absent, and then must stay so. A home that cannot be written only costs time.
@@ -61,9 +54,8 @@ impl Machine<'_> {
     ) {
         let watched_files =
             watched_files.into_iter().map(|path| (path.clone(), Stamp::of(&path))).collect();
-        if let (Some(path), Ok(json)) =
-            (self.memo_path(key), serde_json::to_vec(&Memo { watched_files, value }))
-        {
+        let json = serde_json::to_vec(&Memo { watched_files, value });
+        if let (Some(path), Ok(json)) = (self.memo_path(key), json) {
             let _ = write_whole(&path, &[&json]);
         }
     }

@@ -37,10 +37,7 @@ impl Scratch {
                 Err(cause) => failure = cause,
             }
         }
-        if let Some(scratch) = cramped {
-            return Ok(scratch);
-        }
-        Err(Error::io("make a scratch folder in", &home.scratch(), &failure))
+        cramped.ok_or_else(|| Error::io("make a scratch folder in", &home.scratch(), &failure))
     }
 
     fn create_in(place: &Path) -> io::Result<Self> {
@@ -57,10 +54,7 @@ impl Scratch {
     }
 
     pub fn folder(&self) -> Result<TempDir> {
-        tempfile::Builder::new()
-            .prefix("job")
-            .tempdir_in(&self.path)
-            .cannot("make a folder in", &self.path)
+        TempDir::with_prefix_in("job", &self.path).cannot("make a folder in", &self.path)
     }
 
     pub fn check_room(&self, output: &str) -> Result<()> {

@@ -17,16 +17,11 @@ impl FromStr for Size {
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let upper = text.trim().to_uppercase();
         let bare = upper.trim_end_matches('B').trim_end_matches('I');
-        let with_unit = UNITS[1..]
-            .iter()
-            .find_map(|(unit, shift)| Some((bare.strip_suffix(&unit[..1])?, *shift)));
-        let (number, shift) = with_unit.unwrap_or((bare, 0));
-        let number =
-            number.trim().parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
+        let split = |&(unit, shift): &(&str, u32)| Some((bare.strip_suffix(&unit[..1])?, shift));
+        let (number, shift) = UNITS[1..].iter().find_map(split).unwrap_or((bare, 0));
+        let number = number.trim().parse::<f64>().ok().filter(|it| it.is_finite() && *it >= 0.0);
         let bytes = number.map(|number| Self((number * (1_u64 << shift) as f64) as u64));
-        bytes.ok_or_else(|| {
-            Invalid::new(format!("`{text}` is not a size"), "write one such as 500M or 2G")
-        })
+        bytes.ok_or_else(|| Invalid::not(text, "a size", "write one such as 500M or 2G"))
     }
 }
 

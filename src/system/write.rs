@@ -26,14 +26,10 @@ pub fn stage(path: &Path, bytes: &[u8], place: &Path) -> io::Result<()> {
         // Where modes cannot be set, they do not matter either.
         let _ = file.set_permissions(old.permissions());
     }
-    match file.sync_all() {
-        Err(error)
-            if matches!(error.kind(), io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput) =>
-        {
-            Ok(())
-        }
-        result => result,
-    }
+    file.sync_all().or_else(|error| match error.kind() {
+        io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput => Ok(()),
+        _ => Err(error),
+    })
 }
 
 /// Makes the names in a folder last through a power cut, where the system has a way to ask for that.
@@ -63,9 +59,8 @@ pub fn replace(from: &Path, to: &Path) -> io::Result<()> {
         permissions.set_readonly(false);
         fs::set_permissions(to, permissions)?;
     }
-    let mut pauses = (0..8)
-        .filter(|_| cfg!(windows))
-        .map(|attempt| std::time::Duration::from_millis(8 << attempt));
+    let retries = if cfg!(windows) { 8 } else { 0 };
+    let mut pauses = (0..retries).map(|attempt| std::time::Duration::from_millis(8 << attempt));
     loop {
         match (fs::rename(from, to), pauses.next()) {
             (Err(error), Some(pause)) if !files::is_absence(&error) => std::thread::sleep(pause),

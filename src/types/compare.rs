@@ -7,8 +7,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
 
 use super::{Bits, Definition, Field, Parameter, Scalar, Type, Types, without_numbers};
-use crate::ptx::Change;
-use crate::ptx::{Interface, names};
+use crate::ptx::{Change, Interface, names};
 
 /// An interface, with its types if they are known.
 #[derive(Clone, Copy)]
@@ -21,31 +20,19 @@ impl Contract<'_> {
     /// Every breaking difference from `self` to `new`.
     pub fn changes_to(self, new: Contract) -> Vec<Change> {
         let mut changes = self.interface.changes_to(new.interface);
-        let Some((old_types, new_types)) =
-            self.types.zip(new.types).filter(|(old, new)| old != new)
-        else {
-            return changes;
-        };
-        let comparison = || Comparison {
-            old: old_types,
-            new: new_types,
-            met: BTreeSet::new(),
-            pending: Vec::new(),
-        };
+        let differing = self.types.zip(new.types).filter(|(old, new)| old != new);
+        let Some((old_types, new_types)) = differing else { return changes };
+        let comparison = || Comparison::new(old_types, new_types);
         let mut explained = Vec::new();
 
         let new_entries = new.interface.entries_by_stable_name();
         for (name, old) in self.interface.entries_by_stable_name() {
             let Some(&new) = new_entries.get(&name) else { continue };
-            if let (Some(was), Some(is)) =
-                (old_types.parameters.get(&old.name), new_types.parameters.get(&new.name))
-                && let reasons @ [_, ..] = &comparison().parameters(was, is)[..]
-            {
-                explained.push(Change::Signature {
-                    old: old.clone(),
-                    new: new.clone(),
-                    reasons: reasons.to_vec(),
-                });
+            let Some(was) = old_types.parameters.get(&old.name) else { continue };
+            let Some(is) = new_types.parameters.get(&new.name) else { continue };
+            let reasons = comparison().parameters(was, is);
+            if !reasons.is_empty() {
+                explained.push(Change::Signature { old: old.clone(), new: new.clone(), reasons });
             }
         }
 
@@ -104,6 +91,10 @@ struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
+    fn new(old: &'a Types, new: &'a Types) -> Self {
+        Self { old, new, met: BTreeSet::new(), pending: Vec::new() }
+    }
+
     fn parameters(mut self, old: &'a [Parameter], new: &'a [Parameter]) -> Vec<String> {
         let [old, new] =
             [old, new].map(|list| list.iter().map(Member::of_parameter).collect::<Vec<_>>());
@@ -136,10 +127,8 @@ impl<'a> Comparison<'a> {
             (Type::Named(old), Type::Named(new)) => {
                 // CUDA's small floats differ in nothing but their names.
                 let is_cudas = old.starts_with("__nv_") || new.starts_with("__nv_");
-                if is_cudas
-                    || !self.old.definitions.contains_key(old)
-                    || !self.new.definitions.contains_key(new)
-                {
+                let has = |types: &Types, name| types.definitions.contains_key(name);
+                if is_cudas || !has(self.old, old) || !has(self.new, new) {
                     return without_numbers(old) == without_numbers(new);
                 }
                 if self.met.insert((old, new)) {
@@ -168,11 +157,8 @@ impl<'a> Comparison<'a> {
             }
             _ => vec!["it is another kind of type now".to_owned()],
         };
-        let former = if without_numbers(old_name) == without_numbers(new_name) {
-            String::new()
-        } else {
-            format!(", in place of `{old_name}`,")
-        };
+        let is_renamed = without_numbers(old_name) != without_numbers(new_name);
+        let former = if is_renamed { &format!(", in place of `{old_name}`,") } else { "" };
         let (was, is) = (old.size(), new.size());
         let mut sentence = match is.cmp(&was) {
             Ordering::Equal if reasons.is_empty() => return None,
@@ -214,23 +200,17 @@ impl<'a> Comparison<'a> {
                 }
             }
             let before = &old[was_at];
-            if !before.is_undescribed()
-                && !member.is_undescribed()
-                && !self.is_same(before.ty, member.ty)
-            {
-                reasons.push(format!(
-                    "{noun} {label} was `{}`, and is `{}` now",
-                    before.ty, member.ty
-                ));
+            let (was, is) = (before.ty, member.ty);
+            if !before.is_undescribed() && !member.is_undescribed() && !self.is_same(was, is) {
+                reasons.push(format!("{noun} {label} was `{was}`, and is `{is}` now"));
             }
-            match before.place.zip(member.place) {
-                Some(((was, _), (is, _))) if was != is => {
-                    shifts.push(format!("{noun} {label} moved from offset {was} to {is}"))
-                }
-                Some(((_, was), (_, is))) if was != is => {
-                    shifts.push(format!("{noun} {label} has other bits now"))
-                }
-                _ => {}
+            let Some(((was, old_bits), (is, bits))) = before.place.zip(member.place) else {
+                continue;
+            };
+            if was != is {
+                shifts.push(format!("{noun} {label} moved from offset {was} to {is}"));
+            } else if old_bits != bits {
+                shifts.push(format!("{noun} {label} has other bits now"));
             }
         }
         let gone = old.iter().enumerate().filter(|(index, _)| !kept.contains(index));

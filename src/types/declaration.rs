@@ -88,8 +88,7 @@ impl FromStr for Parameter {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let invalid =
-            || Invalid::new(format!("`{text}` is not a parameter"), "one looks like x: float*");
+        let invalid = || Invalid::not(text, "a parameter", "one looks like x: float*");
         let (name, ty) = split_name(text).ok_or_else(invalid)?;
         let bare = ty.strip_prefix("const ");
         Ok(Self { name, ty: bare.unwrap_or(ty).parse()?, points_to_const: bare.is_some() })
@@ -112,9 +111,7 @@ impl FromStr for Field {
             };
             Some(Self { name, ty: ty.parse().ok()?, offset: offset.parse().ok()?, bits })
         };
-        parse().ok_or_else(|| {
-            Invalid::new(format!("`{text}` is not a field"), "one looks like h: int at 4")
-        })
+        parse().ok_or_else(|| Invalid::not(text, "a field", "one looks like h: int at 4"))
     }
 }
 

@@ -74,6 +74,19 @@ impl Scalar {
 }
 
 impl Type {
+    pub fn bytes(size: u64) -> Self {
+        Self::Array(Box::new(Self::Scalar(Scalar::U8)), size)
+    }
+
+    /// The name that remains without pointers and arrays.
+    pub fn innermost_name(&self) -> Option<&str> {
+        match self {
+            Self::Void | Self::Scalar(_) => None,
+            Self::Pointer(inner) | Self::Array(inner, _) => inner.innermost_name(),
+            Self::Named(name) => Some(name),
+        }
+    }
+
     /// What an array, or an array of arrays, is made of; or the type itself.
     pub fn without_arrays(&self) -> &Self {
         match self {
@@ -103,9 +116,7 @@ impl Type {
         match text {
             "" => None,
             "void" => Some(Self::Void),
-            name => {
-                Some(Scalar::named(name).map_or_else(|| Self::Named(name.to_owned()), Self::Scalar))
-            }
+            _ => Some(Scalar::named(text).map_or_else(|| Self::Named(text.into()), Self::Scalar)),
         }
     }
 }
@@ -141,8 +152,7 @@ impl FromStr for Type {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let invalid =
-            || Invalid::new(format!("`{text}` is not a type"), "one looks like float* or int[4]");
+        let invalid = || Invalid::not(text, "a type", "one looks like float* or int[4]");
         Self::parse(text, DEEPEST).ok_or_else(invalid)
     }
 }
@@ -156,12 +166,8 @@ mod tests {
     #[test]
     fn a_type_reads_back_as_it_was_written() {
         let names = SCALARS.map(|(_, name, _)| name);
-        for text in names.into_iter().chain([
-            "void**",
-            "float[4][2]",
-            "float[3]*[2]",
-            "ns::Row<int*, 3>[0]",
-        ]) {
+        let derived = ["void**", "float[4][2]", "float[3]*[2]", "ns::Row<int*, 3>[0]"];
+        for text in names.into_iter().chain(derived) {
             assert_eq!(text.parse::<Type>().unwrap().to_string(), text);
         }
         assert!(matches!("float[4][2]".parse(), Ok(Type::Array(_, 4))));

@@ -77,7 +77,7 @@ impl FromStr for Hash {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let invalid = || Invalid::new(format!("`{text}` is not a SHA-256"), "it has 64 hex digits");
+        let invalid = || Invalid::not(text, "a SHA-256", "it has 64 hex digits");
         if text.len() != 64 || !text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return Err(invalid());
         }

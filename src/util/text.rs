@@ -35,6 +35,11 @@ impl Invalid {
     pub fn new(problem: impl Into<String>, help: impl Into<String>) -> Self {
         Self { problem: problem.into(), help: help.into() }
     }
+
+    /// `kind` is what `text` should have been, such as "a size".
+    pub fn not(text: &str, kind: &str, help: &str) -> Self {
+        Self::new(format!("`{text}` is not {kind}"), help)
+    }
 }
 
 impl Display for Invalid {
@@ -131,6 +136,11 @@ pub fn find_conflict_marker(bytes: &[u8]) -> Option<usize> {
     memchr::memmem::find_iter(bytes, b"<<<<<<<").find(|&at| at == 0 || bytes[at - 1] == b'\n')
 }
 
+/// Whether `word` is one of these, which white space separates.
+pub fn is_among(word: &str, words: &str) -> bool {
+    words.split_ascii_whitespace().any(|known| known == word)
+}
+
 /// `1 entry`, `3 entries`.
 pub fn count(n: usize, noun: &str) -> String {
     match noun.strip_suffix('y') {
@@ -161,12 +171,9 @@ pub fn toml_string(text: &str) -> String {
 /// The known name that `typed` is most likely a slip for.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
-    known
-        .into_iter()
-        .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name))
-        .filter(|(likeness, _)| *likeness > 0.75)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, name)| name)
+    let likeness = |name: &str| strsim::jaro_winkler(&typed, &name.to_lowercase());
+    let alike = known.into_iter().map(|name| (likeness(name), name)).filter(|it| it.0 > 0.75);
+    alike.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }
 
 /// "did you mean `x`?" where a name is near, or else a list of the first few `what`.

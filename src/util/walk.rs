@@ -95,14 +95,13 @@ pub fn listing(
                 cause: error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into()),
             })?;
             let path = inside(entry.path());
-            let kind = if entry.path_is_symlink() {
-                entry.path().metadata().map(|target| target.file_type())
-            } else {
-                Ok(entry.file_type())
-            };
-            match kind {
-                Ok(kind) if kind.is_dir() => {
-                    if entry.path_is_symlink() && enter(&path) {
+            if !entry.path_is_symlink() {
+                found.extend((!entry.file_type().is_dir()).then_some(path));
+                continue;
+            }
+            match entry.path().metadata() {
+                Ok(target) if target.is_dir() => {
+                    if enter(&path) {
                         has_links = true;
                         tops.push_back(entry.into_path());
                     }

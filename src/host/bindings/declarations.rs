@@ -24,6 +24,13 @@ pub struct Declaration {
     pub names_others: bool,
 }
 
+impl Declaration {
+    /// What follows its name in a comment.
+    pub fn remark(&self) -> &'static str {
+        if matches!(self.body, Body::Opaque) { ", which is only pointed to." } else { "" }
+    }
+}
+
 pub enum Body {
     /// Only pointers to it occur.
     Opaque,
@@ -110,7 +117,7 @@ impl<'a> Collector<'a> {
     pub fn bytes(&mut self, size: u64, align: u64) -> Type {
         let key = format!("bytes {size} align {align}");
         let field =
-            Field { name: Some("bytes".into()), ty: layout::bytes(size), offset: 0, bits: None };
+            Field { name: Some("bytes".into()), ty: Type::bytes(size), offset: 0, bits: None };
         let definition = Some(Definition::Struct { size, fields: vec![field] });
         self.drafts.insert(key.clone(), Draft { name: Name::new(&key), definition, align });
         Type::Named(key)
@@ -140,7 +147,7 @@ impl<'a> Collector<'a> {
         let (draft, mut depth) = (&self.drafts[key], 0);
         let mut names_others = false;
         for field in draft.definition.iter().flat_map(Definition::fields) {
-            names_others |= innermost_name(&field.ty).is_some();
+            names_others |= field.ty.innermost_name().is_some();
             if let Type::Named(inner) = field.ty.without_arrays() {
                 self.declare(inner, declarations);
                 depth = depth.max(declarations[inner].depth + 1);
@@ -152,23 +159,17 @@ impl<'a> Collector<'a> {
                 enumeration(*size, values)
             }
             Some(definition) => {
-                let fields = definition.fields().iter().map(|field| {
+                let mut fields = Vec::new();
+                for field in definition.fields() {
                     let (size, align) = measure(&field.ty, declarations);
-                    Measured { field, size, align }
-                });
+                    fields.push(Measured { field, size, align });
+                }
                 let is_union = matches!(definition, Definition::Union { .. });
-                Body::Struct(Layout::new(
-                    is_union,
-                    definition.size(),
-                    fields.collect(),
-                    draft.align,
-                ))
+                Body::Struct(Layout::new(is_union, definition.size(), fields, draft.align))
             }
         };
-        declarations.insert(
-            key.to_owned(),
-            Declaration { name: draft.name.clone(), body, depth, names_others },
-        );
+        let name = draft.name.clone();
+        declarations.insert(key.to_owned(), Declaration { name, body, depth, names_others });
     }
 }
 
@@ -239,17 +240,14 @@ fn disputed_names<'a>(modules: &'a [Module]) -> HashSet<&'a str> {
     let mut first: HashMap<&str, &Definition> = HashMap::new();
     let mut users: HashMap<&str, Vec<&str>> = HashMap::new();
     let mut pending = Vec::new();
-    for (name, definition) in
-        modules.iter().filter_map(|it| it.types).flat_map(|it| &it.definitions)
-    {
+    let all = modules.iter().filter_map(|it| it.types).flat_map(|it| &it.definitions);
+    for (name, definition) in all {
         match first.get(&**name) {
             None => drop(first.insert(name, definition)),
             Some(&other) if other != definition => pending.push(&**name),
             Some(_) => {
-                for used in definition.fields().iter().filter_map(|field| innermost_name(&field.ty))
-                {
-                    users.entry(used).or_default().push(name);
-                }
+                let used = definition.fields().iter().filter_map(|it| it.ty.innermost_name());
+                used.for_each(|used| users.entry(used).or_default().push(name));
             }
         }
     }
@@ -259,13 +257,4 @@ fn disputed_names<'a>(modules: &'a [Module]) -> HashSet<&'a str> {
         pending.extend(users.remove(name).unwrap_or_default());
     }
     disputed
-}
-
-/// The name that remains without pointers and arrays.
-pub fn innermost_name(ty: &Type) -> Option<&str> {
-    match ty {
-        Type::Void | Type::Scalar(_) => None,
-        Type::Pointer(inner) | Type::Array(inner, _) => innermost_name(inner),
-        Type::Named(name) => Some(name),
-    }
 }

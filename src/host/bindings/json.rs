@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::model::{self, Bound, Bounds, Model};
 use super::module::File;
-use super::{code, declarations, layout};
+use super::{code, declarations};
 use crate::ptx::Shape;
 use crate::types::{self, Definition, Type, Types};
 
@@ -171,7 +171,7 @@ fn declared<'a>(
 
 /// A parameter or a variable. With no type, its shape in the PTX gives one.
 fn shaped<'a>(ty: Option<&Type>, shape: &Shape, types: &'a Types) -> Value<'a> {
-    let bytes = || layout::bytes(shape.size().unwrap_or(0));
+    let bytes = || Type::bytes(shape.size().unwrap_or(0));
     let from_shape = model::scalar(shape).map_or_else(bytes, Type::Scalar);
     let mut room = MOST_NESTED_FIELDS;
     value(ty.unwrap_or(&from_shape), types, &mut room)

@@ -1,7 +1,7 @@
 //! A struct's alignment, which the compiler does not tell, and members that reproduce its offsets.
 
 use super::names::Name;
-use crate::types::{Field, Scalar, Type};
+use crate::types::{Field, Type};
 use crate::util::text;
 
 pub struct Layout {
@@ -48,19 +48,15 @@ impl Measured<'_> {
     }
 }
 
-pub fn bytes(size: u64) -> Type {
-    Type::Array(Box::new(Type::Scalar(Scalar::U8)), size)
-}
-
 impl Member {
     /// The type to declare in a language that cannot place a field where it likes.
     pub fn aligned_type(&self) -> Type {
-        if self.kind == Kind::Misaligned { bytes(self.size) } else { self.ty.clone() }
+        if self.kind == Kind::Misaligned { Type::bytes(self.size) } else { self.ty.clone() }
     }
 
     fn padding(name: &str, offset: u64, size: u64) -> Self {
         let (name, description) = (Name::new(name), String::new());
-        Self { name, ty: bytes(size), offset, size, kind: Kind::Padding, description }
+        Self { name, ty: Type::bytes(size), offset, size, kind: Kind::Padding, description }
     }
 
     /// The member for fields that share bytes, or for one that shares none, and its alignment.
@@ -69,7 +65,7 @@ impl Member {
         let size = group.iter().map(Measured::end).fold(offset, u64::max) - offset;
         let name = first.field.name.as_deref().unwrap_or("anonymous");
         let (name, ty, kind) = if group.len() > 1 || first.field.bits.is_some() {
-            (format!("{name} bits"), bytes(size), Kind::Shared)
+            (format!("{name} bits"), Type::bytes(size), Kind::Shared)
         } else if offset.is_multiple_of(first.align) && struct_size.is_multiple_of(first.align) {
             (name.to_owned(), first.field.ty.clone(), Kind::Field)
         } else {
@@ -117,6 +113,11 @@ impl Layout {
         let names = Name::list(members.iter().map(|member| &*member.name.key));
         members.iter_mut().zip(names).for_each(|(member, name)| member.name = name);
         Self { is_union, size, align, natural_align, members }
+    }
+
+    /// The members that stand for something in C++.
+    pub fn fields(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| member.kind != Kind::Padding)
     }
 }
 

@@ -13,6 +13,7 @@ mod model;
 mod module;
 mod names;
 mod rust;
+mod scalars;
 
 use memchr::memmem;
 

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::declarations::{Body, Collector, Declarations, Origin};
-use super::layout;
 use super::module::{File, Module};
 use super::names::Name;
 use crate::ptx::{self, Shape};
@@ -124,11 +123,8 @@ impl<'a> Entry<'a> {
     fn new(entry: &'a ptx::Entry, origin: Origin, collector: &mut Collector) -> Self {
         let shapes = &entry.signature.parameters;
         let declared = |index: usize| origin.types.parameters.get(&entry.name)?.get(index);
-        let texts: Vec<String> = (0..shapes.len())
-            .map(|index| {
-                declared(index).and_then(|it| it.name.clone()).unwrap_or(format!("arg{index}"))
-            })
-            .collect();
+        let text = |at| declared(at).and_then(|it| it.name.clone()).unwrap_or(format!("arg{at}"));
+        let texts: Vec<String> = (0..shapes.len()).map(text).collect();
         let mut parameters = Vec::new();
         for (index, name) in Name::list(texts.iter().map(String::as_str)).into_iter().enumerate() {
             let (shape, declared) = (&shapes[index], declared(index));
@@ -142,11 +138,8 @@ impl<'a> Entry<'a> {
             };
             collector.align(&ty, align);
             let spelled = declared.map_or_else(|| shape.to_string(), |it| it.spelled_type());
-            parameters.push(Parameter {
-                name,
-                ty,
-                description: format!("{spelled} {}", texts[index]),
-            });
+            let description = format!("{spelled} {}", texts[index]);
+            parameters.push(Parameter { name, ty, description });
         }
 
         let mut name = name_of(&entry.name, origin);
@@ -154,8 +147,8 @@ impl<'a> Entry<'a> {
         if spelled != entry.name {
             // It may be one of several overloads.
             let types = text::join(parameters.iter().map(|it| &it.ty), " ");
-            name.choices
-                .push(format!("{spelled} {}", if types.is_empty() { "void" } else { &types }));
+            let types = if types.is_empty() { "void" } else { &types };
+            name.choices.push(format!("{spelled} {types}"));
         }
         let list = text::join(parameters.iter().map(|it| &it.description), ", ");
         Self {
@@ -178,7 +171,7 @@ impl<'a> Variable<'a> {
             }
             (_, Some(scalar)) => Type::Scalar(scalar),
             _ if size == 0 => Type::Scalar(Scalar::U8),
-            _ => layout::bytes(size),
+            _ => Type::bytes(size),
         };
         let name = name_of(symbol, origin);
         let spelled = declared.map_or_else(|| shape.to_string(), Type::to_string);
@@ -215,9 +208,8 @@ impl Bounds {
         for directive in directives {
             let (name, sizes) = directive.split_once(' ').unwrap_or((directive, ""));
             let mut sizes = sizes.split('x').map(|size| size.parse().ok());
-            let sizes = [(); 3].map(|()| sizes.next().unwrap_or(Some(1)));
-            let sizes =
-                if let [Some(x), Some(y), Some(z)] = sizes { Some([x, y, z]) } else { None };
+            let [x, y, z] = [(); 3].map(|()| sizes.next().unwrap_or(Some(1)));
+            let sizes = x.zip(y).zip(z).map(|((x, y), z)| [x, y, z]);
             let product = sizes.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
             match name {
                 "maxntid" => bounds.max_threads = product,

@@ -32,10 +32,6 @@ impl File<'_> {
     }
 
     pub fn base(&self) -> &'static str {
-        if self.path.in_out().is_some() {
-            "the build's folder"
-        } else {
-            "the folder of kernels.toml"
-        }
+        self.path.in_out().map_or("the folder of kernels.toml", |_| "the build's folder")
     }
 }

@@ -133,11 +133,6 @@ impl Identifiers {
     }
 }
 
-/// Whether `identifier` is one of these words, which white space separates.
-pub fn is_among(identifier: &str, words: &str) -> bool {
-    words.split_ascii_whitespace().any(|word| word == identifier)
-}
-
 impl Case {
     pub fn apply(self, text: &str) -> String {
         let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -146,9 +141,7 @@ impl Case {
             Self::AsWritten if is_plain => text.to_owned(),
             Self::AsWritten | Self::Snake => words(text).join("_"),
             Self::Upper => words(text).join("_").to_ascii_uppercase(),
-            Self::Pascal => {
-                words(text).iter().map(String::as_str).fold(String::new(), append_capitalised)
-            }
+            Self::Pascal => words(text).into_iter().fold(String::new(), append_capitalised),
         };
         if identifier.starts_with(is_digit) { format!("_{identifier}") } else { identifier }
     }
@@ -158,7 +151,7 @@ fn is_digit(c: char) -> bool {
     c.is_ascii_digit()
 }
 
-fn append_capitalised(mut identifier: String, word: &str) -> String {
+fn append_capitalised(mut identifier: String, word: String) -> String {
     // `q4_0` must not read as `Q40`.
     if identifier.ends_with(is_digit) && word.starts_with(is_digit) {
         identifier.push('_');

@@ -66,15 +66,12 @@ type Rest<'t, 'a> = &'t [Token<'a>];
 pub fn whole_literal<'a>(tokens: &[Token<'a>]) -> Option<Literal<'a>> {
     let unlabelled = match tokens {
         [Word(_), Mark(b':'), Mark(b':'), ..] => tokens,
-        [Word(_), Mark(b':'), Mark(b'='), rest @ ..] | [Word(_), Mark(b':' | b'='), rest @ ..] => {
-            rest
-        }
+        [Word(_), Mark(b':'), Mark(b'='), rest @ ..] => rest,
+        [Word(_), Mark(b':' | b'='), rest @ ..] => rest,
         _ => tokens,
     };
-    match value(unlabelled)? {
-        (literal, [Mark(b',' | b')'), ..]) => Some(literal),
-        _ => None,
-    }
+    let (literal, rest) = value(unlabelled)?;
+    matches!(rest, [Mark(b',' | b')'), ..]).then_some(literal)
 }
 
 fn value<'t, 'a>(tokens: Rest<'t, 'a>) -> Option<(Literal<'a>, Rest<'t, 'a>)> {
@@ -95,12 +92,9 @@ fn value<'t, 'a>(tokens: Rest<'t, 'a>) -> Option<(Literal<'a>, Rest<'t, 'a>)> {
 
 /// A value, and the bracket that closes it.
 fn bracketed<'t, 'a>(inside: Rest<'t, 'a>) -> Option<(Literal<'a>, Rest<'t, 'a>)> {
-    match value(inside)? {
-        (literal, [Mark(b')'), rest @ ..] | [Mark(b','), Mark(b')'), rest @ ..]) => {
-            Some((literal, rest))
-        }
-        _ => None,
-    }
+    let (literal, rest) = value(inside)?;
+    let rest = rest.strip_prefix(&[Mark(b',')]).unwrap_or(rest);
+    Some((literal, rest.strip_prefix(&[Mark(b')')])?))
 }
 
 /// What follows `std::ffi::CString::new(`.

@@ -13,10 +13,10 @@ pub fn of_table(root: &Path, host: &HostCode) -> Result<Vec<RelPath>> {
         let found = matching(root, &pattern.value, &host.exclude)?;
         if found.is_empty() {
             let beyond = if host.exclude.is_empty() { "" } else { " that `exclude` leaves" };
-            return Err(pattern.place.error(
-                format!("`{}` matches no file{beyond}", pattern.value.as_str()),
-                "paths start at the folder of kernels.toml, and only ** reaches into subfolders",
-            ));
+            let problem = format!("`{}` matches no file{beyond}", pattern.value.as_str());
+            let help =
+                "paths start at the folder of kernels.toml, and only ** reaches into subfolders";
+            return Err(pattern.place.error(problem, help));
         }
         files.extend(found);
     }

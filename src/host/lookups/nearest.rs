@@ -32,11 +32,8 @@ impl<'a> Nearest<'a> {
             names
         };
         let mangled = entries.iter().rev().filter_map(|name| Some((source_name(name)?, *name)));
-        Self {
-            by_start: sorted(str::to_lowercase),
-            by_end: sorted(backwards),
-            mangled: mangled.collect(),
-        }
+        let (by_start, by_end) = (sorted(str::to_lowercase), sorted(backwards));
+        Self { by_start, by_end, mangled: mangled.collect() }
     }
 
     /// An entry that C++ made of a kernel called `name`, `space::name` or `name<float>`.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffOp, TextDiff};
+use similar::{Algorithm::Myers, DiffOp, TextDiff};
 
 use super::statements::{self, Statement};
 use crate::ptx::lexer::Token;
@@ -109,6 +109,8 @@ impl<'a> Locals<'a> {
 }
 
 impl Body {
+    pub const EMPTY: &Self = &Self { lines: Vec::new() };
+
     /// Reads a body, and also returns the names of the module that it uses.
     pub fn read<'a>(
         parameters: Vec<&'a str>,
@@ -171,9 +173,8 @@ impl Body {
             [self, new].map(|body| body.lines.iter().map(|line| &*line.shape).collect::<Vec<_>>());
         let deadline = Some(Instant::now() + TIME_TO_ALIGN);
         let (mut partners, mut taken) = (HashMap::new(), HashSet::new());
-        for operation in
-            similar::capture_diff_slices_deadline(Algorithm::Myers, &ours, &theirs, deadline)
-        {
+        let aligned = similar::capture_diff_slices_deadline(Myers, &ours, &theirs, deadline);
+        for operation in aligned {
             let DiffOp::Equal { old_index, new_index, len } = operation else { continue };
             for (old, new) in self.lines[old_index..][..len].iter().zip(&new.lines[new_index..]) {
                 for (&old, &new) in old.numbers.iter().zip(&new.numbers) {

@@ -12,6 +12,7 @@ mod statements;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use body::Body;
@@ -41,7 +42,7 @@ pub struct Edit<'a> {
     pub through: Vec<&'a str>,
     /// Roughly how many lines differ.
     pub distance: usize,
-    bodies: [Option<&'a Body>; 2],
+    bodies: [&'a Body; 2],
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
@@ -69,11 +70,8 @@ impl<'a> Comparison<'a> {
             renames.iter().map(|(old, new)| [names::stable(&old.name), names::stable(&new.name)]);
         let pairs =
             keys.iter().map(|key| [key.as_str().into(), key.as_str().into()]).chain(renamed);
-        let mut edits: Vec<Edit> = pairs
-            .filter_map(|[old_key, new_key]| {
-                Edit::between([(old, &old_key), (new, &new_key)], &changed)
-            })
-            .collect();
+        let edit = |[was, is]: [Cow<str>; 2]| Edit::between([(old, &was), (new, &is)], &changed);
+        let mut edits: Vec<Edit> = pairs.filter_map(edit).collect();
         edits.sort_by_key(|edit| edit.kind);
         Self { changes, renames, edits }
     }
@@ -101,10 +99,8 @@ impl<'a> Comparison<'a> {
         let mut lines = Vec::new();
         let mut list = |label: &str, items: Vec<&str>| {
             if !items.is_empty() {
-                lines.push(format!(
-                    "{label}: {}",
-                    text::join(items.into_iter().map(names::readable), ", ")
-                ));
+                let items = text::join(items.into_iter().map(names::readable), ", ");
+                lines.push(format!("{label}: {items}"));
             }
         };
         let edited = |is_kernel| {
@@ -127,10 +123,8 @@ impl<'a> Comparison<'a> {
         list("entries only in the source", added);
         list("functions and variables that differ", edited(false));
         if lines.is_empty() {
-            lines.push(
-                "no entry's code differs: only the header, comments, numbering or line information"
-                    .to_owned(),
-            );
+            let noise = "only the header, comments, numbering or line information";
+            lines.push(format!("no entry's code differs: {noise}"));
         }
         lines
     }
@@ -159,34 +153,27 @@ impl<'a> Edit<'a> {
         if item.kind == ItemKind::Kernel {
             // A kernel that comes or goes is a change of the interface.
             both?;
-            let used = program.reached_from(key).into_iter().filter(|(used, _)| used != key);
-            through.extend(
-                used.filter(|(used, _)| changed.contains(used)).map(|(_, item)| &*item.name),
-            );
+            let mut used = program.reached_from(key);
+            used.retain(|used, _| used != key && changed.contains(used));
+            through.extend(used.into_values().map(|item| &*item.name));
         }
         if through.is_empty() && both.is_some_and(|(old, new)| old.has_code_of(new)) {
             return None;
         }
-        let bodies = [old, new].map(|side| side.map(|(.., item)| &item.body));
-        let nothing = Body::default();
-        let distance = bodies[0].unwrap_or(&nothing).distance(bodies[1].unwrap_or(&nothing));
+        let bodies = [old, new].map(|side| side.map_or(Body::EMPTY, |(.., item)| &item.body));
+        let distance = bodies[0].distance(bodies[1]);
         let [old, new] = [old, new].map(|side| {
-            side.map(|(program, key, item)| Measures {
-                instructions: item.instructions,
-                shared_bytes: program
-                    .reached_from(key)
-                    .values()
-                    .map(|item| item.shared_bytes)
-                    .fold(0, u64::saturating_add),
-                heading: item.heading.clone(),
-            })
+            let (program, key, item) = side?;
+            let reached = program.reached_from(key).into_values();
+            let shared_bytes = reached.map(|item| item.shared_bytes).fold(0, u64::saturating_add);
+            let (instructions, heading) = (item.instructions, item.heading.clone());
+            Some(Measures { instructions, shared_bytes, heading })
         });
         Some(Self { name: &item.name, kind: item.kind, old, new, through, distance, bodies })
     }
 
     /// The normalised diff of its body. Empty if only its heading, or what it uses, changed.
     pub fn hunks(&self) -> String {
-        let nothing = Body::default();
-        self.bodies[0].unwrap_or(&nothing).hunks(self.bodies[1].unwrap_or(&nothing))
+        self.bodies[0].hunks(self.bodies[1])
     }
 }

@@ -29,16 +29,17 @@ pub struct Program {
     pub(super) items: BTreeMap<String, Item>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ItemKind {
     Kernel,
     Function,
     Variable,
     /// Anything else at the top level, such as an external function.
+    #[default]
     Declaration,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Item {
     pub name: String,
     pub kind: ItemKind,
@@ -83,8 +84,7 @@ impl Program {
             statements::spell(tokens, |line, word| *line += &names::stable(word))
         };
         for Stretch { statements, linkage, function } in &stretches {
-            for statement in statements.iter().filter(|statement| !statement.is_debug_information())
-            {
+            for statement in statements.iter().filter(|it| !it.is_debug_information()) {
                 match Literal::read(statement) {
                     Some(Literal { name, text, .. }) => exact.push(format!("{name} {text}")),
                     None => {
@@ -96,17 +96,12 @@ impl Program {
             if let Some(function) = function {
                 let tokens: Vec<Token> = Lexer::new(&text[function.span.clone()]).collect();
                 // Windows and Linux give a kernel in an anonymous namespace different linkage.
-                let linkage = if names::is_in_anonymous_namespace(&function.name) {
-                    "".into()
-                } else {
-                    as_written(linkage)
-                };
+                let is_anonymous = names::is_in_anonymous_namespace(&function.name);
+                let linkage = if is_anonymous { String::new() } else { as_written(linkage) };
                 exact.push(format!("{linkage} {}", as_written(&tokens)));
                 if !names::is_library_filler(&function.name) {
-                    items.insert(
-                        names::stable(&function.name).into_owned(),
-                        definition(text, function, linkage, &global),
-                    );
+                    let item = definition(text, function, linkage, &global);
+                    items.insert(names::stable(&function.name).into_owned(), item);
                 }
             }
         }
@@ -141,11 +136,7 @@ fn stretches<'a>(text: &'a [u8], functions: &'a [Function]) -> Vec<Stretch<'a>> 
         start = function.map_or(end, |function| function.span.end);
         let linkage =
             statements.pop_if(|last| last.0.iter().all(|token| token.kind == TokenKind::Directive));
-        Stretch {
-            statements,
-            linkage: linkage.map_or_else(Vec::new, |linkage| linkage.0),
-            function,
-        }
+        Stretch { statements, linkage: linkage.map(|it| it.0).unwrap_or_default(), function }
     };
     functions.iter().map(Some).chain([None]).map(stretch).collect()
 }
@@ -160,19 +151,9 @@ fn paths<'a>(literals: impl Iterator<Item = &'a Literal<'a>>) -> BTreeMap<String
         }
     }
     let items = folders.into_iter().map(|(text, folders)| {
-        let item = Item {
-            name: text.clone(),
-            kind: ItemKind::Variable,
-            heading: String::new(),
-            body: Body::literal(
-                folders.iter().map(|folder| format!("in {}", folder.escape_debug())),
-            ),
-            instructions: 0,
-            shared_bytes: 0,
-            uses: BTreeSet::new(),
-            folders,
-        };
-        (text.clone(), item)
+        let body = Body::literal(folders.iter().map(|it| format!("in {}", it.escape_debug())));
+        let (name, kind) = (text.clone(), ItemKind::Variable);
+        (text.clone(), Item { name, kind, body, folders, ..Item::default() })
     });
     items.collect()
 }
@@ -189,15 +170,12 @@ fn declaration(statement: &Statement, global: Globals) -> Option<(String, Item)>
     let mut uses = BTreeSet::new();
     let pieces =
         statement.0.chunks(if statement.has("=") { 2 * VALUES_A_LINE } else { usize::MAX });
-    let lines: Vec<String> = pieces
-        .map(|tokens| {
-            statements::spell(tokens, |line, word| {
-                let known = global(word);
-                *line += known.as_deref().unwrap_or(&names::stable(word));
-                uses.extend(known);
-            })
-        })
-        .collect();
+    let mut word = |line: &mut String, word: &str| {
+        let known = global(word);
+        *line += known.as_deref().unwrap_or(&names::stable(word));
+        uses.extend(known);
+    };
+    let lines: Vec<String> = pieces.map(|tokens| statements::spell(tokens, &mut word)).collect();
     let (kind, name) = match statement.declared().next() {
         Some(name) if statement.space().is_some() => (ItemKind::Variable, name.to_owned()),
         _ if is_prototype => (ItemKind::Declaration, outside_parentheses(&statement.0)),
@@ -205,19 +183,7 @@ fn declaration(statement: &Statement, global: Globals) -> Option<(String, Item)>
     };
     let key = names::stable(&name).into_owned();
     let (body, shared_bytes) = (Body::literal(lines), statement.shared_bytes());
-    Some((
-        key,
-        Item {
-            name,
-            kind,
-            heading: String::new(),
-            body,
-            instructions: 0,
-            shared_bytes,
-            uses,
-            folders: BTreeSet::new(),
-        },
-    ))
+    Some((key, Item { name, kind, body, shared_bytes, uses, ..Item::default() }))
 }
 
 /// A prototype's name.

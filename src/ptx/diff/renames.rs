@@ -70,21 +70,17 @@ pub fn find(old: &Program, new: &Program, changes: &[Change]) -> Vec<(Entry, Ent
             _ => {}
         }
     }
-    let mut pairing = Pairing {
-        removed: removed.iter().collect(),
-        added: added.iter().collect(),
-        pairs: Vec::new(),
-    };
+    let (removed, added) = (removed.iter().collect(), added.iter().collect());
+    let mut pairing = Pairing { removed, added, pairs: Vec::new() };
     let same_call = Candidate::is_called_like;
     pairing.by_key(|each| (&each.item.body, &each.sizes, &each.base), same_call);
     pairing.by_key(|each| (&each.item.body, &each.sizes, each.name_without_namespace()), same_call);
     pairing.by_key(|each| (&each.item.body, &each.sizes), same_call);
     pairing.by_key(|each| (&each.base, &each.sizes), same_call);
     pairing.by_key(|each| &each.base, |_, _| true);
-    pairing.by_key(
-        |each| (each.name_without_namespace(), &each.sizes),
-        |old, new| same_call(old, new) && old.has_code_like(new),
-    );
+    let alike =
+        |old: &Candidate, new: &Candidate| old.is_called_like(new) && old.has_code_like(new);
+    pairing.by_key(|each| (each.name_without_namespace(), &each.sizes), alike);
     pairing.by_likeness();
     pairing.pairs
 }

@@ -87,23 +87,19 @@ impl<'a> Statement<'a> {
         }
         let directives = self.0.iter().filter(|token| token.kind == TokenKind::Directive);
         let element = directives.fold(1_u64, |bytes, token| {
-            let factor = match token.as_str() {
-                ".f16x2" | ".bf16x2" => Some(4),
-                name => match name.strip_prefix(".v") {
-                    Some(lanes) => lanes.parse().ok(),
-                    None => {
-                        let bits = name.trim_start_matches(['.', 'b', 'f', 's', 'u']);
-                        bits.parse::<u64>().ok().map(|bits| bits / 8)
-                    }
-                },
+            let name = token.as_str();
+            let bits = name.trim_start_matches(['.', 'b', 'f', 's', 'u']);
+            let factor = match name.strip_prefix(".v") {
+                Some(lanes) => lanes.parse().ok(),
+                None if matches!(name, ".f16x2" | ".bf16x2") => Some(4),
+                None => bits.parse::<u64>().ok().map(|bits| bits / 8),
             };
             bytes.saturating_mul(factor.unwrap_or(1))
         });
         let variables = self.0.split(|token| token.is(",")).map(|variable| {
             let lengths = variable.windows(2).filter(|pair| pair[0].is("["));
-            lengths
-                .map(|pair| pair[1].as_str().parse().unwrap_or(0))
-                .fold(element, u64::saturating_mul)
+            let lengths = lengths.map(|pair| pair[1].as_str().parse().unwrap_or(0));
+            lengths.fold(element, u64::saturating_mul)
         });
         variables.fold(0, u64::saturating_add)
     }

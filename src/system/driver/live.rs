@@ -130,21 +130,13 @@ impl LiveDriver {
         // the linked cubin, and is destroyed only after that is loaded.
         unsafe {
             api.check((calls.link_create)(0, null_mut(), null_mut(), &mut state))?;
-            let module = (copies.iter_mut().zip(containers))
-                .try_for_each(|(copy, container)| {
-                    let (data, len) = (copy.as_mut_ptr().cast(), container.len());
-                    let (options, values) = (null_mut(), null_mut());
-                    api.check((calls.link_add)(
-                        state,
-                        FAT_BINARY,
-                        data,
-                        len,
-                        null(),
-                        0,
-                        options,
-                        values,
-                    ))
-                })
+            let add = |(copy, container): (&mut Vec<u64>, &Vec<u8>)| {
+                let (data, len) = (copy.as_mut_ptr().cast(), container.len());
+                let (name, options, values) = (null(), null_mut(), null_mut());
+                api.check((calls.link_add)(state, FAT_BINARY, data, len, name, 0, options, values))
+            };
+            let added = copies.iter_mut().zip(containers).try_for_each(add);
+            let module = added
                 .and_then(|()| api.check((calls.link_complete)(state, &mut cubin, &mut size)))
                 .and_then(|()| self.load_at(cubin));
             (calls.link_destroy)(state);

@@ -90,10 +90,8 @@ impl Api {
             (self.error_name)(status, &mut name);
             (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into_owned())
         };
-        Err(DriverError {
-            name: name.unwrap_or(format!("CUDA error {status}")),
-            log: String::new(),
-        })
+        let name = name.unwrap_or(format!("CUDA error {status}"));
+        Err(DriverError { name, log: String::new() })
     }
 
     fn start(&self) -> Result<(Release, BTreeMap<Gpu, c_int>), DriverError> {

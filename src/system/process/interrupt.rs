@@ -4,11 +4,12 @@
 use std::io;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::tree::ProcessTree;
 use crate::diagnostic::{Code, Error, Result};
+use crate::util::parallel::locked;
 
 /// The shell's convention for a command that Ctrl-C ended.
 pub const EXIT_CODE: u8 = 130;
@@ -18,10 +19,6 @@ const GRACE: Duration = Duration::from_millis(600);
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static RUNNING: Mutex<Vec<Arc<ProcessTree>>> = Mutex::new(Vec::new());
 static UNINTERRUPTIBLE: Mutex<()> = Mutex::new(());
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub fn install_handler() {
     #[cfg(unix)]
@@ -51,9 +48,9 @@ fn set_handler() {
     // This fails when the embedding program has a handler of its own, which then decides.
     let _ = ctrlc::set_handler(|| {
         INTERRUPTED.store(true, Ordering::SeqCst);
-        lock(&RUNNING).iter().for_each(|tree| tree.kill());
+        locked(&RUNNING).iter().for_each(|tree| tree.kill());
         std::thread::sleep(GRACE);
-        let _no_commit_in_progress = lock(&UNINTERRUPTIBLE);
+        let _no_commit_in_progress = locked(&UNINTERRUPTIBLE);
         std::process::exit(EXIT_CODE.into());
     });
 }
@@ -69,7 +66,7 @@ pub fn check() -> Result<()> {
 
 /// Runs `work` wholly or not at all, as far as Ctrl-C and SIGTERM go.
 pub fn uninterrupted<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let _in_progress = lock(&UNINTERRUPTIBLE);
+    let _in_progress = locked(&UNINTERRUPTIBLE);
     check()?;
     work()
 }
@@ -79,7 +76,7 @@ pub(super) struct Watched(Arc<ProcessTree>);
 
 pub(super) fn watch(start: impl FnOnce() -> io::Result<ProcessTree>) -> io::Result<Watched> {
     // Starting under the lock leaves no moment in which the handler could miss the child.
-    let mut running = lock(&RUNNING);
+    let mut running = locked(&RUNNING);
     if INTERRUPTED.load(Ordering::SeqCst) {
         return Err(io::ErrorKind::Interrupted.into());
     }
@@ -98,6 +95,6 @@ impl Deref for Watched {
 
 impl Drop for Watched {
     fn drop(&mut self) {
-        lock(&RUNNING).retain(|tree| !Arc::ptr_eq(tree, &self.0));
+        locked(&RUNNING).retain(|tree| !Arc::ptr_eq(tree, &self.0));
     }
 }

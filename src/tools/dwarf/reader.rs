@@ -16,7 +16,7 @@ const MOST_STEPS: usize = 1 << 22;
 const LONGEST_OWNER: usize = 200;
 const DAMAGED: &str = "the debug information is damaged";
 
-pub fn read(tree: &Tree, interface: &Interface) -> Result<Types, String> {
+pub fn read(tree: &Tree, interface: &Interface) -> Result<Types> {
     let mut symbols: HashMap<(DwTag, Cow<str>), &Node> = HashMap::new();
     for node in tree.nodes.iter().filter(|node| !node.attributes.is_declaration) {
         if let Some(name) = node.attributes.linkage_name {
@@ -56,6 +56,8 @@ pub fn read(tree: &Tree, interface: &Interface) -> Result<Types, String> {
     Ok(Types { names, ..reader.types })
 }
 
+type Result<T> = std::result::Result<T, String>;
+
 /// Where a type is used. One that has no name is called after its first use: `Params::flags`.
 #[derive(Clone, Copy)]
 struct Place<'a> {
@@ -83,7 +85,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn add_function(&mut self, name: &str, function: &'a Node<'a>) -> Result<(), String> {
+    fn add_function(&mut self, name: &str, function: &'a Node<'a>) -> Result<()> {
         let (owner, mut parameters) = (names::base(&names::stable(name)), Vec::new());
         for node in self.children(function, gimli::DW_TAG_formal_parameter)? {
             let name = node.attributes.name.and_then(spelling::of_member);
@@ -96,23 +98,20 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn spend(&mut self, steps: usize) -> Result<(), String> {
+    fn spend(&mut self, steps: usize) -> Result<()> {
         let left = self.steps_left.checked_sub(steps);
         self.steps_left = left.ok_or_else(|| format!("the types have over {MOST_STEPS} parts"))?;
         Ok(())
     }
 
-    fn children(&mut self, node: &'a Node<'a>, tag: DwTag) -> Result<Vec<&'a Node<'a>>, String> {
+    fn children(&mut self, node: &'a Node<'a>, tag: DwTag) -> Result<Vec<&'a Node<'a>>> {
         let children = self.tree.children(node);
         self.spend(children.len())?;
         Ok(children.filter(|child| child.tag == tag).collect())
     }
 
     /// The type of `node` below its typedefs and qualifiers, and whether one of them is `const`. `None` is `void`.
-    fn bare_type_of(
-        &mut self,
-        mut node: &'a Node<'a>,
-    ) -> Result<(Option<&'a Node<'a>>, bool), String> {
+    fn bare_type_of(&mut self, mut node: &'a Node<'a>) -> Result<(Option<&'a Node<'a>>, bool)> {
         let mut is_const = false;
         while let Some(id) = node.attributes.ty {
             self.spend(1)?;
@@ -128,7 +127,7 @@ impl<'a> Reader<'a> {
         Ok((None, is_const))
     }
 
-    fn type_of(&mut self, node: &'a Node<'a>, place: Place) -> Result<Type, String> {
+    fn type_of(&mut self, node: &'a Node<'a>, place: Place) -> Result<Type> {
         Ok(self.qualified_type_of(node, place, DEEPEST)?.0)
     }
 
@@ -138,7 +137,7 @@ impl<'a> Reader<'a> {
         user: &'a Node<'a>,
         place: Place,
         room: usize,
-    ) -> Result<(Type, bool), String> {
+    ) -> Result<(Type, bool)> {
         let room = room.checked_sub(1).ok_or_else(too_deep)?;
         let (node, is_const) = self.bare_type_of(user)?;
         let Some(node) = node else { return Ok((Type::Void, is_const)) };
@@ -157,11 +156,9 @@ impl<'a> Reader<'a> {
                 let (element, has_const) = self.qualified_type_of(node, place, room)?;
                 let is_const =
                     has_const || is_const && !matches!(element.without_arrays(), Type::Pointer(_));
-                let lengths =
-                    dimensions.iter().rev().map(|node| node.attributes.count.unwrap_or(0));
-                let array =
-                    lengths.fold(element, |inner, length| Type::Array(Box::new(inner), length));
-                return Ok((array, is_const));
+                let lengths = dimensions.iter().rev().map(|it| it.attributes.count.unwrap_or(0));
+                let array = |inner, length| Type::Array(Box::new(inner), length);
+                return Ok((lengths.fold(element, array), is_const));
             }
             gimli::DW_TAG_base_type => match scalar(&node.attributes) {
                 Some(scalar) => Type::Scalar(scalar),
@@ -175,7 +172,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A second type of one name, from another namespace or other template arguments, is `Name#2`.
-    fn named(&mut self, node: &'a Node<'a>, place: Place) -> Result<Type, String> {
+    fn named(&mut self, node: &'a Node<'a>, place: Place) -> Result<Type> {
         if !self.names.contains_key(&node.id) {
             let own = node.attributes.name.and_then(spelling::of_type);
             let ty = match own.as_deref().map(str::parse) {
@@ -203,7 +200,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `None` for a struct that the code only points to, of which the compiler tells nothing.
-    fn definition(&mut self, name: &str, node: &'a Node<'a>) -> Result<Option<Definition>, String> {
+    fn definition(&mut self, name: &str, node: &'a Node<'a>) -> Result<Option<Definition>> {
         let size = node.attributes.byte_size.unwrap_or(0);
         if node.tag == gimli::DW_TAG_enumeration_type {
             let value = |node: &Node| {
@@ -231,37 +228,30 @@ impl<'a> Reader<'a> {
         start: u64,
         room: usize,
         fields: &mut Vec<Field>,
-    ) -> Result<(), String> {
+    ) -> Result<()> {
         let room = room.checked_sub(1).ok_or_else(too_deep)?;
         for member in self.children(node, gimli::DW_TAG_member)? {
-            let attributes = &member.attributes;
+            let Attributes { name, is_declaration, bit_size, .. } = member.attributes;
             // A static member, or bits that only pad.
-            if attributes.is_declaration
-                || attributes.name.is_none() && attributes.bit_size.is_some()
-            {
+            if is_declaration || name.is_none() && bit_size.is_some() {
                 continue;
             }
-            let (offset, bits) = position(attributes, start).ok_or(DAMAGED)?;
+            let (offset, bits) = position(&member.attributes, start).ok_or(DAMAGED)?;
             // A base, a virtual base, or an anonymous struct.
-            let is_part = attributes
-                .name
-                .is_none_or(|name| name.starts_with("__b_") || name.starts_with("__v_"));
-            match self.bare_type_of(member)?.0 {
-                // In a union, its fields would seem to overlap.
-                Some(part) if is_part && is_struct(part) && is_struct(node) => {
-                    self.add_fields(owner, part, offset, room, fields)?
-                }
-                part => {
-                    self.spend(attributes.name.map_or(0, str::len) / 16)?;
-                    let name = attributes.name.and_then(spelling::of_member);
-                    let kind = if part.is_some_and(is_struct) { "struct" } else { "union" };
-                    let ty = self.type_of(
-                        member,
-                        Place { owner, member: name.as_deref().unwrap_or(kind) },
-                    )?;
-                    fields.push(Field { name, ty, offset, bits });
-                }
+            let is_part =
+                name.is_none_or(|name| name.starts_with("__b_") || name.starts_with("__v_"));
+            let inner = self.bare_type_of(member)?.0.filter(|inner| is_struct(inner));
+            // In a union, its fields would seem to overlap.
+            if let Some(part) = inner.filter(|_| is_part && is_struct(node)) {
+                self.add_fields(owner, part, offset, room, fields)?;
+                continue;
             }
+            self.spend(name.map_or(0, str::len) / 16)?;
+            let name = name.and_then(spelling::of_member);
+            let kind = if inner.is_some() { "struct" } else { "union" };
+            let ty =
+                self.type_of(member, Place { owner, member: name.as_deref().unwrap_or(kind) })?;
+            fields.push(Field { name, ty, offset, bits });
         }
         Ok(())
     }

@@ -16,11 +16,10 @@ impl Sections {
             if token.is("{") {
                 let block =
                     tokens.skip_block().ok_or("the PTX with debug information is cut short")?;
+                let block = Lexer::within(ptx, block);
                 match last {
-                    ".debug_info" => assemble(Lexer::within(ptx, block), &mut sections.info)?,
-                    ".debug_abbrev" => {
-                        assemble(Lexer::within(ptx, block), &mut sections.abbreviations)?
-                    }
+                    ".debug_info" => assemble(block, &mut sections.info)?,
+                    ".debug_abbrev" => assemble(block, &mut sections.abbreviations)?,
                     _ => {}
                 }
             }

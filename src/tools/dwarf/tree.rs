@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::error::Error;
 
-use gimli::{AttributeValue, DebugAbbrev, DebugInfo, DwTag, EndianSlice, LittleEndian, Operation};
+use gimli::AttributeValue::{
+    DebugInfoRef, Encoding, Exprloc, Flag, Sdata, String as Text, UnitRef,
+};
+use gimli::{DebugAbbrev, DebugInfo, DwTag, EndianSlice, LittleEndian, Operation};
 
 use super::sections::Sections;
 
@@ -94,32 +97,27 @@ impl<'a> Attributes<'a> {
         encoding: gimli::Encoding,
     ) -> Result<(), Box<dyn Error>> {
         let signed = || match attribute.raw_value() {
-            AttributeValue::Sdata(value) => Some(value),
+            Sdata(value) => Some(value),
             other => other.udata_value().map(u64::cast_signed),
         };
         match (attribute.name(), attribute.value()) {
-            (gimli::DW_AT_name, AttributeValue::String(name)) => self.name = name.to_string().ok(),
+            (gimli::DW_AT_name, Text(name)) => self.name = name.to_string().ok(),
             (gimli::DW_AT_name, _) => return Err("a name is not written in place".into()),
-            (
-                gimli::DW_AT_MIPS_linkage_name | gimli::DW_AT_linkage_name,
-                AttributeValue::String(name),
-            ) => {
+            (gimli::DW_AT_MIPS_linkage_name | gimli::DW_AT_linkage_name, Text(name)) => {
                 self.linkage_name = name.to_string().ok();
             }
-            (gimli::DW_AT_type, AttributeValue::UnitRef(offset)) => self.ty = Some(Id(offset.0)),
-            (gimli::DW_AT_type, AttributeValue::DebugInfoRef(offset)) => {
-                self.ty = Some(Id(offset.0))
-            }
+            (gimli::DW_AT_type, UnitRef(offset)) => self.ty = Some(Id(offset.0)),
+            (gimli::DW_AT_type, DebugInfoRef(offset)) => self.ty = Some(Id(offset.0)),
             (gimli::DW_AT_type, _) => return Err("a type is not in this file".into()),
-            (gimli::DW_AT_declaration, AttributeValue::Flag(flag)) => self.is_declaration = flag,
+            (gimli::DW_AT_declaration, Flag(flag)) => self.is_declaration = flag,
             (gimli::DW_AT_byte_size, value) => self.byte_size = value.udata_value(),
-            (gimli::DW_AT_encoding, AttributeValue::Encoding(kind)) => self.encoding = Some(kind),
+            (gimli::DW_AT_encoding, Encoding(kind)) => self.encoding = Some(kind),
             (gimli::DW_AT_count, value) => self.count = value.udata_value(),
             (gimli::DW_AT_upper_bound, _) => {
                 self.count = signed().and_then(|last| last.checked_add(1)?.try_into().ok());
             }
             (gimli::DW_AT_const_value, _) => self.value = signed(),
-            (gimli::DW_AT_data_member_location, AttributeValue::Exprloc(place)) => {
+            (gimli::DW_AT_data_member_location, Exprloc(place)) => {
                 match place.operations(encoding).next()? {
                     Some(Operation::PlusConstant { value }) => self.offset = Some(value),
                     _ => return Err("a member has no fixed offset".into()),

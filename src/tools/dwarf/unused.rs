@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::ptx::lexer::Lexer;
 use crate::ptx::{Interface, Module, names};
-use crate::types::{Parameter, Scalar, Type, Types};
+use crate::types::{Parameter, Type, Types};
 
 /// Puts bytes with no name in the place of each. No other parameter is an array, since C++ makes that a pointer.
 pub fn fill_in(types: &mut Types, debug_ptx: &[u8], interface: &Interface) {
@@ -15,15 +15,14 @@ pub fn fill_in(types: &mut Types, debug_ptx: &[u8], interface: &Interface) {
         let Some(described) = described.filter(|list| list.len() < shapes.len()) else { continue };
         let bodies = bodies.get_or_insert_with(|| bodies_by_stable_name(debug_ptx));
         let Some(body) = bodies.remove(&*names::stable(&function.name)) else { continue };
-        let used: HashSet<usize> = body
-            .filter_map(|token| token.as_str().rsplit_once("_param_")?.1.parse().ok())
-            .collect();
+        let numbers = body.filter_map(|token| token.as_str().rsplit_once("_param_"));
+        let used: HashSet<usize> = numbers.filter_map(|(_, number)| number.parse().ok()).collect();
 
         let mut rest = std::mem::take(described).into_iter();
         for (index, shape) in shapes.iter().enumerate() {
             match shape.size().filter(|_| !used.contains(&index)) {
                 Some(size) => {
-                    let ty = Type::Array(Box::new(Type::Scalar(Scalar::U8)), size);
+                    let ty = Type::bytes(size);
                     described.push(Parameter { name: None, ty, points_to_const: false });
                 }
                 None => described.extend(rest.next()),
@@ -35,7 +34,5 @@ pub fn fill_in(types: &mut Types, debug_ptx: &[u8], interface: &Interface) {
 
 fn bodies_by_stable_name(ptx: &[u8]) -> HashMap<String, Lexer<'_>> {
     let functions = Module::scan(ptx).into_iter().flat_map(|module| module.functions);
-    functions
-        .map(|it| (names::stable(&it.name).into_owned(), Lexer::within(ptx, it.body)))
-        .collect()
+    functions.map(|it| (names::stable(&it.name).into(), Lexer::within(ptx, it.body))).collect()
 }

@@ -75,11 +75,9 @@ impl Directive {
 pub fn mentions(source: &str) -> impl Iterator<Item = Mention<'_>> {
     source.lines().filter_map(split_directive).flat_map(|(word, rest)| match Directive::of(word) {
         // Whatever macro takes it, a header's name has no other use in a condition.
-        Some(kind @ Directive::HasInclude) => rest
-            .split(['(', ','])
-            .skip(1)
-            .filter_map(|operand| header_name(operand, kind))
-            .collect(),
+        Some(kind @ Directive::HasInclude) => {
+            rest.split(['(', ',']).skip(1).filter_map(|it| header_name(it, kind)).collect()
+        }
         Some(kind) => Vec::from_iter(header_name(rest, kind)),
         None => Vec::new(),
     })

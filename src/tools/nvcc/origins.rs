@@ -62,36 +62,26 @@ impl<'a> Origins<'a> {
         let path = self.root.join(spelled);
         let real = dunce::canonicalize(&path).ok().filter(|real| real.is_file())?;
         let below = |folders: &[PathBuf], label: &str| {
-            let inside = folders.iter().find_map(|folder| {
-                Some((folder, layout::below(&real, folder).or(layout::below(&path, folder))?))
-            });
-            let (folder, inside) = inside?;
+            let inside = |folder| layout::below(&real, folder).or(layout::below(&path, folder));
+            let (folder, inside) = folders.iter().find_map(|it| Some((it, inside(it)?)))?;
             let inside = RelPath::root().join(&inside.to_string_lossy());
             let inside = self.speller.on_disk(folder, &inside);
             Some(Origin::Provided(RelPath::root().join(label).join(inside.as_str()).to_string()))
         };
         // A toolkit may lie under the root, as pixi's does, so it is asked first.
-        let provided = below(&self.toolkit.facts.include_folders, "cuda")
-            .or_else(|| below(&[self.scratch.to_owned()], "ptxbuild"));
-        let system = || {
-            below(&self.toolkit.host_compiler.compiler.system_folders, "system")
-                .filter(|_| spelled.is_absolute())
-        };
-        provided
-            .or_else(system)
+        below(self.toolkit_folders(), "cuda")
+            .or_else(|| below(&[self.scratch.to_owned()], "ptxbuild"))
+            .or_else(|| below(self.system_folders(), "system").filter(|_| spelled.is_absolute()))
             .or_else(|| self.in_sdk(&path, &real).map(Origin::Sdk))
-            .or_else(|| {
-                self.in_project(&path, &real).map(|path| Origin::Project(self.on_disk(&path)))
-            })
+            .or_else(|| Some(Origin::Project(self.on_disk(&self.in_project(&path, &real)?))))
             .or(Some(Origin::Foreign(real.clone())))
     }
 
     /// An SDK's folder may hold the project too. Then only its include folders are its own.
     fn in_sdk(&self, path: &Path, real: &Path) -> Option<InputPath> {
         self.output.include.iter().find_map(|include| {
-            let (Include::Sdk(folder), Some(variable)) = (include, include.variable()) else {
-                return None;
-            };
+            let Include::Sdk(folder) = include else { return None };
+            let variable = include.variable()?;
             let base = self.roots.sdk(variable)?;
             let is_shared = layout::below(self.root, base).is_some();
             let is_included =
@@ -103,9 +93,8 @@ impl<'a> Origins<'a> {
             let inside = |path| Some(RelPath::root().join(layout::below(path, base)?.to_str()?));
             let leads_there =
                 |rest: &RelPath| layout::is_same(&layout::resolve(&rest.under(base)), real);
-            let rest = self
-                .speller
-                .on_disk(base, &inside(path).filter(leads_there).or_else(|| inside(real))?);
+            let rest = inside(path).filter(leads_there).or_else(|| inside(real))?;
+            let rest = self.speller.on_disk(base, &rest);
             Some(InputPath::root().join(&format!("${{{variable}}}/{rest}")))
         })
     }
@@ -153,9 +142,8 @@ impl<'a> Origins<'a> {
         let named =
             include.iter().map(Include::as_str).chain(flags.iter().filter_map(|flag| flag.path()));
         let mut absolute = named.map(Path::new).filter(|path| path.is_absolute());
-        if !cfg!(windows)
-            || absolute.any(|path| layout::below(real, &layout::resolve(path)).is_some())
-        {
+        let holds_it = |path| layout::below(real, &layout::resolve(path)).is_some();
+        if !cfg!(windows) || absolute.any(holds_it) {
             return None;
         }
         [self.root, &self.working_folder].into_iter().find_map(|root| {
@@ -176,17 +164,18 @@ impl<'a> Origins<'a> {
         &self.toolkit.facts.include_folders
     }
 
+    fn system_folders(&self) -> &[PathBuf] {
+        &self.toolkit.host_compiler.compiler.system_folders
+    }
+
+    pub fn absolute_folders(&self) -> impl Iterator<Item = &Path> {
+        self.output.all_search_folders().map(Path::new).filter(|folder| folder.is_absolute())
+    }
+
     /// Where `#include` looks besides the project's relative folders.
     pub fn other_folders(&self) -> impl Iterator<Item = &Path> {
-        let absolute =
-            self.output.all_search_folders().map(Path::new).filter(|folder| folder.is_absolute());
-        let provided = self
-            .toolkit
-            .facts
-            .include_folders
-            .iter()
-            .chain(&self.toolkit.host_compiler.compiler.system_folders);
-        absolute.chain(provided.map(PathBuf::as_path))
+        let provided = self.toolkit_folders().iter().chain(self.system_folders());
+        self.absolute_folders().chain(provided.map(PathBuf::as_path))
     }
 
     /// How the toolkit or the system spells the header that `#include <name>` finds there.
@@ -197,9 +186,8 @@ impl<'a> Origins<'a> {
         };
         // The Windows SDK's own capitals are arbitrary. What Linux has too is in lower case.
         let is_standard = |path: &RelPath| !path.as_str().contains(char::is_uppercase);
-        in_one_of(&self.toolkit.facts.include_folders).or_else(|| {
-            in_one_of(&self.toolkit.host_compiler.compiler.system_folders).filter(is_standard)
-        })
+        let of_system = || in_one_of(self.system_folders()).filter(is_standard);
+        in_one_of(self.toolkit_folders()).or_else(of_system)
     }
 
     /// Makes the `.file` lines of `-lineinfo` the same on every machine.
@@ -229,11 +217,8 @@ impl<'a> Origins<'a> {
         let escaped = name.bytes().map(|byte| {
             if byte.is_ascii() { char::from(byte).to_string() } else { format!("\\{byte:03o}") }
         });
-        Some(format!(
-            "{}\"{}\"\n",
-            str::from_utf8(&line[..quote]).ok()?,
-            escaped.collect::<String>()
-        ))
+        let directive = str::from_utf8(&line[..quote]).ok()?;
+        Some(format!("{directive}\"{}\"\n", escaped.collect::<String>()))
     }
 }
 
@@ -243,15 +228,12 @@ pub fn unquote(text: &[u8]) -> Option<(PathBuf, &[u8])> {
     let mut bytes = Vec::new();
     loop {
         let (byte, after) = match rest {
-            [b'"', after @ ..] => {
-                return Some((ansi::decode(&bytes).into_owned().into(), after));
-            }
+            [b'"', after @ ..] => return Some((ansi::decode(&bytes).into_owned().into(), after)),
             [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', after @ ..] => {
                 ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), after)
             }
-            [b'\\', byte @ (b'\\' | b'"' | b'\''), after @ ..] | [byte, after @ ..] => {
-                (*byte, after)
-            }
+            [b'\\', byte @ (b'\\' | b'"' | b'\''), after @ ..] => (*byte, after),
+            [byte, after @ ..] => (*byte, after),
             [] => return None,
         };
         bytes.push(byte);

@@ -82,9 +82,8 @@ fn entry(code: &mut Code, spelling: &Spelling, entry: &Entry, [name, kernel, res
     document(code, &entry.description);
     put!(code, "static const {prefix}_entry {name} = {{{}}};", values.join(", "));
     put!(code, "typedef {} {kernel};", spelling.signature(entry));
-    code.open(&format!(
-        "static inline {kernel} {resolve}({prefix}_lookup lookup, void *context) {{"
-    ));
+    let parameters = format!("{prefix}_lookup lookup, void *context");
+    code.open(&format!("static inline {kernel} {resolve}({parameters}) {{"));
     put!(code, "{kernel} kernel = {{lookup(context, {name}.name)}};");
     code.line("return kernel;");
     code.close("}");
@@ -102,9 +101,8 @@ fn packing(code: &mut Code, spelling: &Spelling, entry: &Entry, forms: [&str; 4]
     put!(code, "void *addresses[{}];", parameters.len().max(1));
     code.close(&format!("}} {arguments};"));
 
-    code.open(&format!(
-        "static inline void **{addresses}({kernel} kernel, {arguments} *arguments) {{"
-    ));
+    let function = format!("{addresses}({kernel} kernel, {arguments} *arguments)");
+    code.open(&format!("static inline void **{function} {{"));
     code.line("(void)kernel;");
     for (index, parameter) in parameters.iter().enumerate() {
         put!(code, "arguments->addresses[{index}] = &arguments->{};", names.get(&parameter.name));

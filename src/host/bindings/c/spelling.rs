@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 
 use crate::host::bindings::code::{self, Code, put};
-use crate::host::bindings::declarations::Body;
+use crate::host::bindings::declarations::{Body, Declaration};
 use crate::host::bindings::model::{Bound, Entry, Model};
 use crate::host::bindings::names::Case::{AsWritten, Snake, Upper};
-use crate::host::bindings::names::{Form, Identifiers, Name, Scope, is_among};
-use crate::types::{Scalar, Type};
+use crate::host::bindings::names::{Form, Identifiers, Name, Scope};
+use crate::host::bindings::scalars::names_of;
+use crate::types::Type;
 use crate::util::hash::Hash;
+use crate::util::text::is_among;
 
 /// The keywords of both languages, the types that the header uses, and macros of common headers and compilers.
 const RESERVED_MEMBERS: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t
@@ -51,28 +53,21 @@ impl<'a> Spelling<'a> {
     pub fn new(model: &'a Model<'a>, prefix: String) -> Self {
         let mut scope = Scope::default();
         for module in &model.modules {
+            let Bound { name: owner, binaries, entries, variables, .. } = module;
             scope.add(&module_name(module), MODULE);
-            module
-                .binaries
-                .iter()
-                .for_each(|(name, _)| scope.add(&name.within(&module.name), BINARY));
-            module.entries.iter().for_each(|it| scope.add(&it.name.or_within(&module.name), ENTRY));
-            module
-                .variables
-                .iter()
-                .for_each(|it| scope.add(&it.name.or_within(&module.name), VARIABLE));
+            binaries.iter().for_each(|(name, _)| scope.add(&name.within(owner), BINARY));
+            entries.iter().for_each(|it| scope.add(&it.name.or_within(owner), ENTRY));
+            variables.iter().for_each(|it| scope.add(&it.name.or_within(owner), VARIABLE));
         }
-        for declaration in model.declarations.values() {
-            if !matches!(declaration.body, Body::Opaque) {
-                scope.add(&declaration.name, PLAIN);
+        for Declaration { name, body, .. } in model.declarations.values() {
+            if !matches!(body, Body::Opaque) {
+                scope.add(name, PLAIN);
             }
-            if let Body::Enum(_, values) = &declaration.body {
-                values
-                    .iter()
-                    .for_each(|(it, _)| scope.add(&it.within(&declaration.name), &[(Upper, "")]));
+            if let Body::Enum(_, values) = body {
+                values.iter().for_each(|(it, _)| scope.add(&it.within(name), &[(Upper, "")]));
             }
         }
-        for pointer in model.types().into_iter().filter(|ty| matches!(ty, Type::Pointer(_))) {
+        for pointer in pointers(model) {
             scope.add(&type_name(model, pointer), PLAIN);
         }
         let identifiers = scope.assign(|it| is_among(it, HELPERS));
@@ -100,7 +95,7 @@ impl<'a> Spelling<'a> {
         match ty {
             Type::Array(element, length) => self.declare(element, &format!("{name}[{length}]")),
             Type::Void => format!("void {name}"),
-            Type::Scalar(it) => format!("{} {name}", scalar(*it).replace('$', &self.prefix)),
+            Type::Scalar(it) => format!("{} {name}", names_of(*it).c.replace('$', &self.prefix)),
             Type::Pointer(_) | Type::Named(_) => {
                 let [ty] = self.forms(&type_name(self.model, ty));
                 format!("{ty} {name}")
@@ -135,30 +130,12 @@ fn type_name(model: &Model, ty: &Type) -> Name {
         Type::Pointer(target) => with(target, "*"),
         Type::Array(element, length) => with(element, &format!(" array{length}")),
         Type::Void => Name::new("void"),
-        Type::Scalar(it) => Name::new(scalar(*it).trim_end_matches("_t")),
+        Type::Scalar(it) => Name::new(names_of(*it).c.trim_end_matches("_t")),
     }
 }
 
-/// `$` stands for the prefix.
-fn scalar(scalar: Scalar) -> &'static str {
-    match scalar {
-        Scalar::Bool => "bool",
-        Scalar::Char => "char",
-        Scalar::I8 => "int8_t",
-        Scalar::U8 => "uint8_t",
-        Scalar::I16 => "int16_t",
-        Scalar::U16 => "uint16_t",
-        Scalar::I32 => "int32_t",
-        Scalar::U32 => "uint32_t",
-        Scalar::I64 => "int64_t",
-        Scalar::U64 => "uint64_t",
-        Scalar::I128 => "$_int128",
-        Scalar::U128 => "$_uint128",
-        Scalar::Half => "$_half",
-        Scalar::BFloat16 => "$_bfloat16",
-        Scalar::F32 => "float",
-        Scalar::F64 => "double",
-    }
+pub fn pointers<'m>(model: &'m Model) -> impl Iterator<Item = &'m Type> {
+    model.types().into_iter().filter(|ty| matches!(ty, Type::Pointer(_)))
 }
 
 /// `?` is escaped because of trigraphs. An octal escape ends after three digits, and a hexadecimal one does not.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::spelling::{Spelling, comment, document};
+use super::spelling::{self, Spelling, comment, document};
 use crate::host::bindings::code::{Code, put};
 use crate::host::bindings::declarations::Body;
 use crate::host::bindings::layout::{Kind, Layout};
@@ -11,7 +11,7 @@ use crate::types::Type;
 pub fn write(code: &mut Code, spelling: &Spelling) {
     let model = spelling.model;
     document(code, "Addresses in the device's memory. Each holds a CUdeviceptr.");
-    for pointer in model.types().into_iter().filter(|ty| matches!(ty, Type::Pointer(_))) {
+    for pointer in spelling::pointers(model) {
         let name = spelling.declare(pointer, "");
         put!(code, "typedef struct {name}{{ uint64_t address; }} {};", name.trim_end());
     }
@@ -70,7 +70,7 @@ fn structure(code: &mut Code, spelling: &Spelling, name: &str, layout: &Layout) 
     }
     code.close(&format!("}} {name};"));
     put!(code, "{prefix}_assert(sizeof({name}) == {});", layout.size);
-    for member in layout.members.iter().filter(|member| member.kind != Kind::Padding) {
+    for member in layout.fields() {
         let (field, offset) = (names.get(&member.name), member.offset);
         put!(code, "{prefix}_assert(offsetof({name}, {field}) == {offset});");
     }

@@ -60,9 +60,8 @@ fn class(code: &mut Code, spelling: &Spelling, module: &Bound, names: &Identifie
     }
     if !module.entries.is_empty() {
         summary(code, "Every entry of the loaded module, looked up once.");
-        code.line(
-            "/// <param name=\"getFunction\">Returns the <c>CUfunction</c> of a name.</param>",
-        );
+        let about = "Returns the <c>CUfunction</c> of a name.";
+        put!(code, "/// <param name=\"getFunction\">{about}</param>");
         code.open("public sealed class Kernels(Func<string, nint> getFunction)\n{");
         for entry in &module.entries {
             let (signature, name) = (spelling.signature(entry), names.get(&entry.name));

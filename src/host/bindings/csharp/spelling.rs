@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use crate::host::bindings::code::{self, Code, put};
 use crate::host::bindings::model::{Bound, Entry, Model};
-use crate::host::bindings::names::{Case, Form, Identifiers, Scope, is_among};
-use crate::types::{Scalar, Type};
-use crate::util::text;
+use crate::host::bindings::names::{Case, Form, Identifiers, Scope};
+use crate::host::bindings::scalars::names_of;
+use crate::types::Type;
+use crate::util::text::{self, is_among};
 
 pub const PASCAL: &[Form; 1] = &[(Case::Pascal, "")];
 
@@ -53,7 +54,7 @@ impl<'a> Spelling<'a> {
     pub fn ty(&self, ty: &Type) -> String {
         match ty {
             Type::Void => "void".to_owned(),
-            Type::Scalar(it) => scalar(*it).to_owned(),
+            Type::Scalar(it) => names_of(*it).csharp.to_owned(),
             Type::Pointer(target) if **target == Type::Void => "DevicePointer".to_owned(),
             Type::Pointer(target) => format!("DevicePointer<{}>", self.ty(target)),
             Type::Array(element, length) => format!("Array{length}<{}>", self.ty(element)),
@@ -93,26 +94,6 @@ pub fn is_reserved_in(enclosing: &str, identifier: &str) -> bool {
 pub fn namespace(name: &str) -> String {
     let escape = |part| if is_among(part, KEYWORDS) { format!("@{part}") } else { part.to_owned() };
     code::utf16_escaped(&text::join(name.split('.').map(escape), "."))
-}
-
-pub fn scalar(scalar: Scalar) -> &'static str {
-    match scalar {
-        Scalar::Bool => "bool",
-        Scalar::Char | Scalar::I8 => "sbyte",
-        Scalar::U8 => "byte",
-        Scalar::I16 => "short",
-        Scalar::U16 => "ushort",
-        Scalar::I32 => "int",
-        Scalar::U32 => "uint",
-        Scalar::I64 => "long",
-        Scalar::U64 => "ulong",
-        Scalar::I128 => "Int128",
-        Scalar::U128 => "UInt128",
-        Scalar::Half => "Half",
-        Scalar::BFloat16 => "BFloat16",
-        Scalar::F32 => "float",
-        Scalar::F64 => "double",
-    }
 }
 
 /// C# reads each escape that JSON has.

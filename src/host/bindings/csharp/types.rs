@@ -4,22 +4,20 @@ use std::collections::BTreeSet;
 
 use super::spelling::{self, PASCAL, Spelling, quoted, summary};
 use crate::host::bindings::code::{Code, put};
-use crate::host::bindings::declarations::{Body, innermost_name};
+use crate::host::bindings::declarations::Body;
 use crate::host::bindings::layout::{Kind, Layout};
 use crate::host::bindings::names::Identifiers;
+use crate::host::bindings::scalars::names_of;
 use crate::types::Type;
 
 pub fn write(code: &mut Code, spelling: &Spelling) {
     for (key, declaration) in &spelling.model.declarations {
         let name = spelling.types.get(&declaration.name);
+        summary(code, &(quoted(key) + declaration.remark()));
         match &declaration.body {
-            Body::Opaque => {
-                summary(code, &format!("{}, which is only pointed to.", quoted(key)));
-                put!(code, "public abstract class {name};");
-            }
+            Body::Opaque => put!(code, "public abstract class {name};"),
             Body::Enum(scalar, values) => {
-                summary(code, &quoted(key));
-                code.open(&format!("public enum {name} : {}\n{{", spelling::scalar(*scalar)));
+                code.open(&format!("public enum {name} : {}\n{{", names_of(*scalar).csharp));
                 let names = Identifiers::of(values.iter().map(|(it, _)| it), PASCAL, |_| false);
                 for (value, number) in values {
                     summary(code, &quoted(&value.key));
@@ -27,10 +25,7 @@ pub fn write(code: &mut Code, spelling: &Spelling) {
                 }
                 code.close("}");
             }
-            Body::Struct(layout) => {
-                summary(code, &quoted(key));
-                structure(code, spelling, name, layout);
-            }
+            Body::Struct(layout) => structure(code, spelling, name, layout),
         }
     }
     size_check(code, spelling);
@@ -38,24 +33,21 @@ pub fn write(code: &mut Code, spelling: &Spelling) {
 }
 
 fn structure(code: &mut Code, spelling: &Spelling, name: &str, layout: &Layout) {
-    let members = || layout.members.iter().filter(|member| member.kind != Kind::Padding);
     let is_reserved =
         |it: &str| spelling::is_reserved_in(name, it) || ["LayoutKind", "Unsafe"].contains(&it);
-    let names = Identifiers::of(members().map(|member| &member.name), PASCAL, is_reserved);
-    let is_packed = members().any(|member| member.kind == Kind::Misaligned);
+    let names = Identifiers::of(layout.fields().map(|member| &member.name), PASCAL, is_reserved);
+    let is_packed = layout.fields().any(|member| member.kind == Kind::Misaligned);
     let pack =
         if is_packed { format!(", Pack = {}", layout.align.min(128)) } else { String::new() };
     put!(code, "[StructLayout(LayoutKind.Explicit, Size = {}{pack})]", layout.size);
     code.open(&format!("public struct {name}\n{{"));
-    for member in members() {
+    for member in layout.fields() {
         let (ty, name) = (spelling.ty(&member.ty), names.get(&member.name));
         summary(code, &quoted(&member.description));
         if let Some(untyped) = untyped_storage(spelling, &member.ty) {
             let (untyped, field) = (spelling.ty(&untyped), format!("_at{name}"));
-            put!(
-                code,
-                "[UnscopedRef] public ref {ty} {name} => ref Unsafe.As<{untyped}, {ty}>(ref {field});"
-            );
+            let typed = format!("Unsafe.As<{untyped}, {ty}>(ref {field})");
+            put!(code, "[UnscopedRef] public ref {ty} {name} => ref {typed};");
             put!(code, "[FieldOffset({})] private {untyped} {field};", member.offset);
         } else {
             put!(code, "[FieldOffset({})] public {ty} {name};", member.offset);
@@ -82,7 +74,7 @@ fn untyped_storage(spelling: &Spelling, ty: &Type) -> Option<Type> {
             Some(Type::Array(untyped_storage(spelling, element)?.into(), *length))
         }
         Type::Pointer(target) => {
-            let declaration = &spelling.model.declarations[innermost_name(target)?];
+            let declaration = &spelling.model.declarations[target.innermost_name()?];
             declaration.names_others.then(|| Type::Pointer(Type::Void.into()))
         }
         _ => None,

@@ -5,9 +5,9 @@ mod types;
 
 use super::code::{Code, NOTICE, put};
 use super::model::{Bound, Entry, Model};
-use super::names::{Case, Identifiers, Scope, is_among};
+use super::names::{Case, Identifiers, Scope};
 use crate::config::Bindings;
-use crate::util::text;
+use crate::util::text::{self, is_among};
 use spelling::{SNAKE, Spelling, document, quoted, string};
 
 /// `include!` allows no inner attributes, so all is in one module that has outer ones. The lints that are
@@ -133,9 +133,8 @@ fn bounds(entry: &Entry) -> String {
         entry.needs_dynamic_shared.then(|| "needs_dynamic_shared: true".to_owned()),
     ];
     let list = text::join(fields.iter().flatten(), ", ");
-    if list.is_empty() {
-        "Bounds::NONE".to_owned()
-    } else {
-        format!("Bounds {{ {list}, ..Bounds::NONE }}")
+    match list.is_empty() {
+        true => "Bounds::NONE".to_owned(),
+        false => format!("Bounds {{ {list}, ..Bounds::NONE }}"),
     }
 }

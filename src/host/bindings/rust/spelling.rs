@@ -2,8 +2,10 @@
 
 use crate::host::bindings::code::{self, Code, put};
 use crate::host::bindings::model::Model;
-use crate::host::bindings::names::{Case, Form, Identifiers, is_among};
+use crate::host::bindings::names::{Case, Form, Identifiers};
+use crate::host::bindings::scalars::names_of;
 use crate::types::{Scalar, Type};
+use crate::util::text::is_among;
 
 pub const SNAKE: &[Form; 1] = &[(Case::Snake, "")];
 
@@ -43,39 +45,18 @@ impl<'a> Spelling<'a> {
     pub fn ty(&self, ty: &Type, top: &str) -> String {
         match ty {
             Type::Void => "::core::ffi::c_void".to_owned(),
-            Type::Scalar(it @ (Scalar::Half | Scalar::BFloat16)) => format!("{top}{}", scalar(*it)),
-            Type::Scalar(it) => scalar(*it).to_owned(),
+            Type::Scalar(Scalar::Half) => format!("{top}Half"),
+            Type::Scalar(Scalar::BFloat16) => format!("{top}BFloat16"),
+            Type::Scalar(it) => names_of(*it).rust.to_owned(),
             Type::Pointer(target) => format!("DevicePtr<{}>", self.ty(target, top)),
             Type::Array(element, length) => format!("[{}; {length}]", self.ty(element, top)),
-            Type::Named(key) => {
-                format!("{top}{}", self.types.get(&self.model.declarations[key].name))
-            }
+            Type::Named(key) => top.to_owned() + self.types.get(&self.model.declarations[key].name),
         }
     }
 }
 
 pub fn is_keyword(identifier: &str) -> bool {
     is_among(identifier, KEYWORDS)
-}
-
-pub fn scalar(scalar: Scalar) -> &'static str {
-    match scalar {
-        Scalar::Bool => "bool",
-        Scalar::Char | Scalar::I8 => "i8",
-        Scalar::U8 => "u8",
-        Scalar::I16 => "i16",
-        Scalar::U16 => "u16",
-        Scalar::I32 => "i32",
-        Scalar::U32 => "u32",
-        Scalar::I64 => "i64",
-        Scalar::U64 => "u64",
-        Scalar::I128 => "i128",
-        Scalar::U128 => "u128",
-        Scalar::Half => "Half",
-        Scalar::BFloat16 => "BFloat16",
-        Scalar::F32 => "f32",
-        Scalar::F64 => "f64",
-    }
 }
 
 pub fn string(text: &str) -> String {

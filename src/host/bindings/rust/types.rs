@@ -5,25 +5,19 @@ use crate::host::bindings::code::{Code, put};
 use crate::host::bindings::declarations::Body;
 use crate::host::bindings::layout::{Kind, Layout};
 use crate::host::bindings::names::{Case, Identifiers, Name};
+use crate::host::bindings::scalars::names_of;
 use crate::types::{Scalar, Type};
 
 pub fn write(code: &mut Code, spelling: &Spelling) {
     for (key, declaration) in &spelling.model.declarations {
         let name = spelling.types.get(&declaration.name);
+        document(code, &(quoted(key) + declaration.remark()));
         match &declaration.body {
             Body::Opaque => {
-                document(code, &format!("{}, which is only pointed to.", quoted(key)));
-                code.line("#[derive(Debug, Clone, Copy)]");
-                put!(code, "pub enum {name} {{}}");
+                code.lines(&format!("#[derive(Debug, Clone, Copy)]\npub enum {name} {{}}"))
             }
-            Body::Enum(scalar, values) => {
-                document(code, &quoted(key));
-                enumeration(code, name, *scalar, values);
-            }
-            Body::Struct(layout) => {
-                document(code, &quoted(key));
-                structure(code, spelling, name, layout);
-            }
+            Body::Enum(scalar, values) => enumeration(code, name, *scalar, values),
+            Body::Struct(layout) => structure(code, spelling, name, layout),
         }
     }
 }
@@ -31,7 +25,7 @@ pub fn write(code: &mut Code, spelling: &Spelling) {
 /// Writes no Rust enum, since the device may store any value.
 fn enumeration(code: &mut Code, name: &str, scalar: Scalar, values: &[(Name, i128)]) {
     code.lines("#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]\n#[repr(transparent)]");
-    put!(code, "pub struct {name}(pub {});", spelling::scalar(scalar));
+    put!(code, "pub struct {name}(pub {});", names_of(scalar).rust);
     let names = Identifiers::of(values.iter().map(|(it, _)| it), &[(Case::Upper, "")], |_| false);
     code.gap();
     code.open(&format!("impl {name} {{"));
@@ -79,10 +73,8 @@ fn structure(code: &mut Code, spelling: &Spelling, name: &str, layout: &Layout) 
     if *is_union {
         code.gap();
         code.open(&format!("impl fmt::Debug for {name} {{"));
-        put!(
-            code,
-            "fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {{ f.write_str(\"{name} {{ .. }}\") }}"
-        );
+        let body = format!("f.write_str(\"{name} {{ .. }}\")");
+        put!(code, "fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {{ {body} }}");
         code.close("}");
     }
 
@@ -90,7 +82,7 @@ fn structure(code: &mut Code, spelling: &Spelling, name: &str, layout: &Layout) 
     code.open("const _: () = {");
     put!(code, "assert!(::core::mem::size_of::<{name}>() == {size});");
     put!(code, "assert!(::core::mem::align_of::<{name}>() == {align});");
-    for member in members.iter().filter(|member| member.kind != Kind::Padding) {
+    for member in layout.fields() {
         let field = names.get(&member.name);
         put!(code, "assert!(::core::mem::offset_of!({name}, {field}) == {});", member.offset);
     }

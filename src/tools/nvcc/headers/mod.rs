@@ -46,7 +46,7 @@ pub enum Doubt {
 pub fn read(output: &Output, origins: &Origins, watch: &Watch) -> Result<Result<Reading, Doubt>> {
     let Some(entered) = Entered::read(origins)? else { return Ok(Err(Doubt::NoMarkers)) };
     let mut search = Search::new(output, origins, Some(&entered));
-    let mut foreign = account_for(&entered, output, origins, &mut search);
+    let mut foreign = account_for(&entered, origins, &mut search);
     let Search { files, mut seen, mut misspelt, unknown, tested_outside, .. } = search;
     foreign.extend(tested_outside);
 
@@ -59,9 +59,8 @@ pub fn read(output: &Output, origins: &Origins, watch: &Watch) -> Result<Result<
         misspelt
             .insert(format!("{KERNELS_FILE} names {source}, which is {source_on_disk} on disk"));
     }
-    let headers = files
-        .iter()
-        .filter(|(path, _)| ![source.as_str(), source_on_disk.as_str()].contains(&path.as_str()));
+    let own = [source.as_str(), source_on_disk.as_str()];
+    let headers = files.iter().filter(|(path, _)| !own.contains(&path.as_str()));
     seen.extend(headers.map(|(path, file)| Seen::Header(path.clone(), file.hash)));
     let mut inputs =
         Inputs { source: source_file.hash, seen, has_foreign_headers: !foreign.is_empty() };
@@ -93,18 +92,13 @@ pub fn read(output: &Output, origins: &Origins, watch: &Watch) -> Result<Result<
 }
 
 /// Gives `search` each entered file that is the project's, and returns the foreign ones.
-fn account_for(
-    entered: &Entered,
-    output: &Output,
-    origins: &Origins,
-    search: &mut Search,
-) -> Vec<PathBuf> {
+fn account_for(entered: &Entered, origins: &Origins, search: &mut Search) -> Vec<PathBuf> {
     let is_provided = |file: &&EnteredFile| matches!(file.origin, Origin::Provided(_));
     let (provided, others): (Vec<_>, Vec<_>) = entered.files.iter().partition(is_provided);
     for file in others.iter().filter(|file| file.spelled.is_relative()) {
         search.add_opened(&file.spelled.to_string_lossy());
     }
-    let folders = output.search_folders();
+    let folders = search.folders.clone();
     if !folders.is_empty() {
         search.seen.insert(Seen::Searched(InputPath::root().join(staleness::RUNTIME_HEADER)));
         for file in provided.iter().filter(|file| file.origin.is_toolkits()) {

@@ -20,7 +20,7 @@ pub struct Search<'a> {
     origins: &'a Origins<'a>,
     /// `None` before the compile.
     entered: Option<&'a Entered>,
-    folders: Vec<InputPath>,
+    pub folders: Vec<InputPath>,
     pending: Vec<InputPath>,
     /// Each file with the folder that it was found in. Links may give both endless names.
     scanned: HashSet<(FileId, Option<FileId>)>,
@@ -174,9 +174,8 @@ impl<'a> Search<'a> {
         let mut names = BTreeSet::new();
         for path in self.files.keys().filter(|path| !self.named.contains(path)) {
             for folder in &self.folders {
-                let prefix =
-                    if *folder == InputPath::root() { String::new() } else { format!("{folder}/") };
-                names.extend(path.as_str().strip_prefix(&prefix).map(str::to_owned));
+                let prefix = if *folder == InputPath::root() { "" } else { &format!("{folder}/") };
+                names.extend(path.as_str().strip_prefix(prefix).map(str::to_owned));
             }
         }
         for name in &names {
@@ -200,11 +199,7 @@ impl<'a> Search<'a> {
         }
         let lookup = self.look_up(asker, mention);
         if is_own_test && lookup.found.is_empty() {
-            let absolute = self
-                .output
-                .all_search_folders()
-                .map(Path::new)
-                .filter(|folder| folder.is_absolute());
+            let absolute = self.origins.absolute_folders();
             self.tested_outside.extend(absolute.map(|folder| folder.join(mention.name)));
         }
         let mut counts = matches!(mention.kind, Directive::HasInclude | Directive::Embed);
@@ -233,10 +228,8 @@ impl<'a> Search<'a> {
         self.seen.extend(lookup.climbed.into_iter().map(Seen::Climbed));
         self.seen.extend(lookup.missed_beside.map(Seen::Absent));
         // One name stands for its path in each folder, where the first hit ends the search.
-        let is_simple = mention.kind != Directive::IncludeNext
-            && !mention.name.contains("..")
-            && !mention.name.contains('\\');
-        if !is_simple {
+        let is_roundabout = mention.name.contains("..") || mention.name.contains('\\');
+        if is_roundabout || mention.kind == Directive::IncludeNext {
             self.seen.extend(lookup.missed.into_iter().map(Seen::Absent));
         } else if !lookup.missed.is_empty() {
             self.seen.insert(Seen::Searched(InputPath::root().join(mention.name)));
@@ -282,11 +275,8 @@ impl<'a> Search<'a> {
 
     fn on_disk(&self, path: &InputPath) -> InputPath {
         let plain = RelPath::root().join(path.as_str());
-        if plain.as_str() == path.as_str() && path.in_sdk().is_none() {
-            (&self.origins.on_disk(&plain)).into()
-        } else {
-            path.clone()
-        }
+        let is_plain = plain.as_str() == path.as_str() && path.in_sdk().is_none();
+        if is_plain { (&self.origins.on_disk(&plain)).into() } else { path.clone() }
     }
 
     fn was_read(&self, path: &InputPath) -> bool {

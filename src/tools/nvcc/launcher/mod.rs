@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 pub use sccache::Places;
 
 use crate::config::KERNELS_FILE;
-use crate::diagnostic::{Code, Error, Finding, Result};
+use crate::diagnostic::{Code, Finding, Result};
 use crate::system::process::{Command, Finished};
 use crate::system::{Environment, Variables};
 
@@ -36,26 +36,19 @@ pub struct Launcher {
 impl Launcher {
     pub fn find(environment: &Environment, root: &Path, words: &[String]) -> Result<Option<Self>> {
         let Some((name, arguments)) = words.split_first() else { return Ok(None) };
-        let found = if name.contains(['/', '\\']) {
-            environment.programs(root.join(name))
-        } else {
-            environment.programs(name)
+        let path = if name.contains(['/', '\\']) { root.join(name) } else { name.into() };
+        let Some(program) = environment.programs(path).into_iter().next() else {
+            let problem = format!("the launcher `{name}` was not found");
+            let finding = Finding::statement(Code::InvalidConfig, problem).at(KERNELS_FILE);
+            return Err(finding.help("put it on PATH, or remove `launcher`").into());
         };
-        let program = found.into_iter().next().ok_or_else(|| -> Error {
-            let finding = Finding::statement(
-                Code::InvalidConfig,
-                format!("the launcher `{name}` was not found"),
-            );
-            finding.at(KERNELS_FILE).help("put it on PATH, or remove `launcher`").into()
-        })?;
         let mut variables = environment.select(|name| {
             PASSED_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
                 || name.to_lowercase().ends_with("_proxy")
         });
         // A server that it starts outlives this run, and so must not depend on our scratch folder.
-        variables.extend(
-            ["TMPDIR", "TEMP", "TMP"].map(|name| (name.into(), std::env::temp_dir().into())),
-        );
+        let temporary = std::env::temp_dir();
+        variables.extend(["TMPDIR", "TEMP", "TMP"].map(|name| (name.into(), (&temporary).into())));
         Ok(Some(Self { program, arguments: arguments.to_vec(), variables }))
     }
 

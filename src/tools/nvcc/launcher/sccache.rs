@@ -51,11 +51,8 @@ pub fn run(
 
     let prefixes = [places.scratch, places.root].map(|folder| format!("{}/", folder.display()));
     let relative = |argument: &String| {
-        prefixes
-            .iter()
-            .find_map(|prefix| argument.strip_prefix(prefix))
-            .unwrap_or(argument)
-            .to_owned()
+        let inside = prefixes.iter().find_map(|prefix| argument.strip_prefix(prefix));
+        inside.unwrap_or(argument).to_owned()
     };
     let arguments: Vec<String> = steps.cicc_arguments.iter().map(relative).collect();
     let mut run = wrap(nvcc.instead(&steps.cicc, &arguments).cwd(&folder)).run()?;
@@ -64,14 +61,12 @@ pub fn run(
 
     if let Ok(ptx) = files::read(&folder.join(OUTPUT_FILE), Limit::PTX) {
         let local = edit_lines(&ptx, b".file", |line| {
-            match (line.split_once('"'), line.split_once(&format!("/{WORKING_FOLDER}/"))) {
-                (Some((directive, _)), Some((_, in_project))) => {
-                    format!("{directive}\"{in_project}")
-                }
-                _ => aliases
-                    .iter()
-                    .fold(line.clone(), |line, (real, alias)| line.replacen(alias, real, 1)),
+            if let Some((_, in_project)) = line.split_once(&format!("/{WORKING_FOLDER}/"))
+                && let Some((directive, _)) = line.split_once('"')
+            {
+                return format!("{directive}\"{in_project}");
             }
+            aliases.iter().fold(line, |line, (real, alias)| line.replacen(alias, real, 1))
         });
         fs::write(places.scratch.join(OUTPUT_FILE), local).cannot("write to", places.scratch)?;
     }
@@ -80,14 +75,11 @@ pub fn run(
 
 /// This machine's folders as they open a quoted path, each with a name that every machine shares.
 fn aliases(places: &Places) -> Vec<(String, String)> {
-    let folders =
-        [places.scratch].into_iter().chain(places.header_folders.iter().map(PathBuf::as_path));
-    folders
-        .enumerate()
-        .map(|(index, folder)| {
-            (format!("\"{}/", folder.display()), format!("\"/ptxbuild/{index}/"))
-        })
-        .collect()
+    let headers = places.header_folders.iter().map(PathBuf::as_path);
+    let alias = |(index, folder): (usize, &Path)| {
+        (format!("\"{}/", folder.display()), format!("\"/ptxbuild/{index}/"))
+    };
+    [places.scratch].into_iter().chain(headers).enumerate().map(alias).collect()
 }
 
 fn edit_lines(text: &[u8], starting: &[u8], edit: impl Fn(String) -> String) -> Vec<u8> {
@@ -112,10 +104,9 @@ struct NvccSteps {
 impl NvccSteps {
     fn parse(listing: &str) -> Option<Self> {
         let (mut settings, mut commands) = (Vec::new(), Vec::new());
+        let is_name = |name: &str| name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'_'));
         for line in listing.lines().filter_map(|line| line.strip_prefix("#$ ")) {
-            match line.split_once('=').filter(|(name, _)| {
-                name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
-            }) {
+            match line.split_once('=').filter(|(name, _)| is_name(name)) {
                 Some(setting) => settings.push(setting),
                 None => commands.push(shlex::split(line)?),
             }
