@@ -45,12 +45,14 @@ impl FromStr for Pin {
             Some(&[major, minor]) => Ok(Self::Release(Release { major, minor })),
             Some(&[major, minor, update @ ..FIRST_BUILD_NUMBER]) => {
                 let release = Release { major, minor };
-                let problem =
-                    format!("ptxbuild does not know which nvcc CUDA {release}.{update} holds");
-                let build = "the build that `nvcc --version` prints after the V";
-                let help = format!("write \"{release}\" for any {release}, or {build}");
-                let build = releases::build_of_update(release, update);
-                build.map(Self::Build).ok_or(Invalid::new(problem, help))
+                if let Some(build) = releases::build_of_update(release, update) {
+                    return Ok(Self::Build(build));
+                }
+                let exact = "the build that `nvcc --version` prints after the V";
+                Err(Invalid::new(
+                    format!("ptxbuild does not know which nvcc CUDA {release}.{update} holds"),
+                    format!("write \"{release}\" for any {release}, or {exact}"),
+                ))
             }
             Some(&[_, _, _]) => text.parse().map(Self::Build),
             _ => {

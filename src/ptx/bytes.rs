@@ -40,19 +40,17 @@ impl Unloadable {
 /// Completes "the file ...".
 impl fmt::Display for Unloadable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = self.line();
-        let (fault, effect): (&str, _) = match self {
-            Self::ByteOrderMark => ("begins with a byte order mark", "which the driver refuses"),
-            Self::Utf16 => ("is saved as UTF-16", "which the driver refuses"),
-            Self::NonAscii { .. } => (
-                &format!("has a non-ASCII character on line {line}"),
-                "which the driver refuses even in a comment",
-            ),
-            Self::Nul { .. } => {
-                (&format!("has a NUL byte on line {line}"), "where the driver stops reading")
+        let refused = "which the driver refuses";
+        match self {
+            Self::ByteOrderMark => write!(f, "begins with a byte order mark, {refused}"),
+            Self::Utf16 => write!(f, "is saved as UTF-16, {refused}"),
+            Self::NonAscii { line } => {
+                write!(f, "has a non-ASCII character on line {line}, {refused} even in a comment")
             }
-        };
-        write!(f, "{fault}, {effect}")
+            Self::Nul { line } => {
+                write!(f, "has a NUL byte on line {line}, where the driver stops reading")
+            }
+        }
     }
 }
 

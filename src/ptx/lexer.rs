@@ -51,10 +51,6 @@ fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'%')
 }
 
-fn is_in_word(byte: u8) -> bool {
-    is_name_byte(byte) || byte == b'.'
-}
-
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a [u8]) -> Self {
         Self { text, at: 0 }
@@ -168,7 +164,7 @@ impl<'a> Iterator for Lexer<'a> {
                 }
                 (b'.', _) => break (TokenKind::Directive, self.run_end(is_name_byte)),
                 (byte, _) if is_name_byte(byte) => {
-                    break (TokenKind::Word, self.run_end(is_in_word));
+                    break (TokenKind::Word, self.run_end(|it| is_name_byte(it) || it == b'.'));
                 }
                 _ => break (TokenKind::Punctuation, self.at + 1),
             }

@@ -56,12 +56,9 @@ impl Git {
             self.git(&["rev-parse", "--verify", "--quiet", "--end-of-options", &tree]).run()?;
         let id = String::from_utf8_lossy(run.stdout.trim_ascii()).into_owned();
         if !run.succeeded() || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            let problem = format!("git knows no revision `{revision}`");
             let help = "name one commit, branch or tag; a shallow clone, as CI makes, needs `git fetch` first";
-            return Err(Error::new(
-                Code::Usage,
-                format!("git knows no revision `{revision}`"),
-                help,
-            ));
+            return Err(Error::new(Code::Usage, problem, help));
         }
         Ok(Tree(id))
     }

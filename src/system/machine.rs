@@ -7,8 +7,21 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::scratch::Scratch;
-use super::{Environment, Home, Progress};
+use super::{Environment, Home};
 use crate::diagnostic::Result;
+
+/// How a command says what it is doing. Only `cli` knows where that goes.
+pub trait Progress: Sync {
+    /// News of something slow, such as a wait or an install.
+    fn status(&self, message: &str);
+    /// Shown only with `-v`.
+    fn detail(&self, message: &str);
+    /// Starts a bar of `steps`, or a spinner if that is 0. It replaces any earlier one.
+    fn begin(&self, activity: &str, steps: u64);
+    /// Reports `steps` as done, and names what is running now.
+    fn advance(&self, steps: u64, name: &str);
+    fn end(&self);
+}
 
 pub struct Machine<'a> {
     pub environment: &'a Environment,

@@ -10,7 +10,6 @@ mod home;
 mod machine;
 mod memo;
 pub mod process;
-mod progress;
 pub mod room;
 mod scratch;
 mod size;
@@ -18,8 +17,7 @@ pub mod write;
 
 pub use environment::{Environment, Variables};
 pub use home::Home;
-pub use machine::Machine;
-pub use progress::Progress;
+pub use machine::{Machine, Progress};
 pub use scratch::is_plain_path;
 pub use size::Size;
 

@@ -27,12 +27,10 @@ impl FromStr for Size {
 
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match UNITS[1..].iter().rfind(|(_, shift)| self.0 >> shift > 0) {
-            Some((unit, shift)) => {
-                write!(f, "{:.1} {unit}", self.0 as f64 / (1_u64 << shift) as f64)
-            }
-            None => write!(f, "{} B", self.0),
-        }
+        let Some((unit, shift)) = UNITS[1..].iter().rfind(|(_, shift)| self.0 >> shift > 0) else {
+            return write!(f, "{} B", self.0);
+        };
+        write!(f, "{:.1} {unit}", self.0 as f64 / (1_u64 << shift) as f64)
     }
 }
 

@@ -105,11 +105,10 @@ pub fn expand(base: &Path, pattern: &str) -> Vec<PathBuf> {
             part.contains(['*', '?', '[']).then(glob).flatten().map(|it| it.compile_matcher());
         let below = |folder: PathBuf| match (&matcher, folder.join(part)) {
             (_, literal) if literal.exists() => vec![literal],
-            (Some(matcher), _) => files::list(&folder)
-                .iter()
-                .filter(|entry| matcher.is_match(entry.file_name()))
-                .map(|entry| entry.path())
-                .collect(),
+            (Some(matcher), _) => {
+                let entries = files::list(&folder).into_iter();
+                entries.filter(|it| matcher.is_match(it.file_name())).map(|it| it.path()).collect()
+            }
             (None, _) => Vec::new(),
         };
         paths = paths.into_iter().flat_map(below).collect();

@@ -59,9 +59,8 @@ fn on_linux() -> Vec<PathBuf> {
 
 /// Package environments, which may or may not hold a toolkit.
 pub fn environments(environment: &Environment, project: Option<&Path>) -> Vec<PathBuf> {
-    let of_project = project
-        .into_iter()
-        .flat_map(|root| [".pixi/envs/*", ".venv"].map(|pattern| layout::expand(root, pattern)));
+    let in_project = |root| [".pixi/envs/*", ".venv"].map(|pattern| layout::expand(root, pattern));
+    let of_project = project.into_iter().flat_map(in_project);
     if cfg!(windows) {
         let of_user = [
             ("APPDATA", "Python/Python3*/site-packages"),
@@ -70,9 +69,8 @@ pub fn environments(environment: &Environment, project: Option<&Path>) -> Vec<Pa
         let below = |(name, pattern)| Some(layout::expand(&environment.path(name)?, pattern));
         return of_project.chain(of_user.into_iter().filter_map(below)).flatten().collect();
     }
-    let of_user = environment
-        .user_folder()
-        .map(|user| layout::expand(&user, ".local/lib/python*/site-packages"));
+    let user = environment.user_folder();
+    let of_user = user.map(|user| layout::expand(&user, ".local/lib/python*/site-packages"));
     let of_system = layout::expand(Path::new("/"), "usr/local/lib/python*/*-packages");
     of_project.chain(of_user).flatten().chain(of_system).collect()
 }

@@ -129,7 +129,7 @@ impl<'a> Finder<'a> {
             true => Compilers::default(),
             false => host_compiler::discover(self.machine, choice)?,
         };
-        let try_one = |nvcc, build| {
+        let try_one = |nvcc, build: NvccVersion| {
             let toolkit = self.try_toolkit(nvcc, build, &compilers, choice)?;
             let nvvm = toolkit.facts.build;
             if !pin.accepts(nvvm) {
@@ -141,12 +141,11 @@ impl<'a> Finder<'a> {
                 return Err(Unusable::advising_install(problem, help).into());
             }
             let missing = toolkit.missing_libraries(&toolchain.libraries);
-            let pin = if let Pin::Range(_) = pin { Pin::Release(build.release) } else { *pin };
             if missing.is_empty() {
-                Ok(toolkit)
-            } else {
-                Err(libraries::lacking(&missing, pin).into())
+                return Ok(toolkit);
             }
+            let pin = if let Pin::Range(_) = pin { Pin::Release(build.release) } else { *pin };
+            Err(libraries::lacking(&missing, pin).into())
         };
         let mut failures = Vec::new();
         for (nvcc, build) in matching {

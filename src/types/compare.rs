@@ -5,6 +5,7 @@
 
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
+use std::mem::discriminant;
 
 use super::{Bits, Definition, Field, Parameter, Scalar, Type, Types, without_numbers};
 use crate::ptx::{Change, Interface, names};
@@ -149,11 +150,9 @@ impl<'a> Comparison<'a> {
             (Definition::Enum { values: old, .. }, Definition::Enum { values: new, .. }) => {
                 enumerators(old, new)
             }
-            (Definition::Struct { .. }, Definition::Struct { .. }) => {
-                self.members("field", &fields(old), &fields(new), true)
-            }
-            (Definition::Union { .. }, Definition::Union { .. }) => {
-                self.members("field", &fields(old), &fields(new), false)
+            _ if discriminant(old) == discriminant(new) => {
+                let has_order = matches!(new, Definition::Struct { .. });
+                self.members("field", &fields(old), &fields(new), has_order)
             }
             _ => vec!["it is another kind of type now".to_owned()],
         };

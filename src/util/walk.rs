@@ -14,6 +14,8 @@ pub struct UnreadableFolder {
     pub cause: io::Error,
 }
 
+type Result<T> = std::result::Result<T, UnreadableFolder>;
+
 /// All that lies below `folder`, by name.
 pub fn below(folder: &Path) -> WalkDir {
     WalkDir::new(folder).min_depth(1).sort_by_file_name()
@@ -51,16 +53,12 @@ pub fn files(
     folder: &Path,
     repeats: Repeats,
     enter: impl Fn(&Path) -> bool,
-) -> Result<Vec<PathBuf>, UnreadableFolder> {
+) -> Result<Vec<PathBuf>> {
     Ok(listing(folder, repeats, enter)?.files)
 }
 
 /// Lists what [`files`] lists, with what the walk saw of links.
-pub fn listing(
-    folder: &Path,
-    repeats: Repeats,
-    enter: impl Fn(&Path) -> bool,
-) -> Result<Listing, UnreadableFolder> {
+pub fn listing(folder: &Path, repeats: Repeats, enter: impl Fn(&Path) -> bool) -> Result<Listing> {
     let start = match dunce::canonicalize(folder) {
         Ok(start) if start.is_dir() => start,
         Err(cause) if !files::is_absence(&cause) => {
@@ -119,10 +117,7 @@ pub fn listing(
 }
 
 /// The `.ptx` files among [`files`]. Hidden folders are skipped.
-pub fn ptx_files(
-    folder: &Path,
-    enter: impl Fn(&Path) -> bool,
-) -> Result<Vec<PathBuf>, UnreadableFolder> {
+pub fn ptx_files(folder: &Path, enter: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let mut found = files(folder, Repeats::Skip, |below| !is_hidden(below) && enter(below))?;
     found.retain(|path| is_ptx(path));
     Ok(found)

@@ -129,7 +129,16 @@ fn module<'a>(model: &Model, bound: &'a Bound, types: &'a Types) -> Module<'a> {
     let definitions = types.definitions.iter().map(|(name, definition)| {
         let key = declarations::key_in(&model.declarations, name, &bound.name);
         let (_, align) = declarations::measure(&Type::Named(key), &model.declarations);
-        declared(name, definition, align, types)
+        let fields = || definition.fields().iter().map(|it| field(it, types, &mut 0)).collect();
+        let (kind, fields, values) = match definition {
+            Definition::Struct { .. } => ("struct", Some(fields()), None),
+            Definition::Union { .. } => ("union", Some(fields()), None),
+            Definition::Enum { values, .. } => {
+                let values = values.iter().map(|(name, value)| Enumerator { name, value: *value });
+                ("enum", None, Some(values.collect()))
+            }
+        };
+        Declared { name, kind, size: definition.size(), align, fields, values }
     });
     let hex =
         |file: &File| Some(file.bytes.as_ref()?.iter().map(|it| format!("{it:02x}")).collect());
@@ -149,24 +158,6 @@ fn module<'a>(model: &Model, bound: &'a Bound, types: &'a Types) -> Module<'a> {
         binaries: binaries.collect(),
         ptx: source.ptx.bytes.as_ref().map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
     }
-}
-
-fn declared<'a>(
-    name: &'a str,
-    definition: &'a Definition,
-    align: u64,
-    types: &'a Types,
-) -> Declared<'a> {
-    let fields = || Some(definition.fields().iter().map(|it| field(it, types, &mut 0)).collect());
-    let (kind, fields, values) = match definition {
-        Definition::Struct { .. } => ("struct", fields(), None),
-        Definition::Union { .. } => ("union", fields(), None),
-        Definition::Enum { values, .. } => {
-            let values = values.iter().map(|(name, value)| Enumerator { name, value: *value });
-            ("enum", None, Some(values.collect()))
-        }
-    };
-    Declared { name, kind, size: definition.size(), align, fields, values }
 }
 
 /// A parameter or a variable. With no type, its shape in the PTX gives one.

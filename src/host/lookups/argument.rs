@@ -137,9 +137,8 @@ fn after_type<'t, 'a>(mut tokens: Rest<'t, 'a>) -> Rest<'t, 'a> {
 /// What follows `<T>`, `::<T>` or `[T]`, or all of `tokens` if they start with none of these.
 pub fn after_generics<'t, 'a>(tokens: Rest<'t, 'a>) -> Rest<'t, 'a> {
     let rest = match tokens {
-        [Mark(b':'), Mark(b':'), Mark(b'<'), inside @ ..] | [Mark(b'<'), inside @ ..] => {
-            after_closing(inside, b'<', b'>')
-        }
+        [Mark(b':'), Mark(b':'), Mark(b'<'), inside @ ..] => after_closing(inside, b'<', b'>'),
+        [Mark(b'<'), inside @ ..] => after_closing(inside, b'<', b'>'),
         [Mark(b'['), inside @ ..] => after_closing(inside, b'[', b']'),
         _ => None,
     };

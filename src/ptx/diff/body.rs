@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use similar::{Algorithm::Myers, DiffOp, TextDiff};
+use similar::{Algorithm, DiffOp, TextDiff};
 
 use super::statements::{self, Statement};
 use crate::ptx::lexer::Token;
@@ -37,6 +37,8 @@ struct Locals<'a> {
     register_stems: HashSet<&'a str>,
     parameters: Vec<&'a str>,
     numbers: HashMap<&'a str, usize>,
+    /// The names of the module that the lines so far have used.
+    uses: BTreeSet<String>,
 }
 
 fn stem(name: &str) -> &str {
@@ -67,12 +69,7 @@ impl<'a> Locals<'a> {
         self.named.get(name).copied().or(register)
     }
 
-    fn line(
-        &mut self,
-        statement: &Statement<'a>,
-        globals: Globals,
-        uses: &mut BTreeSet<String>,
-    ) -> Line {
+    fn line(&mut self, statement: &Statement<'a>, globals: Globals) -> Line {
         let (tokens, mut numbers) = (&statement.0, Vec::new());
         let mut opcode = statement.opcode();
         let declares_registers = tokens[0].is(".reg");
@@ -98,7 +95,7 @@ impl<'a> Locals<'a> {
                 *shape += &format!("param_{place}");
             } else if let Some(global) = globals(name) {
                 *shape += &global;
-                uses.insert(global);
+                self.uses.insert(global);
             } else {
                 *shape += name;
             }
@@ -127,16 +124,15 @@ impl Body {
         let needed = code().filter(|statement| {
             statement.label().is_none_or(|label| mentioned.contains(label.as_bytes()))
         });
-        let mut uses = BTreeSet::new();
         // nvcc declares shared memory in any order, so the code numbers it, and its declarations follow that.
         let (shared, rest): (Vec<_>, Vec<_>) =
             needed.partition(|statement| statement.space() == Some(".shared"));
-        let mut line = |statement| locals.line(statement, globals, &mut uses);
+        let mut line = |statement| locals.line(statement, globals);
         let rest: Vec<Line> = rest.into_iter().map(&mut line).collect();
         let mut lines: Vec<Line> = shared.into_iter().map(line).collect();
         lines.sort_by(|a, b| a.numbers.cmp(&b.numbers));
         lines.extend(rest);
-        (Self { lines }, uses)
+        (Self { lines }, locals.uses)
     }
 
     /// Lines with nothing in them to renumber.
@@ -173,8 +169,8 @@ impl Body {
             [self, new].map(|body| body.lines.iter().map(|line| &*line.shape).collect::<Vec<_>>());
         let deadline = Some(Instant::now() + TIME_TO_ALIGN);
         let (mut partners, mut taken) = (HashMap::new(), HashSet::new());
-        let aligned = similar::capture_diff_slices_deadline(Myers, &ours, &theirs, deadline);
-        for operation in aligned {
+        let myers = Algorithm::Myers;
+        for operation in similar::capture_diff_slices_deadline(myers, &ours, &theirs, deadline) {
             let DiffOp::Equal { old_index, new_index, len } = operation else { continue };
             for (old, new) in self.lines[old_index..][..len].iter().zip(&new.lines[new_index..]) {
                 for (&old, &new) in old.numbers.iter().zip(&new.numbers) {

@@ -2,7 +2,6 @@
 //! commit.
 
 use std::io;
-use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -72,7 +71,7 @@ pub fn uninterrupted<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 /// A tree that an interrupt will kill, for as long as this value lives.
-pub(super) struct Watched(Arc<ProcessTree>);
+pub(super) struct Watched(pub Arc<ProcessTree>);
 
 pub(super) fn watch(start: impl FnOnce() -> io::Result<ProcessTree>) -> io::Result<Watched> {
     // Starting under the lock leaves no moment in which the handler could miss the child.
@@ -83,14 +82,6 @@ pub(super) fn watch(start: impl FnOnce() -> io::Result<ProcessTree>) -> io::Resu
     let tree = Arc::new(start()?);
     running.push(Arc::clone(&tree));
     Ok(Watched(tree))
-}
-
-impl Deref for Watched {
-    type Target = Arc<ProcessTree>;
-
-    fn deref(&self) -> &Arc<ProcessTree> {
-        &self.0
-    }
 }
 
 impl Drop for Watched {

@@ -137,15 +137,15 @@ impl Command {
     }
 
     fn supervise(&self) -> io::Result<Finished> {
-        let (tree, pipes) = self.start()?;
+        let (watched, pipes) = self.start()?;
         let (sender, events) = mpsc::sync_channel(16);
         for (stream, pipe) in pipes.into_iter().enumerate() {
             let sender = sender.clone();
             thread::Builder::new().spawn(move || forward(pipe, stream, &sender))?;
         }
-        let child = Arc::clone(&tree);
+        let tree = Arc::clone(&watched.0);
         thread::Builder::new()
-            .spawn(move || sender.send(ChildEvent::Ended(child.wait())).is_ok())?;
+            .spawn(move || sender.send(ChildEvent::Ended(tree.wait())).is_ok())?;
 
         let mut streams = [Vec::new(), Vec::new()];
         let mut exit = None;
@@ -168,7 +168,7 @@ impl Command {
         let exit = exit.unwrap_or(Exit::TimedOut(self.time_limit.unwrap_or_default()));
         // After a success, what is left may be a launcher's server, which is not ours to stop.
         if !exit.is_success() {
-            tree.kill();
+            watched.0.kill();
         }
         let [stdout, stderr] = streams;
         Ok(Finished { exit, stdout, stderr })

@@ -32,10 +32,8 @@ impl Bounds {
             Family::Msvc => ("_MSC_VER", "unsupported Microsoft Visual Studio version"),
         };
         let before = self.header.split_once(complaint).map_or("", |(before, _)| before);
-        let condition = before
-            .lines()
-            .rfind(|line| line.starts_with("#if") && line.contains(symbol))
-            .unwrap_or_default();
+        let tests_it = |line: &&str| line.starts_with("#if") && line.contains(symbol);
+        let condition = before.lines().rfind(tests_it).unwrap_or_default();
         let (mut oldest, mut newest) = (0, u32::MAX);
         for test in condition.split(symbol).skip(1) {
             let mut words = test.split([' ', ')']).filter(|word| !word.is_empty());
@@ -60,10 +58,8 @@ impl Bounds {
         let HostCompiler { name, level, .. } = compiler;
         let (oldest, newest) = (range.start(), range.end());
         if level > newest {
-            return Some(format!(
-                "{name} is too new: this toolkit supports up to {}",
-                named(newest)
-            ));
+            let newest = named(newest);
+            return Some(format!("{name} is too new: this toolkit supports up to {newest}"));
         }
         (level < oldest).then(|| format!("{name} is too old: this toolkit needs {}", named(oldest)))
     }

@@ -92,13 +92,11 @@ fn describe(path: &Path, output: &str) -> Option<HostCompiler> {
             line.strip_prefix("#define ")?.strip_prefix(name)?.strip_prefix(' ')?.parse().ok()
         })
     };
-    let (family, label, macros) = match value("__clang_major__") {
-        Some(_) => {
-            (Family::Clang, "clang", ["__clang_major__", "__clang_minor__", "__clang_patchlevel__"])
-        }
-        None => (Family::Gcc, "gcc", ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"]),
+    let clang = ["__clang_major__", "__clang_minor__", "__clang_patchlevel__"].map(value);
+    let (family, label, [major, minor, patch]) = match clang {
+        [Some(_), ..] => (Family::Clang, "clang", clang),
+        _ => (Family::Gcc, "gcc", ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"].map(value)),
     };
-    let [major, minor, patch] = macros.map(value);
     let search_list = output.lines().skip_while(|line| !line.starts_with("#include <")).skip(1);
     let folders = search_list
         .map_while(|line| line.strip_prefix(' '))
@@ -121,10 +119,8 @@ pub fn prepare(machine: &Machine, compiler: &HostCompiler) -> Attempt<PreparedCo
 
 pub fn none_found(choice: &CompilerChoice) -> Unusable {
     let Some(name) = &choice.compiler else {
-        return Unusable::new(
-            "there is no C++ compiler on PATH, and nvcc needs one",
-            "install g++",
-        );
+        let problem = "there is no C++ compiler on PATH, and nvcc needs one";
+        return Unusable::new(problem, "install g++");
     };
     let problem = format!("the host compiler `{name}` is not on PATH, or is not executable");
     Unusable::new(problem, "install it, or change `host-compiler` in toolchains.toml")

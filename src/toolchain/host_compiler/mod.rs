@@ -97,10 +97,10 @@ impl PreparedCompiler {
         let command = self.command(&self.compiler.path, scratch).cwd(scratch);
         let command = command.args(native::PREPROCESS).arg("host.cpp");
         let run = command.time_limit(machine.probe_time_limit()?).run()?;
-        match run.succeeded() {
-            true => Ok(()),
-            false => Err(BrokenCompiler::of(&self.compiler.path, run).unusable().into()),
+        if run.succeeded() {
+            return Ok(());
         }
+        Err(BrokenCompiler::of(&self.compiler.path, run).unusable().into())
     }
 }
 

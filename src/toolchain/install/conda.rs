@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::source::{LICENCE, MIRROR_VARIABLE, NVIDIA_ARCHIVES, Wanted, failed};
+use super::source::{MIRROR_VARIABLE, NVIDIA_ARCHIVES, UNDER_LICENCE, Wanted, failed};
 use crate::cuda::{Pin, Release};
 use crate::diagnostic::{IoContext, Result};
 use crate::system::process::Command;
@@ -97,14 +97,13 @@ impl Client {
             let create = create.args(["--channel", CHANNEL, "--prefix"]).arg(&prefix);
             (create.args(specs(wanted)), prefix)
         };
-        let (name, licence) = (self.name, format!("under NVIDIA's licence: {LICENCE}"));
-        machine
-            .progress
-            .status(&format!("installing {wanted} from {CHANNEL} with {name}, {licence}"));
-        machine.progress.detail(&command.to_string());
-        machine.progress.begin("Installing", 0);
+        let (name, progress) = (self.name, machine.progress);
+        progress
+            .status(&format!("installing {wanted} from {CHANNEL} with {name}, {UNDER_LICENCE}"));
+        progress.detail(&command.to_string());
+        progress.begin("Installing", 0);
         let run = command.run()?;
-        machine.progress.end();
+        progress.end();
         if run.succeeded() {
             return Ok(prefix);
         }
@@ -118,10 +117,8 @@ impl Client {
             "check the network, and that {CHANNEL} has this version; to take NVIDIA's archives instead, set {MIRROR_VARIABLE} to {NVIDIA_ARCHIVES}"
         );
         // Standard output is only progress.
-        Err(failed(wanted, format!("{name} {}", run.exit))
-            .details(run.complaint())
-            .help(help)
-            .into())
+        let finding = failed(wanted, format!("{name} {}", run.exit));
+        Err(finding.details(run.complaint()).help(help).into())
     }
 }
 

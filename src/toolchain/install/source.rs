@@ -6,7 +6,7 @@ use crate::cuda::{Library, Pin};
 use crate::diagnostic::{Code, Finding};
 use crate::util::text;
 
-pub const LICENCE: &str = "https://docs.nvidia.com/cuda/eula/";
+pub const UNDER_LICENCE: &str = "under NVIDIA's licence: https://docs.nvidia.com/cuda/eula/";
 pub const NVIDIA_ARCHIVES: &str = "https://developer.download.nvidia.com/compute/cuda/redist";
 pub const MIRROR_VARIABLE: &str = "PTXBUILD_MIRROR";
 

@@ -185,14 +185,14 @@ impl Probe<'_> {
 /// Parts from different releases may compile today, but no pin could reproduce the result.
 fn mismatch(claimed: NvccVersion, compiled: &ProbeOutput) -> Option<String> {
     let isa = compiled.module.interface.version;
-    let mismatched = |part| Some(format!("mismatched parts: nvcc is {claimed}, but its {part}"));
+    let mismatched = |part| format!("mismatched parts: nvcc is {claimed}, but its {part}");
     if let Some(nvvm) = compiled.module.build.filter(|nvvm| nvvm.release != claimed.release) {
-        return mismatched(format!("nvvm is {nvvm} and emits ISA {isa}"));
+        return Some(mismatched(format!("nvvm is {nvvm} and emits ISA {isa}")));
     }
     let (_, value) = compiled.ptx.split_once("ptxbuild_headers = ")?;
     let version: u16 = value.split(';').next()?.parse().ok()?;
     let headers = Release::new(version / 1000, version % 1000 / 10);
-    (headers != claimed.release).then(|| mismatched(format!("headers are from CUDA {headers}")))?
+    (headers != claimed.release).then(|| mismatched(format!("headers are from CUDA {headers}")))
 }
 
 /// `--help` lists the `a` and `f` forms, which `--list-gpu-arch` leaves out.

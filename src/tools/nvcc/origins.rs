@@ -102,9 +102,7 @@ impl<'a> Origins<'a> {
     /// The include folders, as the compiler is given them.
     pub fn include_folders(&self) -> Vec<String> {
         let spelled = |include: &Include| match include {
-            Include::Sdk(folder) => {
-                ansi::spelling(&self.roots.locate(folder)).display().to_string()
-            }
+            Include::Sdk(sdk) => ansi::spelling(&self.roots.locate(sdk)).display().to_string(),
             _ => include.as_str().to_owned(),
         };
         self.output.include.iter().map(spelled).collect()

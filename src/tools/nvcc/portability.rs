@@ -76,12 +76,9 @@ fn strings_with_a_files_path(ptx: &[u8], scratch: &Path) -> Vec<String> {
         return strings;
     }
     let source = preprocessed(scratch).to_lowercase();
-    let mut names = BTreeSet::new();
-    for marker in source.lines().map(str::trim).filter(|line| line.starts_with("#line ")) {
-        if let Some((_, name)) = marker.trim_end_matches('"').rsplit_once(['\\', '/']) {
-            names.insert(format!("\\{name}"));
-        }
-    }
+    let markers = source.lines().map(str::trim).filter(|line| line.starts_with("#line "));
+    let paths = markers.filter_map(|marker| marker.trim_end_matches('"').rsplit_once(['\\', '/']));
+    let names: BTreeSet<String> = paths.map(|(_, name)| format!("\\{name}")).collect();
     strings.retain(|string| {
         let string = string.to_lowercase();
         names.iter().any(|name| string.contains(name))

@@ -1,8 +1,8 @@
 //! Requests to the mirror, tried again where that can help.
 
 use std::io::{ErrorKind, Read};
+use std::thread;
 use std::time::Duration;
-use std::{fmt, thread};
 
 use ureq::config::RedirectAuthHeaders;
 use ureq::tls::{RootCerts, TlsConfig, TlsConfigBuilder};
@@ -26,12 +26,11 @@ pub struct Server<'a> {
     agent: Agent,
     /// The variable whose proxy stands between us and the mirror.
     proxy_variable: Option<String>,
-    progress: &'a dyn Progress,
+    pub progress: &'a dyn Progress,
 }
 
-/// The server has no such file. A bucket answers 403 for that.
-#[derive(Debug)]
-pub struct Absent(u16);
+/// The server has no such file, and this is how it says so. A bucket answers 403 for that.
+pub struct Absent(pub String);
 
 pub struct Download(ureq::BodyReader<'static>);
 
@@ -77,7 +76,7 @@ impl<'a> Server<'a> {
             let attempt = match request.call() {
                 Ok(response) => take(&mut Download(response.into_body().into_reader())),
                 Err(ureq::Error::StatusCode(status @ (403 | 404 | 410))) => {
-                    return Ok(Err(Absent(status)));
+                    return Ok(Err(Absent(format!("the server answers {status}"))));
                 }
                 Err(cause) => Err(cause.into()),
             };
@@ -169,12 +168,6 @@ impl From<ureq::Error> for FetchError {
         };
         let invalid = Invalid::new(problem, help);
         if is_transient { Self::Transient(invalid) } else { Self::Source(invalid) }
-    }
-}
-
-impl fmt::Display for Absent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the server answers {}", self.0)
     }
 }
 

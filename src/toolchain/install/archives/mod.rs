@@ -19,14 +19,14 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::advice::other_ways;
-use super::source::{LICENCE, Wanted, failed};
+use super::source::{UNDER_LICENCE, Wanted, failed};
 use crate::diagnostic::{IoContext, Result};
 use crate::system::{Machine, Size};
 use crate::util::files::Limit;
 use crate::util::hash::Hash;
 use crate::util::text::{self, Invalid};
 use error::FetchError;
-use http::{Download, Server};
+use http::{Absent, Download, Server};
 use manifest::{Archive, Manifest};
 
 /// No release has had more than five updates, and some numbers are skipped.
@@ -35,12 +35,12 @@ const LAST_UPDATE: u16 = 9;
 /// Installs somewhere below the empty `folder`, and returns where.
 pub fn fetch(machine: &Machine, wanted: &Wanted, folder: &Path) -> Result<PathBuf> {
     let (server, toolkit) = (Server::new(machine)?, folder.join("toolkit"));
-    let (mirror, licence) = (&server.mirror, format!("under NVIDIA's licence: {LICENCE}"));
-    machine.progress.status(&format!("downloading {wanted} from {mirror}, {licence}"));
+    let mirror = &server.mirror;
+    machine.progress.status(&format!("downloading {wanted} from {mirror}, {UNDER_LICENCE}"));
     machine.progress.begin("Reading the manifest", 0);
     let installed = choose(&server, wanted).and_then(|archives| {
         archives.iter().try_for_each(|archive| {
-            let file = download(machine, &server, archive, folder)?;
+            let file = download(&server, archive, folder)?;
             machine.progress.begin(&format!("Unpacking {}", archive.component), 0);
             unpack::unpack(file, archive, &toolkit)
         })
@@ -49,10 +49,10 @@ pub fn fetch(machine: &Machine, wanted: &Wanted, folder: &Path) -> Result<PathBu
     match installed {
         Ok(()) => Ok(toolkit),
         Err(FetchError::Local(error)) => Err(error),
-        Err(FetchError::Source(it) | FetchError::Transient(it)) => Err(failed(wanted, it.problem)
-            .details(other_ways(machine, wanted))
-            .help(it.help)
-            .into()),
+        Err(FetchError::Source(cause) | FetchError::Transient(cause)) => {
+            let finding = failed(wanted, cause.problem).details(other_ways(machine, wanted));
+            Err(finding.help(cause.help).into())
+        }
     }
 }
 
@@ -63,12 +63,10 @@ fn choose(server: &Server, wanted: &Wanted) -> Result<Vec<Archive>, FetchError> 
     // Asking for each name works on any mirror, where a folder's listing would not.
     for update in (0..=LAST_UPDATE).rev() {
         let name = format!("redistrib_{release}.{update}.json");
-        let manifest = match server.get(&name, read_manifest)? {
-            Ok(manifest) => manifest,
-            Err(absent) => {
-                absence = Some(absent);
-                continue;
-            }
+        let answer = server.get(&name, read_manifest)?;
+        let Ok(manifest) = answer else {
+            absence = answer.err();
+            continue;
         };
         match manifest.nvcc() {
             Some(build) if wanted.pin.accepts(build) => {
@@ -81,7 +79,7 @@ fn choose(server: &Server, wanted: &Wanted) -> Result<Vec<Archive>, FetchError> 
     }
     let mirror = &server.mirror;
     if others.is_empty() {
-        let answer = absence.map(|absent| format!(" ({absent})")).unwrap_or_default();
+        let answer = absence.map(|Absent(answer)| format!(" ({answer})")).unwrap_or_default();
         let problem = format!("{mirror} has no redistrib_{release}.N.json that lists nvcc{answer}");
         let help =
             "check the version and that address; NVIDIA has archives of CUDA 11.4.2 and later";
@@ -102,22 +100,17 @@ fn read_manifest(body: &mut Download) -> Result<Manifest, FetchError> {
 }
 
 /// A nameless file in `folder` that has the size and the hash which the manifest gives.
-fn download(
-    machine: &Machine,
-    server: &Server,
-    archive: &Archive,
-    folder: &Path,
-) -> Result<File, FetchError> {
+fn download(server: &Server, archive: &Archive, folder: &Path) -> Result<File, FetchError> {
     const STEP: u64 = 1 << 20;
     let save = |body: &mut Download| {
         let mut file = tempfile::tempfile_in(folder).cannot("write to", folder)?;
         let (mut hasher, mut received) = (Sha256::new(), 0);
-        machine.progress.begin("Downloading", archive.size.0.div_ceil(STEP));
+        server.progress.begin("Downloading", archive.size.0.div_ceil(STEP));
         let unit = format!("MiB of {}", archive.component);
         body.each_part(archive.size, |part| {
             let before = received / STEP;
             received += part.len() as u64;
-            machine.progress.advance(received / STEP - before, &unit);
+            server.progress.advance(received / STEP - before, &unit);
             hasher.update(part);
             file.write_all(part).cannot("write to", folder)
         })?;
@@ -130,8 +123,8 @@ fn download(
         file.rewind().cannot("read from", folder)?;
         Ok(file)
     };
-    server.get(&archive.path, save)?.map_err(|absent| {
+    server.get(&archive.path, save)?.map_err(|Absent(answer)| {
         let help = "a mirror needs each archive at the path that its manifest gives";
-        FetchError::new(format!("{}/{}: {absent}", server.mirror, archive.path), help)
+        FetchError::new(format!("{}/{}: {answer}", server.mirror, archive.path), help)
     })
 }

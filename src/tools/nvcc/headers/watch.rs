@@ -94,20 +94,15 @@ impl<'a> Watch<'a> {
 
     /// The files among `inputs` for which nothing shows that they were the same at the start.
     pub fn unforeseen(&self, source: &InputPath, inputs: &Inputs) -> Vec<InputPath> {
-        let before = |path| self.files.get(path).copied().flatten();
+        let before = |path: &InputPath| self.files.get(path).copied().flatten();
+        let was_foreseen = |seen: &&Seen| match seen {
+            Seen::Header(path, hash) => before(path).is_some_and(|it| it.1 == Some(*hash)),
+            Seen::Present(path) | Seen::Lookalike(path) => before(path).is_some(),
+            Seen::Absent(_) | Seen::Climbed(_) | Seen::Searched(_) => true,
+        };
         let source = Seen::Header(source.clone(), inputs.source);
-        let mut paths = Vec::new();
-        for seen in inputs.seen.iter().chain([&source]) {
-            let was_foreseen = match seen {
-                Seen::Header(path, hash) => before(path).is_some_and(|it| it.1 == Some(*hash)),
-                Seen::Present(path) | Seen::Lookalike(path) => before(path).is_some(),
-                Seen::Absent(_) | Seen::Climbed(_) | Seen::Searched(_) => true,
-            };
-            if !was_foreseen {
-                paths.push(seen.path().clone());
-            }
-        }
-        paths
+        let all = inputs.seen.iter().chain([&source]);
+        all.filter(|seen| !was_foreseen(seen)).map(|seen| seen.path().clone()).collect()
     }
 }
 
