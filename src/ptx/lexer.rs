@@ -106,12 +106,8 @@ impl<'a> Lexer<'a> {
             self.at = match self.text[self.at] {
                 b'"' => self.string_end()?,
                 b'/' => self.comment_end().unwrap_or(Some(self.at + 1))?,
-                b'{' => {
-                    depth += 1;
-                    self.at + 1
-                }
-                _ => {
-                    depth -= 1;
+                brace => {
+                    depth = if brace == b'{' { depth + 1 } else { depth - 1 };
                     self.at + 1
                 }
             };
@@ -168,10 +164,7 @@ impl<'a> Iterator for Lexer<'a> {
                 }
                 (b'.', _) => break (TokenKind::Directive, self.run_end(is_name_byte)),
                 (byte, _) if is_name_byte(byte) => {
-                    break (
-                        TokenKind::Word,
-                        self.run_end(|byte| is_name_byte(byte) || byte == b'.'),
-                    );
+                    break (TokenKind::Word, self.run_end(|it| is_name_byte(it) || it == b'.'));
                 }
                 _ => break (TokenKind::Punctuation, self.at + 1),
             }

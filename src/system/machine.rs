@@ -7,8 +7,21 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::scratch::Scratch;
-use super::{Environment, Home, Progress};
+use super::{Environment, Home};
 use crate::diagnostic::Result;
+
+/// How a command says what it is doing. Only `cli` knows where that goes.
+pub trait Progress: Sync {
+    /// News of something slow, such as a wait or an install.
+    fn status(&self, message: &str);
+    /// Shown only with `-v`.
+    fn detail(&self, message: &str);
+    /// Starts a bar of `steps`, or a spinner if that is 0. It replaces any earlier one.
+    fn begin(&self, activity: &str, steps: u64);
+    /// Reports `steps` as done, and names what is running now.
+    fn advance(&self, steps: u64, name: &str);
+    fn end(&self);
+}
 
 pub struct Machine<'a> {
     pub environment: &'a Environment,
@@ -29,12 +42,8 @@ impl<'a> Machine<'a> {
         progress: &'a dyn Progress,
         spare: &Path,
     ) -> Self {
-        Self {
-            environment,
-            progress,
-            home: Home::locate(environment, spare),
-            scratch: OnceLock::new(),
-        }
+        let home = Home::locate(environment, spare);
+        Self { environment, progress, home, scratch: OnceLock::new() }
     }
 
     /// How long a toolkit or a host compiler may take to answer a question about itself.
@@ -44,11 +53,8 @@ impl<'a> Machine<'a> {
 
     /// An empty folder whose path is safe to give to nvcc. It is removed when dropped.
     pub fn scratch_folder(&self) -> Result<TempDir> {
-        self.scratch
-            .get_or_init(|| Scratch::create(&self.home, self.environment))
-            .as_ref()
-            .map_err(Clone::clone)?
-            .folder()
+        let scratch = self.scratch.get_or_init(|| Scratch::create(&self.home, self.environment));
+        scratch.as_ref().map_err(Clone::clone)?.folder()
     }
 
     /// After a program failed and printed `output`: an error if the disk is to blame, and not it.

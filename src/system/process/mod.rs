@@ -137,15 +137,15 @@ impl Command {
     }
 
     fn supervise(&self) -> io::Result<Finished> {
-        let (tree, pipes) = self.start()?;
+        let (watched, pipes) = self.start()?;
         let (sender, events) = mpsc::sync_channel(16);
         for (stream, pipe) in pipes.into_iter().enumerate() {
             let sender = sender.clone();
             thread::Builder::new().spawn(move || forward(pipe, stream, &sender))?;
         }
-        let child = Arc::clone(&tree);
+        let tree = Arc::clone(&watched.0);
         thread::Builder::new()
-            .spawn(move || sender.send(ChildEvent::Ended(child.wait())).is_ok())?;
+            .spawn(move || sender.send(ChildEvent::Ended(tree.wait())).is_ok())?;
 
         let mut streams = [Vec::new(), Vec::new()];
         let mut exit = None;
@@ -168,7 +168,7 @@ impl Command {
         let exit = exit.unwrap_or(Exit::TimedOut(self.time_limit.unwrap_or_default()));
         // After a success, what is left may be a launcher's server, which is not ours to stop.
         if !exit.is_success() {
-            tree.kill();
+            watched.0.kill();
         }
         let [stdout, stderr] = streams;
         Ok(Finished { exit, stdout, stderr })
@@ -177,12 +177,8 @@ impl Command {
 
 /// The next event, or `None` at the deadline or when the child and its pipes have all ended.
 fn receive(events: &mpsc::Receiver<ChildEvent>, deadline: Option<Instant>) -> Option<ChildEvent> {
-    match deadline {
-        Some(deadline) => {
-            events.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok()
-        }
-        None => events.recv().ok(),
-    }
+    let Some(deadline) = deadline else { return events.recv().ok() };
+    events.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok()
 }
 
 fn forward(mut pipe: PipeReader, stream: usize, sender: &mpsc::SyncSender<ChildEvent>) {
@@ -235,6 +231,14 @@ impl Finished {
     /// Both streams as text: nvcc.exe prints to standard output what nvcc prints to standard error.
     pub fn text(&self) -> String {
         ansi::decode(&[&self.stdout[..], &self.stderr[..]].concat()).into_owned()
+    }
+
+    /// Its [message](Self::message_lines), without standard output if there is anything else.
+    pub fn complaint(mut self) -> Vec<String> {
+        if !self.stderr.is_empty() {
+            self.stdout.clear();
+        }
+        self.message_lines()
     }
 
     /// What the program said, cut to a length that a person would read.
