@@ -1,6 +1,6 @@
 //! The entry points of the fuzz targets in `fuzz/`. Only `cargo fuzz` compiles this.
 
-use crate::cli::render::human::{self, Colour};
+use crate::cli::render::human;
 use crate::host::lookups::Functions;
 use crate::host::lookups::calls::lookups_until;
 use crate::ptx::{Module, Refusal, Signature, Unloadable, names};
@@ -53,11 +53,8 @@ pub fn dwarf(bytes: &[u8]) {
     }
     let Ok(types) = crate::tools::dwarf::read_types(&ptx, &module.interface) else { return };
     let written = serde_json::to_string(&types).expect("types are text and numbers");
-    assert_eq!(
-        serde_json::from_str(&written).ok(),
-        Some(types),
-        "the lock reads the types that it wrote"
-    );
+    let read = serde_json::from_str(&written).ok();
+    assert_eq!(read, Some(types), "the lock reads the types that it wrote");
 }
 
 /// Reads bytes as host code of every language.
@@ -88,7 +85,7 @@ pub fn binary(bytes: &[u8]) {
         assert!(offsets.is_sorted_by(|a, b| a < b));
         assert!(offsets.iter().all(|&offset| matches!(bytes[offset as usize], b'.' | 0x50 | 0x7F)));
         let report = crate::cli::audit::report(report);
-        assert!(report.json.starts_with("{\n  \"verdicts\": [\n"), "there is a verdict");
-        assert!(!human::render(&report, Colour::Off, Some(80)).contains('\x1b'));
+        assert!(report.json["verdicts"][0].is_object(), "there is a verdict");
+        assert!(!human::render(&report, anstream::ColorChoice::Never, Some(80)).contains('\x1b'));
     }
 }

@@ -1,110 +1,42 @@
 //! `ptxbuild audit`
 
-use std::path::PathBuf;
-
-use serde::Serialize;
-
 use super::context::Context;
-use super::render::{self, Report};
+use super::render::{self, Report, row};
 use crate::commands::audit::{self, AuditOptions, AuditReport, EmbeddedRow, ImageRow, VerdictRow};
-use crate::config::root;
-use crate::cuda::{Driver, Gpu};
-use crate::diagnostic::{Code, Error, Result, usage_error};
-use crate::graph::Project;
+use crate::cuda::Gpu;
+use crate::diagnostic::Result;
 use crate::images::fit::Runs;
 use crate::images::load::Load;
 use crate::util::text;
 
-#[derive(Debug, clap::Args)]
-pub struct AuditArgs {
-    /// PTX, cubins, fat binaries, objects, archives, libraries, executables, wheels or folders
-    #[arg(required = true, value_name = "FILE")]
-    paths: Vec<PathBuf>,
-    /// A GPU that the files must run on: sm_80, 8.0, A100, "RTX 4090". Repeat it, or list several
-    /// with commas [default: `gpus` in the project's policy]
-    #[arg(long, value_name = "GPU")]
-    gpu: Vec<String>,
-    /// The driver that they must run with: 580, 580.65.06, or a CUDA version such as 13.0
-    #[arg(long)]
-    driver: Option<Driver>,
-    /// Fail where the driver would have to compile PTX
-    #[arg(long)]
-    require_native: bool,
-    /// Only warn where some of a file runs, as in a library that picks kernels by GPU
-    #[arg(long)]
-    allow_partial: bool,
-    /// Search every file for code held as data, even one with kernels in a device section
-    #[arg(long)]
-    embedded: bool,
-    /// Also load the files with this machine's driver, and look up each kernel
-    #[arg(long)]
-    load: bool,
-    /// List every image
-    #[arg(long)]
-    list: bool,
-}
-
-pub fn run(args: &AuditArgs, context: &Context) -> Result<Report> {
-    let cwd = context.environment.cwd();
-    let mut gpus = named_gpus(&args.gpu)?;
-    if gpus.is_empty() && !args.load {
-        let project = root::find(cwd).map(Project::load).transpose()?;
-        gpus = project.map(|project| project.policy.gpus).unwrap_or_default();
-        if gpus.is_empty() && args.require_native {
-            let problem = "`--require-native` needs a GPU to require it of";
-            return Err(Error::new(Code::Usage, problem, "name one, such as `--gpu sm_80`"));
-        }
-    }
-    let options = AuditOptions {
-        paths: args.paths.clone(),
-        gpus,
-        driver: args.driver,
-        require_native: args.require_native,
-        allow_partial: args.allow_partial,
-        embedded: args.embedded,
-        load: args.load,
-        list: args.list,
-        verbose: context.verbose,
-    };
-    Ok(report(audit::run(&options, cwd)?))
-}
-
-#[derive(Serialize)]
-struct AuditJson<'a> {
-    verdicts: &'a [&'a VerdictRow],
-    embedded: Vec<&'a EmbeddedRow>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    images: Option<&'a [ImageRow]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    loads: Option<&'a [Load]>,
+pub fn run(options: &AuditOptions, context: &Context) -> Result<Report> {
+    Ok(report(audit::run(options, context.environment.cwd(), context.verbose)?))
 }
 
 pub fn report(mut audited: AuditReport) -> Report {
-    let mut report =
-        Report { findings: std::mem::take(&mut audited.findings), ..Report::default() };
+    let mut report = Report::of(std::mem::take(&mut audited.findings));
     let verdicts: Vec<&VerdictRow> = audited.verdicts.iter().flatten().collect();
-    report.set_json(AuditJson {
-        verdicts: &verdicts,
-        embedded: audited.embedded.iter().flatten().collect(),
-        images: audited.images.as_deref(),
-        loads: audited.loads.as_deref(),
-    });
+    report.field("verdicts", &verdicts);
+    report.field("embedded", Vec::from_iter(audited.embedded.iter().flatten()));
+
     report.summary.extend(audited.embedded.iter().filter_map(|rows| embedded_line(rows)));
     if let Some(images) = &audited.images {
+        report.field("images", images);
         report.heading("Images");
-        report.table(&["file", "unit", "image", "bytes"], images.iter().map(image_cells).collect());
+        report.table(&["file", "unit", "image", "bytes"], images.iter().map(image_cells));
         report.heading("Verdicts");
     }
     if audited.is_survey {
         survey(&mut report, &audited);
     } else {
-        let rows = verdicts.iter().copied().map(verdict_cells).collect();
+        let rows = verdicts.iter().copied().map(verdict_cells);
         report.table(&["file", "GPU", "runs", "oldest driver", "why"], rows);
         report.summary.push(tally(audited.verdicts.len(), &verdicts));
     }
     if let Some(loads) = &audited.loads {
+        report.field("loads", loads);
         report.heading("On this machine");
-        let rows = loads.iter().map(load_cells).collect();
+        let rows = loads.iter().map(load_cells);
         report.table(&["file", "GPU", "predicted", "the driver says"], rows);
     }
     report
@@ -122,7 +54,7 @@ fn embedded_line(rows: &[EmbeddedRow]) -> Option<String> {
 fn image_cells(image: &ImageRow) -> Vec<String> {
     let note = if image.relocatable { ", relocatable" } else { "" };
     let unit = image.unit.clone().unwrap_or_default();
-    vec![image.path.clone(), unit, image.label.clone() + note, image.bytes.to_string()]
+    row![image.path, unit, image.label.clone() + note, image.bytes]
 }
 
 fn verdict_cells(verdict: &VerdictRow) -> Vec<String> {
@@ -131,8 +63,7 @@ fn verdict_cells(verdict: &VerdictRow) -> Vec<String> {
         None if verdict.runs == Runs::No => "-".to_owned(),
         None => "unknown".to_owned(),
     };
-    let VerdictRow { path, gpu, runs, reason, .. } = verdict;
-    vec![path.clone(), gpu.to_string(), runs.to_string(), driver, reason.clone()]
+    row![verdict.path, verdict.gpu, verdict.runs, driver, verdict.reason]
 }
 
 fn load_cells(load: &Load) -> Vec<String> {
@@ -141,8 +72,7 @@ fn load_cells(load: &Load) -> Vec<String> {
         Some(error) => error.clone(),
         None => "not tried".to_owned(),
     };
-    let gpu = format!("{} ({})", load.device, load.gpu);
-    vec![load.path.clone(), gpu, load.predicted.to_string(), answer]
+    row![load.path, format!("{} ({})", load.device, load.gpu), load.predicted, answer]
 }
 
 /// A row for each file, and a column for each generation.
@@ -155,7 +85,7 @@ fn survey(report: &mut Report, audited: &AuditReport) {
         let path = rows.first().map(|row| row.path.clone());
         path.into_iter().chain(rows.iter().map(cell)).collect()
     };
-    report.table(&header, audited.verdicts.iter().map(cells).collect());
+    report.table(&header, audited.verdicts.iter().map(cells));
     let hint = "Name a GPU with `--gpu` to have it checked, with the reason and the oldest driver.";
     report.summary.push(hint.to_owned());
 }
@@ -164,12 +94,4 @@ fn tally(files: usize, verdicts: &[&VerdictRow]) -> String {
     let counts = [Runs::Native, Runs::Jit, Runs::Unknown, Runs::No]
         .map(|runs| (verdicts.iter().filter(|row| row.runs == runs).count(), runs));
     format!("{} audited: {}", text::count(files, "file"), render::tally(counts))
-}
-
-fn named_gpus(values: &[String]) -> Result<Vec<Gpu>> {
-    let mut gpus = Vec::new();
-    for value in values {
-        gpus.extend(audit::gpus::parse_list(value).map_err(usage_error)?);
-    }
-    Ok(gpus)
 }

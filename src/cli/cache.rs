@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::context::Context;
-use super::render::Report;
+use super::render::{Report, row};
 use crate::diagnostic::Result;
 use crate::exec::Cache;
 use crate::system::Size;
@@ -29,11 +29,6 @@ enum CacheAction {
 
 #[derive(Serialize)]
 struct CacheJson {
-    cache: SizeJson,
-}
-
-#[derive(Serialize)]
-struct SizeJson {
     path: String,
     bytes: u64,
     entries: usize,
@@ -51,16 +46,16 @@ pub fn run(args: &CacheArgs, context: &Context) -> Result<Report> {
     let mut report = Report::default();
     let path = cache.folder.display().to_string();
     let rows = [
-        ("home", machine.home.path().display().to_string()),
-        ("cache", path.clone()),
-        ("size", format!("{} in {}", usage.size, text::count(usage.entries, "entry"))),
-        ("limit", cache.limit.to_string()),
+        row!["home", machine.home.path().display()],
+        row!["cache", path],
+        row!["size", format!("{} in {}", usage.size, text::count(usage.entries, "entry"))],
+        row!["limit", cache.limit],
     ];
-    report.table(&[], rows.map(|(label, value)| vec![label.to_owned(), value]).into());
+    report.table(&[], rows);
     report.summary.extend(removed.map(|removed| {
         format!("removed {}, {}", text::count(removed.entries, "entry"), removed.size)
     }));
     let (bytes, entries, limit) = (usage.size.0, usage.entries, cache.limit.0);
-    report.set_json(CacheJson { cache: SizeJson { path, bytes, entries, limit } });
+    report.field("cache", CacheJson { path, bytes, entries, limit });
     Ok(report)
 }

@@ -7,12 +7,12 @@ use serde::Serialize;
 use super::context::Context;
 use super::moves::UsageJson;
 use super::rebuilt;
-use super::render::Report;
+use super::render::{Report, row};
 use crate::commands::check::{self, CheckReport, CheckedModule};
 use crate::cuda::{Arch, Driver, Isa};
 use crate::diagnostic::Result;
 use crate::lock::Usage;
-use crate::util::text::{self, Invalid};
+use crate::util::text::{self};
 
 #[derive(Debug, clap::Args)]
 pub struct CheckArgs {
@@ -23,7 +23,7 @@ pub struct CheckArgs {
     #[arg(long, value_name = "VERSION", value_parser = |text: &str| text.parse::<Isa>()?.as_ceiling())]
     max_ptx_version: Option<Isa>,
     /// The same, by the oldest driver to support
-    #[arg(long, value_name = "DRIVER", conflicts_with = "max_ptx_version", value_parser = ceiling_of_driver)]
+    #[arg(long, value_name = "DRIVER", conflicts_with = "max_ptx_version", value_parser = |text: &str| text.parse::<Driver>()?.ceiling())]
     min_driver: Option<Isa>,
 }
 
@@ -31,21 +31,6 @@ impl CheckArgs {
     pub fn uses_project(&self) -> bool {
         self.paths.is_empty() || self.max_ptx_version.or(self.min_driver).is_none()
     }
-}
-
-pub fn ceiling_of_driver(text: &str) -> Result<Isa, Invalid> {
-    text.parse::<Driver>()?.ceiling()
-}
-
-pub fn run(args: &CheckArgs, context: &Context) -> Result<Report> {
-    let checked =
-        check::run(context.environment, &args.paths, args.max_ptx_version.or(args.min_driver))?;
-    Ok(report(checked, context))
-}
-
-#[derive(Serialize)]
-struct CheckJson<'a> {
-    modules: Vec<ModuleJson<'a>>,
 }
 
 #[derive(Serialize)]
@@ -74,35 +59,28 @@ fn module_json(CheckedModule { path, interface, resources }: &CheckedModule) -> 
     ModuleJson { path, version, target, entries, resources: resources.collect() }
 }
 
-fn report(checked: CheckReport, context: &Context) -> Report {
-    let CheckReport { findings, modules, binaries, bindings, left_for_build } = checked;
+pub fn run(args: &CheckArgs, context: &Context) -> Result<Report> {
+    let CheckReport { findings, modules, binaries, bindings, left_for_build } =
+        check::run(context.environment, &args.paths, args.max_ptx_version.or(args.min_driver))?;
     let modules: Vec<ModuleJson> = modules.iter().map(module_json).collect();
-    let mut report = Report { findings, ..Report::default() };
+    let mut report = Report::of(findings);
     if context.verbose {
-        let rows = modules.iter().map(|ModuleJson { path, version, target, entries, .. }| {
-            vec![
-                path.to_string(),
-                version.to_string(),
-                target.to_string(),
-                entries.len().to_string(),
-            ]
-        });
-        report.table(&["file", "ISA", "target", "entries"], rows.collect());
+        let rows = modules.iter().map(|it| row![it.path, it.version, it.target, it.entries.len()]);
+        report.table(&["file", "ISA", "target", "entries"], rows);
     }
 
     let files = rebuilt::count_files(modules.len(), binaries, bindings);
     let errors = report.findings.iter().filter(|finding| finding.is_error()).count();
     report.summary.extend(rebuilt::left_for_build(left_for_build));
-    report.summary.push(match modules.iter().map(|module| module.version).max() {
+    let isa = modules.iter().map(|module| module.version).max();
+    report.summary.push(match (isa, isa.and_then(Isa::oldest_driver)) {
         _ if errors > 0 => format!("failed: {}", text::count(errors, "error")),
-        None => format!("ok: {files}"),
-        Some(isa) => match isa.oldest_driver() {
-            Some(driver) => {
-                format!("ok: {files}, at most ISA {isa}, which drivers from {driver} on load")
-            }
-            None => format!("ok: {files}, at most ISA {isa}"),
-        },
+        (None, _) => format!("ok: {files}"),
+        (Some(isa), None) => format!("ok: {files}, at most ISA {isa}"),
+        (Some(isa), Some(driver)) => {
+            format!("ok: {files}, at most ISA {isa}, which drivers from {driver} on load")
+        }
     });
-    report.set_json(CheckJson { modules });
-    report
+    report.field("modules", modules);
+    Ok(report)
 }

@@ -1,7 +1,5 @@
 //! `ptxbuild completions`
 
-use serde::Serialize;
-
 use super::render::Report;
 
 #[derive(Debug, clap::Args)]
@@ -11,17 +9,12 @@ pub struct CompletionsArgs {
     shell: clap_complete::Shell,
 }
 
-#[derive(Serialize)]
-struct CompletionsJson<'a> {
-    script: &'a str,
-}
-
 pub fn run(args: &CompletionsArgs, mut command: clap::Command) -> Report {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "ptxbuild", &mut script);
     let script = String::from_utf8_lossy(&script);
     let mut report = Report { is_answer: true, ..Report::default() };
-    report.set_json(CompletionsJson { script: &script });
+    report.field("script", &script);
     report.code("sh", script);
     report
 }

@@ -1,7 +1,5 @@
 //! `ptxbuild explain`
 
-use serde::Serialize;
-
 use super::render::Report;
 use crate::commands::explain::{self, Explanation};
 use crate::diagnostic::{Result, usage_error};
@@ -10,11 +8,6 @@ use crate::diagnostic::{Result, usage_error};
 pub struct ExplainArgs {
     /// A finding's code, such as isa-too-new; without one, every code is explained
     code: Option<String>,
-}
-
-#[derive(Serialize)]
-struct ExplainJson {
-    codes: Vec<Explanation>,
 }
 
 pub fn run(args: &ExplainArgs) -> Result<Report> {
@@ -28,6 +21,6 @@ pub fn run(args: &ExplainArgs) -> Result<Report> {
         report.line(*cause);
         report.line(format!("Fix: {fix}"));
     }
-    report.set_json(ExplainJson { codes: explanations });
+    report.field("codes", explanations);
     Ok(report)
 }

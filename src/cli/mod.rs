@@ -26,6 +26,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::commands::audit::AuditOptions;
+use crate::commands::init::InitOptions;
 use crate::config::root;
 use crate::diagnostic::Result;
 use crate::system::{Environment, Progress};
@@ -35,7 +37,7 @@ use render::{Report, Terminal, Verbosity};
 
 /// Rebuild committed PTX reproducibly, and prove without CUDA that it is portable and matches its source.
 #[derive(Debug, Parser)]
-#[command(name = "ptxbuild", version, max_term_width = 100)]
+#[command(name = "ptxbuild", version, max_term_width = 100, next_help_heading = "Global options")]
 #[command(
     after_help = "Exit codes: 0 all is well; 1 an error was found; 2 the command could not do its job."
 )]
@@ -43,23 +45,16 @@ pub struct Cli {
     #[command(subcommand)]
     command: CommandArgs,
     /// Run as if started in DIR
-    #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "Global options")]
+    #[arg(short = 'C', global = true, value_name = "DIR")]
     folder: Option<PathBuf>,
     /// How to print the result
-    #[arg(
-        long,
-        global = true,
-        value_enum,
-        default_value_t,
-        ignore_case = true,
-        help_heading = "Global options"
-    )]
+    #[arg(long, global = true, value_enum, default_value_t, ignore_case = true)]
     format: OutputFormat,
     /// Print findings only
-    #[arg(short, long, global = true, conflicts_with = "verbose", help_heading = "Global options")]
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
     quiet: bool,
     /// Print more, such as each compiler command
-    #[arg(short, long, global = true, action = clap::ArgAction::Count, help_heading = "Global options")]
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
     verbose: u8,
 }
 
@@ -67,7 +62,7 @@ pub struct Cli {
 #[command(mut_subcommands(examples::add))]
 enum CommandArgs {
     /// Write kernels.toml and toolchains.toml for this folder, by reproducing its PTX
-    Init(init::InitArgs),
+    Init(InitOptions),
     /// Compile what is stale, refuse silent changes, and write the rest
     Rebuild(rebuild::RebuildArgs),
     /// Compile into a build folder, for a project that commits no PTX
@@ -83,7 +78,7 @@ enum CommandArgs {
     /// Show every toolkit and host compiler, which is selected, and how to fix what is wrong
     Doctor(doctor::DoctorArgs),
     /// Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA
-    Audit(audit::AuditArgs),
+    Audit(AuditOptions),
     /// List or install toolkits
     #[command(subcommand)]
     Toolchain(toolchain::ToolchainAction),

@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use super::render::Report;
+use super::render::{Report, row};
 use crate::commit::resources::{self, Move};
 use crate::cuda::Arch;
 use crate::lock::Usage;
 
 #[derive(Serialize)]
-pub struct MoveJson {
+struct MoveJson {
     path: String,
     entry: String,
     gpu: Arch,
@@ -28,14 +28,14 @@ pub struct UsageJson {
     shared_bytes: u64,
 }
 
-/// Adds a table, if anything moved, and returns the same rows for JSON.
-pub fn describe(report: &mut Report, heading: &str, mut moves: Vec<Move>) -> Vec<MoveJson> {
+/// Adds a table, if anything moved, and the same rows to the JSON.
+pub fn describe(report: &mut Report, heading: &str, mut moves: Vec<Move>) {
     resources::sort_by_weight(&mut moves);
     if !moves.is_empty() {
         report.heading(heading);
-        let rows = moves.iter().map(|it| vec![it.name(), it.gpu.to_string(), it.describe()]);
-        report.long_table(&["kernel", "GPU", "change"], rows.collect());
+        let rows = moves.iter().map(|it| row![it.name(), it.gpu, it.describe()]);
+        report.long_table(&["kernel", "GPU", "change"], rows);
     }
     let json = |Move { path, entry, gpu, old, new }| MoveJson { path, entry, gpu, old, new };
-    moves.into_iter().map(json).collect()
+    report.field("resources", Vec::from_iter(moves.into_iter().map(json)));
 }

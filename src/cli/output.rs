@@ -1,15 +1,13 @@
 //! Prints a command's result, and chooses its exit code.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anstream::{AutoStream, ColorChoice};
+use anstream::AutoStream;
 
-use super::render::human::{self, Colour};
-use super::render::{Report, Verbosity, github, json, markdown, step_summary};
+use super::render::{Report, Verbosity, github, human, json, markdown, step_summary};
 use crate::diagnostic::{Code, Error};
 use crate::system::Environment;
 use crate::system::process::interrupt;
@@ -57,13 +55,13 @@ impl Printer {
     pub fn failure(&self, error: &Error, json_array: Option<&str>) -> ExitCode {
         let interrupted = error.finding().code == Code::Interrupted;
         let code = if interrupted { interrupt::EXIT_CODE } else { COULD_NOT_RUN };
-        let mut report = Report { findings: vec![error.finding().clone()], ..Report::default() };
         if self.format == OutputFormat::Human {
-            complain(&report);
+            complain(error);
             return code.into();
         }
+        let mut report = Report::of(vec![error.finding().clone()]);
         if let Some(name) = json_array {
-            report.set_json(BTreeMap::from([(name, [(); 0])]));
+            report.field(name, [(); 0]);
         }
         self.print(report, code)
     }
@@ -87,7 +85,7 @@ impl Printer {
             OutputFormat::Human => {
                 let width =
                     terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
-                human::render(&report, colour(AutoStream::choice(&io::stdout())), width)
+                human::render(&report, AutoStream::choice(&io::stdout()), width)
             }
             OutputFormat::Json => json::render(&report),
             OutputFormat::Github => github::render(&report, &self.annotation_prefix),
@@ -97,8 +95,7 @@ impl Printer {
         match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
             // A reader that stops early, as `head` does, changes nothing about the result.
             Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-                let error = Error::io("write to", Path::new("standard output"), &cause);
-                complain(&Report { findings: vec![error.finding().clone()], ..Report::default() });
+                complain(&Error::io("write to", Path::new("standard output"), &cause));
                 COULD_NOT_RUN.into()
             }
             _ => code.into(),
@@ -106,12 +103,9 @@ impl Printer {
     }
 }
 
-fn colour(choice: ColorChoice) -> Colour {
-    if choice == ColorChoice::Never { Colour::Off } else { Colour::On }
-}
-
-fn complain(report: &Report) {
-    let text = human::render(report, colour(AutoStream::choice(&io::stderr())), None);
+fn complain(error: &Error) {
+    let report = Report::of(vec![error.finding().clone()]);
+    let text = human::render(&report, AutoStream::choice(&io::stderr()), None);
     // Nobody is left to tell if standard error is closed.
     let _ = anstream::stderr().write_all(text.as_bytes());
 }
@@ -123,7 +117,7 @@ pub fn usage_error(error: &clap::Error, args: &[OsString]) -> ExitCode {
     if error.use_stderr() && wants_json {
         let text = error.to_string();
         let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        let error = Error::new(Code::Usage, message, "see `ptxbuild help`");
+        let error = Error::usage(message, "see `ptxbuild help`");
         return Printer::new(OutputFormat::Json, Verbosity::Normal).failure(&error, None);
     }
     let _ = error.print();

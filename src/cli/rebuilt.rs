@@ -2,30 +2,14 @@
 
 use serde::Serialize;
 
-use super::moves::{self, MoveJson};
-use super::render::{self, Report};
+use super::moves;
+use super::render::{self, Report, row};
 use crate::commands::shared::rebuilt::RebuildReport;
 use crate::commands::shared::summary::Summary;
 use crate::config::RelPath;
 use crate::diagnostic::Finding;
 use crate::exec::Provenance;
 use crate::util::text;
-
-#[derive(Serialize)]
-struct RebuildJson<'a> {
-    resources: Vec<MoveJson>,
-    #[serde(flatten)]
-    outcome: OutcomeJson<'a>,
-}
-
-#[derive(Serialize)]
-pub struct OutcomeJson<'a> {
-    kernels: Vec<FileJson<'a>>,
-    removed: &'a [RelPath],
-    binaries: Vec<FileJson<'a>>,
-    bindings: Vec<BindingsJson<'a>>,
-    accepted: Vec<AcceptedJson<'a>>,
-}
 
 #[derive(Serialize)]
 struct FileJson<'a> {
@@ -53,18 +37,16 @@ pub fn report(rebuilt: &RebuildReport, verbose: bool) -> Report {
     let mut report = Report::default();
     let files = rebuilt.kernels.iter().chain(&rebuilt.binaries).chain(&rebuilt.bindings);
     let rows = files.filter(|file| !file.description.is_empty());
-    let rows =
-        rows.map(|file| vec![file.path.to_string(), file.description.clone(), why(file, verbose)]);
-    let removed = rebuilt.removed.iter().map(|path| vec![path.to_string(), "removed".to_owned()]);
-    report.long_table(&[], removed.chain(rows).collect());
-    let resources = moves::describe(&mut report, "Registers and memory", rebuilt.moves.clone());
-    let outcome = conclude(&mut report, rebuilt);
-    report.set_json(RebuildJson { resources, outcome });
+    let rows = rows.map(|file| row![file.path, file.description, why(file, verbose)]);
+    let removed = rebuilt.removed.iter().map(|path| row![path, "removed"]);
+    report.long_table(&[], removed.chain(rows));
+    moves::describe(&mut report, "Registers and memory", rebuilt.moves.clone());
+    conclude(&mut report, rebuilt);
     report
 }
 
-/// Adds what was accepted, the findings and the closing line.
-pub fn conclude<'a>(report: &mut Report, rebuilt: &'a RebuildReport) -> OutcomeJson<'a> {
+/// Adds what was accepted, the findings, the closing line and the files' JSON.
+pub fn conclude<'a>(report: &mut Report, rebuilt: &'a RebuildReport) {
     if !rebuilt.accepted.is_empty() {
         report.heading(if rebuilt.committed { "Accepted" } else { "Accepted, but not written" });
         let rows = rebuilt.accepted.iter().map(|change| {
@@ -75,9 +57,9 @@ pub fn conclude<'a>(report: &mut Report, rebuilt: &'a RebuildReport) -> OutcomeJ
             } else {
                 change.details.join("; ")
             };
-            vec![change.code().to_owned(), change.path().unwrap_or_default().to_owned(), what]
+            row![change.code(), change.path().unwrap_or_default(), what]
         });
-        report.long_table(&["change", "file", "what"], rows.collect());
+        report.long_table(&["change", "file", "what"], rows);
     }
 
     report.findings.extend(rebuilt.findings.iter().cloned());
@@ -98,13 +80,11 @@ pub fn conclude<'a>(report: &mut Report, rebuilt: &'a RebuildReport) -> OutcomeJ
         |file: &'a Summary| BindingsJson { path: &file.path, written: written(file) };
     let accepted_json =
         |it: &'a Finding| AcceptedJson { code: it.code(), path: it.path(), message: it.message() };
-    OutcomeJson {
-        kernels: rebuilt.kernels.iter().map(file_json).collect(),
-        removed: if rebuilt.committed { &rebuilt.removed } else { &[] },
-        binaries: rebuilt.binaries.iter().map(file_json).collect(),
-        bindings: rebuilt.bindings.iter().map(bindings_json).collect(),
-        accepted: rebuilt.accepted.iter().map(accepted_json).collect(),
-    }
+    report.field("kernels", Vec::from_iter(rebuilt.kernels.iter().map(file_json)));
+    report.field("removed", if rebuilt.committed { &rebuilt.removed[..] } else { &[] });
+    report.field("binaries", Vec::from_iter(rebuilt.binaries.iter().map(file_json)));
+    report.field("bindings", Vec::from_iter(rebuilt.bindings.iter().map(bindings_json)));
+    report.field("accepted", Vec::from_iter(rebuilt.accepted.iter().map(accepted_json)));
 }
 
 /// Counts files by kind, as in `2 PTX files, 1 binary`.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::context::Context;
-use super::render::Report;
+use super::render::{Report, row};
 use crate::commands::install;
 use crate::cuda::{Isa, Library, NvccVersion, Pin};
 use crate::diagnostic::Result;
@@ -31,21 +31,12 @@ pub fn run(action: &ToolchainAction, context: &Context) -> Result<Report> {
     let machine = context.machine();
     let mut report = Report::default();
     match action {
-        ToolchainAction::List => {
-            let inventory = Inventory::take(&machine, None)?;
-            let toolkits = describe_toolkits(&mut report, &inventory);
-            report.set_json(toolkits);
-        }
+        ToolchainAction::List => describe_toolkits(&mut report, &Inventory::take(&machine, None)?),
         ToolchainAction::Install { version, offline } => {
             describe_installed(&mut report, &install::run(&machine, *version, *offline)?)
         }
     }
     Ok(report)
-}
-
-#[derive(Serialize)]
-struct InstallJson<'a> {
-    installed: Vec<InstalledJson<'a>>,
 }
 
 #[derive(Serialize)]
@@ -68,7 +59,7 @@ fn describe_installed(report: &mut Report, toolkits: &[Installed]) {
         report.summary.push(line);
         installed.push(InstalledJson { version: *build, path, libraries, new: *is_new });
     }
-    report.set_json(InstallJson { installed });
+    report.field("installed", installed);
 }
 
 fn verdict(inventory: &Inventory, inspection: &Inspection) -> String {
@@ -99,12 +90,6 @@ fn verdict(inventory: &Inventory, inspection: &Inspection) -> String {
 }
 
 #[derive(Serialize)]
-pub struct ToolkitsJson<'a> {
-    toolkits: Vec<ToolkitJson<'a>>,
-    skipped: &'a [String],
-}
-
-#[derive(Serialize)]
 struct ToolkitJson<'a> {
     nvcc: String,
     version: Option<NvccVersion>,
@@ -118,7 +103,7 @@ struct ToolkitJson<'a> {
     help: Option<&'a str>,
 }
 
-pub fn describe_toolkits<'a>(report: &mut Report, inventory: &'a Inventory) -> ToolkitsJson<'a> {
+pub fn describe_toolkits(report: &mut Report, inventory: &Inventory) {
     let (mut rows, mut toolkits) = (Vec::new(), Vec::new());
     for inspection in &inventory.inspections {
         let (version, ptx_version, unusable) = match &inspection.result {
@@ -146,7 +131,7 @@ pub fn describe_toolkits<'a>(report: &mut Report, inventory: &'a Inventory) -> T
         let mut notes = vec![verdict(inventory, inspection)];
         notes.extend_from_slice(toolkit.details);
         notes.extend(toolkit.help.map(|help| format!("fix: {help}")));
-        rows.extend(notes.into_iter().map(|note| vec![String::new(), String::new(), note]));
+        rows.extend(notes.into_iter().map(|note| row!["", "", note]));
         toolkits.push(toolkit);
     }
     if rows.is_empty() {
@@ -154,5 +139,6 @@ pub fn describe_toolkits<'a>(report: &mut Report, inventory: &'a Inventory) -> T
     }
     report.table(&[], rows);
     inventory.finder.skipped.iter().for_each(|skipped| report.line(format!("  {skipped}")));
-    ToolkitsJson { toolkits, skipped: &inventory.finder.skipped }
+    report.field("toolkits", toolkits);
+    report.field("skipped", &inventory.finder.skipped);
 }

@@ -3,13 +3,12 @@
 use serde::Serialize;
 
 use super::context::Context;
-use super::moves::{self, MoveJson};
 use super::rebuild::Writing;
-use super::rebuilt::{self, OutcomeJson};
-use super::render::Report;
+use super::render::{Report, row};
+use super::{moves, rebuilt};
 use crate::commands::upgrade::{self, Ceiling, ChangedKernel, UpgradeOptions, UpgradeReport};
 use crate::commit::resources::Move;
-use crate::config::{RelPath, root};
+use crate::config::root;
 use crate::cuda::{Arch, Driver, Gpu, Isa, Pin};
 use crate::diagnostic::{Code, Result};
 use crate::exec::Provenance;
@@ -51,30 +50,10 @@ fn known_driver(text: &str) -> Result<Driver, Invalid> {
 }
 
 #[derive(Serialize)]
-struct UpgradeJson<'a> {
-    resources: Vec<MoveJson>,
-    toolchain: &'a str,
-    old: SideJson,
-    new: SideJson,
-    lost_architectures: &'a [Arch],
-    changed: Vec<ChangedJson<'a>>,
-    #[serde(flatten)]
-    outcome: OutcomeJson<'a>,
-}
-
-#[derive(Serialize)]
 struct SideJson {
     cuda: Pin,
     version: Option<Isa>,
     oldest_driver: Option<u16>,
-}
-
-#[derive(Serialize)]
-struct ChangedJson<'a> {
-    path: &'a RelPath,
-    entry: &'a str,
-    old_instructions: usize,
-    new_instructions: usize,
 }
 
 pub fn run(args: &UpgradeArgs, context: &Context) -> Result<Report> {
@@ -91,13 +70,12 @@ pub fn run(args: &UpgradeArgs, context: &Context) -> Result<Report> {
 
     let mut report = Report::default();
     report.heading(format!("CUDA {from} -> {to}, for toolchain `{toolchain}`"));
-    let rows = headlines(&upgraded).into_iter().map(|(what, effect)| vec![what.to_owned(), effect]);
-    report.table(&["what", "effect"], rows.collect());
+    report.table(&["what", "effect"], headlines(&upgraded));
     let heading = "Registers and memory, by one ptxas for both sides";
-    let resources = moves::describe(&mut report, heading, cost.moves.clone());
+    moves::describe(&mut report, heading, cost.moves.clone());
     if !cost.changed.is_empty() {
         report.heading("Code, the most changed first");
-        let rows = cost.changed.iter().map(row).collect();
+        let rows = cost.changed.iter().map(cells);
         report.long_table(&["kernel", "instructions", "added or removed"], rows);
     }
 
@@ -105,21 +83,12 @@ pub fn run(args: &UpgradeArgs, context: &Context) -> Result<Report> {
         let oldest_driver = version.and_then(Isa::oldest_driver).map(|driver| driver.branch);
         SideJson { cuda, version, oldest_driver }
     });
-    let changed = cost.changed.iter().map(|ChangedKernel { path, entry, instructions, .. }| {
-        let [old_instructions, new_instructions] = *instructions;
-        ChangedJson { path, entry, old_instructions, new_instructions }
-    });
-    let outcome = rebuilt::conclude(&mut report, rebuilt);
-    let (lost_architectures, changed) = (lost_archs, changed.collect());
-    report.set_json(UpgradeJson {
-        resources,
-        toolchain,
-        old,
-        new,
-        lost_architectures,
-        changed,
-        outcome,
-    });
+    report.field("toolchain", toolchain);
+    report.field("old", old);
+    report.field("new", new);
+    report.field("lost_architectures", lost_archs);
+    report.field("changed", &cost.changed);
+    rebuilt::conclude(&mut report, rebuilt);
     if rebuilt.committed && from != to {
         let advice = "see that its comments, and any `reason`, still hold";
         report.summary.push(format!("toolchains.toml asks for CUDA {to} now; {advice}"));
@@ -127,7 +96,7 @@ pub fn run(args: &UpgradeArgs, context: &Context) -> Result<Report> {
     Ok(report)
 }
 
-fn headlines(upgraded: &UpgradeReport) -> Vec<(&'static str, String)> {
+fn headlines(upgraded: &UpgradeReport) -> Vec<Vec<String>> {
     let UpgradeReport { lost_archs, cost, rebuilt, .. } = upgraded;
     let mut lines = Vec::new();
     if let [Some(old), Some(new)] = cost.isas {
@@ -139,27 +108,27 @@ fn headlines(upgraded: &UpgradeReport) -> Vec<(&'static str, String)> {
             (_, Some(is)) => format!("{is} or later, as before"),
             (_, None) => "the oldest that loads it is unknown".to_owned(),
         };
-        lines.push(("drivers", drivers));
+        lines.push(row!["drivers", drivers]);
         let isa = if old == new { format!("{new}, as before") } else { format!("{old} -> {new}") };
-        lines.push(("PTX ISA", isa));
+        lines.push(row!["PTX ISA", isa]);
     }
     let lost = match text::join(lost_archs, ", ") {
         archs if archs.is_empty() => "none is lost".to_owned(),
         archs => format!("{archs} can no longer be built; this toolchain commits nothing for them"),
     };
-    lines.push(("architectures", lost));
+    lines.push(row!["architectures", lost]);
 
     let failed = rebuilt.kernels.iter().filter(|it| it.provenance == Provenance::Failed).count();
     if failed > 0 {
         let files = text::count(failed, "file");
-        lines.push(("failures", format!("{files} did not compile, and so cannot be compared")));
+        lines.push(row!["failures", format!("{files} did not compile, and so cannot be compared")]);
     }
     let findings = rebuilt.findings.iter().chain(&rebuilt.accepted);
     let interface = match findings.filter(|it| INTERFACE_CHANGES.contains(&it.code)).count() {
         0 => "the same".to_owned(),
         changes => format!("{}, listed below", text::count(changes, "change")),
     };
-    lines.push(("interface", interface));
+    lines.push(row!["interface", interface]);
     if !cost.gpus.is_empty() {
         let gpus = text::join(&cost.gpus, ", ");
         let count = |holds: fn(&&Move) -> bool| cost.moves.iter().filter(holds).count();
@@ -172,18 +141,18 @@ fn headlines(upgraded: &UpgradeReport) -> Vec<(&'static str, String)> {
             0 if more == 0 => "the same".to_owned(),
             fewer => format!("more in {}, fewer in {fewer}", text::count(more, "kernel")),
         };
-        lines.extend([("spills", spills), ("registers", registers)]);
+        lines.extend([row!["spills", spills], row!["registers", registers]]);
     }
     let code = match cost.changed.len() {
         0 => "the same".to_owned(),
         changed => format!("changed in {changed} of {}", text::count(cost.kernels, "kernel")),
     };
-    lines.push(("code", code));
+    lines.push(row!["code", code]);
     lines
 }
 
-fn row(kernel: &ChangedKernel) -> Vec<String> {
-    let ChangedKernel { entry, instructions: [old, new], distance, .. } = kernel;
+fn cells(kernel: &ChangedKernel) -> Vec<String> {
+    let ChangedKernel { entry, old_instructions: old, new_instructions: new, .. } = kernel;
     let name = names::without_parameters(entry).unwrap_or_else(|| entry.clone());
-    vec![name, format!("{old} -> {new}"), distance.to_string()]
+    row![name, format!("{old} -> {new}"), kernel.distance]
 }

@@ -34,29 +34,20 @@ fn wanted_by_project(machine: &Machine) -> Result<Vec<Wanted>> {
     else {
         let problem = "there is no project here to take a version from";
         let help = "name a version: `ptxbuild toolchain install 12.8`";
-        return Err(Error::new(Code::Usage, problem, help));
+        return Err(Error::usage(problem, help));
     };
-    let mut wanted = Vec::new();
-    for toolchain in &toolchains.all {
-        let pin = locked_build(lock.records(), toolchain.pin).map_or(toolchain.pin, Pin::Build);
-        wanted.push(with_libraries(pin, &toolchains));
-    }
-    Ok(wanted)
+    let pins = toolchains.all.iter().map(|toolchain| toolchain.pin);
+    let locked = pins.map(|pin| locked_build(lock.records(), pin).map_or(pin, Pin::Build));
+    Ok(locked.map(|pin| with_libraries(pin, &toolchains)).collect())
 }
 
 /// `pin`, with the libraries of every toolchain that it could serve, so that one fetch does for all.
 fn with_libraries(pin: Pin, toolchains: &Toolchains) -> Wanted {
-    let mut libraries = Vec::new();
-    for toolchain in &toolchains.all {
-        let could_serve = match pin {
-            Pin::Build(build) => toolchain.pin.accepts(build),
-            _ => toolchain.pin.release() == pin.release(),
-        };
-        if could_serve {
-            libraries.extend(&toolchain.libraries);
-        }
-    }
-    Wanted::new(pin, libraries)
+    let served = toolchains.all.iter().filter(|toolchain| match pin {
+        Pin::Build(build) => toolchain.pin.accepts(build),
+        _ => toolchain.pin.release() == pin.release(),
+    });
+    Wanted::new(pin, served.flat_map(|toolchain| toolchain.libraries.clone()).collect())
 }
 
 fn install_one(machine: &Machine, wanted: &Wanted, offline: bool) -> Result<Installed> {

@@ -29,15 +29,18 @@ pub struct VerifyReport {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize)]
 pub struct Verification {
     pub name: String,
     pub path: RelPath,
-    pub build: NvccVersion,
-    pub provenance: Provenance,
+    pub status: Provenance,
+    /// Always false. It gives the JSON the shape of `rebuild`'s.
+    written: bool,
+    pub nvcc: NvccVersion,
     /// Whether the compile gave the committed bytes, line ends aside.
-    pub is_reproduced: bool,
+    pub reproduced: bool,
     pub differing_entries: Vec<String>,
+    #[serde(skip)]
     pub findings: Vec<Finding>,
 }
 
@@ -65,10 +68,8 @@ pub fn run(machine: &Machine, root: &Path, options: &RebuildOptions) -> Result<V
         list.push(Verification::of(&project, status, toolkit.facts.build, result)?);
     }
 
-    let departed = survey
-        .departed
-        .iter()
-        .filter(|it| it.record.interface().is_some() && selection.has_record(it.record));
+    let departed = survey.departed.iter().filter(|it| selection.has_record(it.record));
+    let departed = departed.filter(|it| it.record.interface().is_some());
     let mut findings: Vec<Finding> = departed.map(Departed::finding).collect();
     if selection.is_all() {
         findings.extend(survey.orphan_findings().into_iter().map(Finding::warning));
@@ -107,42 +108,35 @@ fn from_the_project(root: &Path, program: &Path) -> Option<Finding> {
 /// The lock's types and resources guard the host and the policy, so they must be true too.
 fn untrue_notes(status: &Status, new: &Record) -> Option<Finding> {
     let old = status.record?;
-    let types = old
-        .types
-        .known()
-        .zip(new.types.known())
-        .is_some_and(|(old, new)| old != new)
-        .then(|| "its types differ".to_owned());
-    let gpus = old
-        .resources
-        .iter()
-        .filter(|(gpu, entries)| new.resources.get(gpu).is_some_and(|new| new != *entries));
-    let lines: Vec<String> = types
-        .into_iter()
-        .chain(gpus.map(|(gpu, _)| format!("its resources on {gpu} differ")))
-        .collect();
-    let finding = Finding::about(
-        Code::NotReproducible,
-        &new.path,
-        format!("has a record in {LOCK_FILE} that its compile does not give"),
-    );
-    (!lines.is_empty())
-        .then(|| finding.details(lines).help("`ptxbuild rebuild --force` records it anew"))
+    let mut lines = Vec::new();
+    if old.types.known().zip(new.types.known()).is_some_and(|(old, new)| old != new) {
+        lines.push("its types differ".to_owned());
+    }
+    for (gpu, entries) in &old.resources {
+        if new.resources.get(gpu).is_some_and(|new| new != entries) {
+            lines.push(format!("its resources on {gpu} differ"));
+        }
+    }
+    let problem = format!("has a record in {LOCK_FILE} that its compile does not give");
+    let finding = Finding::about(Code::NotReproducible, &new.path, problem);
+    let help = "`ptxbuild rebuild --force` records it anew";
+    (!lines.is_empty()).then(|| finding.details(lines).help(help))
 }
 
 impl Verification {
     fn of(
         project: &Project,
         status: &Status,
-        build: NvccVersion,
+        nvcc: NvccVersion,
         result: &Result<Made, Finding>,
     ) -> Result<Self> {
         let mut verdict = Self {
             name: status.artifact.kernel().to_owned(),
             path: status.path().clone(),
-            build,
-            provenance: Provenance::Failed,
-            is_reproduced: false,
+            status: Provenance::Failed,
+            written: false,
+            nvcc,
+            reproduced: false,
             differing_entries: Vec::new(),
             findings: Vec::new(),
         };
@@ -150,25 +144,16 @@ impl Verification {
             (None, _) => verdict.findings = status.findings(),
             (_, Err(failure)) => verdict.findings.push(failure.clone()),
             (Some(file), Ok(made)) => {
-                verdict.provenance = Provenance::Compiled;
-                verdict.is_reproduced = file.hash == made.record.hash;
+                verdict.status = Provenance::Compiled;
+                verdict.reproduced = file.hash == made.record.hash;
                 verdict.findings.clone_from(&made.findings);
-                match status.artifact.output() {
-                    _ if verdict.is_reproduced => {
-                        verdict.findings.extend(untrue_notes(status, &made.record))
-                    }
-                    Some(output) => {
-                        let committed =
-                            FileKind::Ptx.read(&project.roots, status.path())?.unwrap_or_default();
-                        verdict.explain_ptx(
-                            status,
-                            output,
-                            &committed,
-                            &made.content.bytes()?,
-                            &made.record,
-                        );
-                    }
-                    None => verdict.explain_binary(status),
+                if verdict.reproduced {
+                    verdict.findings.extend(untrue_notes(status, &made.record));
+                } else if let Some(output) = status.artifact.output() {
+                    let committed = FileKind::Ptx.read(&project.roots, status.path())?;
+                    verdict.explain_ptx(status, output, &committed.unwrap_or_default(), made)?;
+                } else {
+                    verdict.explain_binary(status);
                 }
             }
         }
@@ -191,9 +176,9 @@ impl Verification {
         status: &Status,
         output: &Output,
         committed: &[u8],
-        ptx: &[u8],
-        record: &Record,
-    ) {
+        made: &Made,
+    ) -> Result<()> {
+        let (ptx, record) = (&made.content.bytes()?, &made.record);
         let unloadable = Unloadable::find(committed);
         let mut finding =
             self.not_reproduced().details(unloadable.map(|fault| format!("it {fault}")));
@@ -205,14 +190,14 @@ impl Verification {
                 let (was, is) = (&old.interface, &new.interface);
                 let same_header = (was.version, was.target) == (is.version, is.target);
                 if varies && same_header && unloadable.is_none() && comparison.is_empty() {
-                    return;
+                    return Ok(());
                 }
                 self.differing_entries = comparison.differing_entries();
                 finding = finding.details(comparison.against_source());
                 if !same_header {
                     finding = finding.detail(format!(
                         "it is ISA {} for {}; nvcc {} gives ISA {} for {}",
-                        was.version, was.target, self.build, is.version, is.target
+                        was.version, was.target, self.nvcc, is.version, is.target
                     ));
                 }
             }
@@ -232,5 +217,6 @@ impl Verification {
             .help(format!("`ptxbuild rebuild --force {}` replaces it; {then}", self.name))
             .help_for_many(format!("`ptxbuild rebuild --force` replaces them; {then}"));
         self.findings.push(finding);
+        Ok(())
     }
 }

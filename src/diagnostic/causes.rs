@@ -25,10 +25,8 @@ pub fn of<'a>(findings: &[&'a Finding]) -> Vec<Cause<'a>> {
     }
     let mut causes: Vec<Cause> = Vec::new();
     let (mut by_paths, mut by_lines) = (HashMap::new(), HashMap::new());
-    let shares: Vec<bool> = messages
-        .iter()
-        .map(|own| own.iter().any(|message| tellers[&message[..]].len() > 1))
-        .collect();
+    let is_shared = |message: &Vec<&str>| tellers[&message[..]].len() > 1;
+    let shares: Vec<bool> = messages.iter().map(|own| own.iter().any(is_shared)).collect();
     for ((finding, own), shares) in findings.iter().zip(&messages).zip(shares) {
         if !shares {
             let place = *by_lines.entry(whole(finding)).or_insert(causes.len());

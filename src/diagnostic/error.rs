@@ -20,6 +20,12 @@ impl Error {
         Finding::statement(code, message).help(help).into()
     }
 
+    /// A mistake on the command line.
+    #[cfg(feature = "cli")]
+    pub(crate) fn usage(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::new(Code::Usage, message, help)
+    }
+
     /// `action` completes "cannot ...": `read`, `write`, `create`.
     pub(crate) fn io(action: &str, path: &Path, cause: &io::Error) -> Self {
         use io::ErrorKind as Kind;

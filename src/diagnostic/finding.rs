@@ -152,10 +152,9 @@ impl Finding {
     }
 
     pub(crate) fn headline(&self) -> String {
+        let path = self.path().unwrap_or_default();
         match &self.wording {
-            Wording::Predicate(predicate) => {
-                format!("{} {predicate}", self.path().unwrap_or_default())
-            }
+            Wording::Predicate(predicate) => format!("{path} {predicate}"),
             Wording::Sentence(sentence) => sentence.clone(),
         }
     }

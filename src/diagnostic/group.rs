@@ -54,21 +54,18 @@ pub fn by_cause(findings: &[Finding], length: Length) -> Vec<Group<'_>> {
         members.resize_with(members.len().max(place + 1), Vec::new);
         members[place].push(finding);
     }
-    let mut groups: Vec<Option<Group>> =
-        members.iter().map(|members| Some(Group::of(members, length))).collect();
-    let mut kinds: HashMap<_, Vec<usize>> = HashMap::new();
-    for (place, members) in members.iter().enumerate() {
-        kinds.entry((members[0].code, members[0].severity)).or_default().push(place);
+    let mut kinds: HashMap<_, Vec<(usize, Group)>> = HashMap::new();
+    for (place, group) in members.iter().map(|members| Group::of(members, length)).enumerate() {
+        kinds.entry((group.code, group.severity)).or_default().push((place, group));
     }
-    for mut places in kinds.into_values() {
-        let all = places.clone();
-        let Some(rest) = length.cut(&mut places, MOST_ITEMS, " of this kind") else { continue };
-        all[MOST_ITEMS..].iter().for_each(|&place| groups[place] = None);
-        groups[all[MOST_ITEMS - 1]].iter_mut().for_each(|last| last.lines.push(rest.clone()));
+    for kind in kinds.values_mut() {
+        if let Some(rest) = length.cut(kind, MOST_ITEMS, " of this kind") {
+            kind[MOST_ITEMS - 1].1.lines.push(rest);
+        }
     }
-    let mut groups: Vec<Group> = groups.into_iter().flatten().collect();
-    groups.sort_by_key(|group| std::cmp::Reverse(group.severity));
-    groups
+    let mut groups: Vec<_> = kinds.into_values().flatten().collect();
+    groups.sort_by_key(|(place, group)| (std::cmp::Reverse(group.severity), *place));
+    groups.into_iter().map(|(_, group)| group).collect()
 }
 
 impl<'a> Group<'a> {
@@ -93,11 +90,8 @@ impl<'a> Group<'a> {
 
 impl Cause<'_> {
     fn told(&self, length: Length) -> Vec<String> {
-        let lines = length.lines(
-            self.lines.iter().map(ToString::to_string).collect(),
-            MOST_LINES,
-            " lines",
-        );
+        let lines = self.lines.iter().map(ToString::to_string).collect();
+        let lines = length.lines(lines, MOST_LINES, " lines");
         let items = self.paths.iter().map(|path| format!("- {path}"));
         match (&self.paths[..], &lines[..]) {
             ([path], [only]) => vec![format!("- {path}: {only}")],

@@ -77,14 +77,8 @@ impl<'a> UnitFit<'a> {
     fn blocked(unit: &'a Unit, obstacle: Obstacle) -> Self {
         let runs = if obstacle == Obstacle::UnknownKind { Runs::Unknown } else { Runs::No };
         let oldest_driver = OldestDriver::BeforeTables;
-        Self {
-            unit,
-            runs,
-            image: None,
-            oldest_driver,
-            obstacle: Some(obstacle),
-            is_relinked: false,
-        }
+        let obstacle = Some(obstacle);
+        Self { unit, runs, image: None, oldest_driver, obstacle, is_relinked: false }
     }
 
     /// How `image` fares, if it suits the GPU at all.
@@ -106,16 +100,13 @@ impl<'a> UnitFit<'a> {
             (OldestDriver::of_gpu(gpu).unwrap_or(OldestDriver::BeforeTables), Requirement::Gpu);
         let (oldest_driver, demand) = own.into_iter().chain(zstd).fold(hardware, Ord::max);
         let too_old = Some(Obstacle::Driver(oldest_driver, demand));
-        let (runs, obstacle) = match target.driver {
-            Some(driver) => {
-                match (compat::dropped_after(gpu, driver), oldest_driver.is_met_by(driver)) {
-                    (Some(last), _) => (Runs::No, Some(Obstacle::Dropped(last))),
-                    (None, Some(true)) => (runs, None),
-                    (None, Some(false)) => (Runs::No, too_old),
-                    (None, None) => (Runs::Unknown, too_old),
-                }
-            }
-            None => (runs, None),
+        let dropped = target.driver.and_then(|driver| compat::dropped_after(gpu, driver));
+        let is_met = target.driver.map_or(Some(true), |driver| oldest_driver.is_met_by(driver));
+        let (runs, obstacle) = match (dropped, is_met) {
+            (Some(last), _) => (Runs::No, Some(Obstacle::Dropped(last))),
+            (None, Some(true)) => (runs, None),
+            (None, Some(false)) => (Runs::No, too_old),
+            (None, None) => (Runs::Unknown, too_old),
         };
         Some(Self { unit, runs, image: Some(image), oldest_driver, obstacle, is_relinked: false })
     }

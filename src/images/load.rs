@@ -42,13 +42,10 @@ enum Answer {
     Unlinked,
 }
 
-pub fn on_each_gpu(live: &LiveDriver, path: &str, units: &[Unit]) -> Readable<Vec<Load>> {
-    live.devices.iter().map(|device| Load::new(live, device, path, units)).collect()
-}
-
 impl Load {
     pub fn new(live: &LiveDriver, device: &Device, path: &str, units: &[Unit]) -> Readable<Self> {
         let target = Target { gpu: device.gpu, driver: live.driver };
+        let driver = live.driver.map(|driver| format!(" --driver {}", driver.branch));
         let mut load = Self {
             path: path.to_owned(),
             gpu: device.gpu,
@@ -58,10 +55,7 @@ impl Load {
             entries: 0,
             error: None,
             faults: Vec::new(),
-            options: match live.driver {
-                Some(driver) => format!("--gpu {} --driver {}", device.gpu, driver.branch),
-                None => format!("--gpu {}", device.gpu),
-            },
+            options: format!("--gpu {}{}", device.gpu, driver.unwrap_or_default()),
         };
         if let Err(refusal) = live.select(device) {
             load.add(Some("opening the GPU".to_owned()), Answer::Refused(refusal));
@@ -69,10 +63,9 @@ impl Load {
         }
         for unit in alternatives::chosen(units, target)? {
             let fits = UnitFit::all(unit, target);
-            if fits.is_empty() || !unit.is_needed()? {
-                continue;
+            if !fits.is_empty() && unit.is_needed()? {
+                load.add(unit.place(), ask(live, unit, &fits)?);
             }
-            load.add(unit.place(), ask(live, unit, &fits)?);
         }
         Ok(load)
     }
@@ -106,14 +99,11 @@ impl Load {
                 Finding::about(Code::UnknownCompatibility, path, predicate).help(help).warning()
             });
         }
+        let audit = format!("ptxbuild audit {}", self.options);
+        let promise = format!("the headers promised `{predicted}`");
         let help = match predicted {
-            Runs::No => format!(
-                "as predicted: `ptxbuild audit {}` gives the reason and the fix",
-                self.options
-            ),
-            _ => format!(
-                "the headers promised `{predicted}`, so the fault is inside an image: build it again"
-            ),
+            Runs::No => format!("as predicted: `{audit}` gives the reason and the fix"),
+            _ => format!("{promise}, so the fault is inside an image: build it again"),
         };
         let more = self.faults.len().checked_sub(SHOWN).filter(|&more| more > 0);
         let finding =

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::contents::{self, Contents};
-use super::image::{Image, ImageKind, Label};
+use super::image::{Image, ImageKind, Label, Packing};
 use super::span::Span;
 use super::unreadable::Readable;
 use crate::cuda::Release;
@@ -84,10 +84,17 @@ impl Unit {
     }
 
     /// A file that is one image, which has been read already.
-    pub fn of_image(image: Image, contents: Contents) -> Self {
+    pub fn of_file(
+        file: &Span,
+        label: Label,
+        contents: Contents,
+        needs_link: bool,
+    ) -> Readable<Self> {
+        let image = Image::new(label, Packing::Plain, file.clone(), file.len())?;
         // Whoever names a file of PTX means to load it, whatever it defines.
         let contents = Contents { is_needed: true, ..contents }.into();
-        Self { contents, ..Self::new(image.payload.clone(), vec![image]) }
+        let role = if needs_link { Role::Unlinked { module: None } } else { Role::Whole };
+        Ok(Self { contents, role, ..Self::new(file.clone(), vec![image]) })
     }
 
     /// This unit, then its inputs.

@@ -74,24 +74,21 @@ impl Unreadable {
 
     /// What is wrong with the file at `path`. Failed I/O is no fault of the file, and stops the command.
     pub fn into_finding(self, path: &str) -> Result<Finding> {
+        let invalid = |predicate: &str| Finding::about(Code::InvalidBinary, path, predicate);
         let finding = match self.cause {
             Cause::Io(cause) => {
                 let member = self.member.map(|member| format!("({member})")).unwrap_or_default();
                 return Err(Error::io("read", format!("{path}{member}").as_ref(), &cause));
             }
             Cause::Damaged(problem) | Cause::Zip(problem) => {
-                Finding::about(Code::InvalidBinary, path, "is damaged")
-                    .detail(problem)
-                    .help("build or download it again")
+                invalid("is damaged").detail(problem).help("build or download it again")
             }
-            Cause::Mangled(how) => Finding::about(Code::InvalidBinary, path, how.to_string())
-                .details(how.evidence())
-                .help(how.fix()),
-            Cause::OverLimit(problem) => {
-                Finding::about(Code::InvalidBinary, path, "is damaged, or too large to audit")
-                    .detail(problem)
-                    .help("build or download it again; if it is sound, audit its parts one by one")
+            Cause::Mangled(how) => {
+                invalid(&how.to_string()).details(how.evidence()).help(how.fix())
             }
+            Cause::OverLimit(problem) => invalid("is damaged, or too large to audit")
+                .detail(problem)
+                .help("build or download it again; if it is sound, audit its parts one by one"),
             Cause::Ptx(error) => Finding::about(Code::InvalidPtx, path, error.to_string())
                 .on_line(if self.member.is_none() { error.line() } else { None })
                 .help("Run `ptxbuild rebuild`. For an LFS pointer, run `git lfs pull`."),

@@ -199,20 +199,30 @@ fn the_reference_has_every_key_of_the_schemas() {
     assert_documented(keys, is_reference);
 }
 
-/// It reads the structs in `src/cli`, and so misses the fields of those that other layers define.
+/// It reads `src/cli` and `src/commands`, and so misses the fields of structs that other layers define.
 #[test]
 fn the_json_page_has_every_field_that_the_command_line_names() {
-    let flattens = |attribute: &syn::Attribute| {
-        attribute.meta.require_list().is_ok_and(|list| list.tokens.to_string().contains("flatten"))
+    let has = |attributes: &[syn::Attribute], word: &str| {
+        let mut lists = attributes.iter().filter_map(|it| it.meta.require_list().ok());
+        lists.any(|list| list.tokens.to_string().split([' ', ',']).any(|own| own == word))
     };
+    let is_named =
+        |field: &&syn::Field| !has(&field.attrs, "flatten") && !has(&field.attrs, "skip");
     let mut fields = BTreeSet::new();
-    for entry in walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("src/cli")) {
-        let source = fs::read_to_string(entry.unwrap().path()).unwrap_or_default();
+    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    for entry in ["cli", "commands"].iter().flat_map(|it| walkdir::WalkDir::new(src.join(it))) {
+        let path = entry.unwrap().into_path();
+        if path.extension().is_none_or(|extension| extension != "rs") {
+            continue;
+        }
+        let source = fs::read_to_string(path).unwrap();
+        let calls = source.split("report.field(\"").skip(1);
+        fields.extend(calls.filter_map(|rest| Some(rest.split_once('"')?.0.to_owned())));
         for item in syn::parse_file(&source).unwrap().items {
             if let syn::Item::Struct(item) = item
-                && item.ident.to_string().ends_with("Json")
+                && has(&item.attrs, "Serialize")
             {
-                let named = item.fields.iter().filter(|field| !field.attrs.iter().any(flattens));
+                let named = item.fields.iter().filter(is_named);
                 fields.extend(named.flat_map(|field| &field.ident).map(ToString::to_string));
             }
         }

@@ -40,10 +40,8 @@ fn news(binary: &BinaryDiff) -> String {
         ("gains", beyond(new, old)),
         ("new code for", text::join(binary.changed_images(), ", ")),
     ];
-    let parts = parts
-        .iter()
-        .filter(|(_, list)| !list.is_empty())
-        .map(|(verb, list)| format!("{verb} {list}"));
+    let present = parts.iter().filter(|(_, list)| !list.is_empty());
+    let parts = present.map(|(verb, list)| format!("{verb} {list}"));
     let size = (old.bytes != new.bytes).then(|| format!("{} -> {} bytes", old.bytes, new.bytes));
     text::join(parts.chain(size), "; ")
 }

@@ -4,19 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::cli::moves::MoveJson;
 use crate::commands::diff::{BinaryDiff, BodyDiff, DiffStatus, FileDiff, Side};
 use crate::cuda::{Arch, Isa, NvccVersion};
 use crate::images::Overview;
-use crate::ptx::diff::{Change, Measures};
+use crate::ptx::diff::Change;
 use crate::ptx::{Entry, Shape, Signature, names};
-
-#[derive(Serialize)]
-pub struct DiffJson<'a> {
-    pub resources: Vec<MoveJson>,
-    pub binaries: Vec<BinaryJson<'a>>,
-    pub files: Vec<FileJson<'a>>,
-}
 
 #[derive(Serialize)]
 pub struct FileJson<'a> {
@@ -30,7 +22,7 @@ pub struct FileJson<'a> {
     renamed: Vec<RenameJson<'a>>,
     signatures: Vec<ChangeJson<'a, Signature>>,
     variables: Vec<ChangeJson<'a, Option<Shape>>>,
-    bodies: Vec<BodyJson<'a>>,
+    bodies: &'a [BodyDiff],
 }
 
 #[derive(Serialize)]
@@ -60,7 +52,7 @@ pub fn file(file: &FileDiff) -> FileJson<'_> {
         renamed: renames.map(|(old, new)| RenameJson { old: &old.name, new: &new.name }).collect(),
         signatures: Vec::new(),
         variables: Vec::new(),
-        bodies: file.edits.iter().map(body).collect(),
+        bodies: &file.edits,
     };
     for change in &file.changes {
         match change {
@@ -100,22 +92,6 @@ struct EntryJson<'a> {
 
 fn entry(Entry { name, signature }: &Entry) -> EntryJson<'_> {
     EntryJson { name, demangled: names::demangle(name), signature }
-}
-
-#[derive(Serialize)]
-struct BodyJson<'a> {
-    name: &'a str,
-    demangled: Option<String>,
-    kind: String,
-    old: &'a Option<Measures>,
-    new: &'a Option<Measures>,
-    through: &'a [String],
-    diff: &'a Option<String>,
-}
-
-fn body(BodyDiff { name, kind, old, new, through, hunks, .. }: &BodyDiff) -> BodyJson<'_> {
-    let demangled = names::demangle(name);
-    BodyJson { name, demangled, kind: kind.to_string(), old, new, through, diff: hunks }
 }
 
 #[derive(Serialize)]

@@ -11,7 +11,7 @@ use super::moves;
 use super::render::Report;
 use crate::commands::diff::{self, DiffStatus, Differences, FileDiff, pairs, records};
 use crate::config::root;
-use crate::diagnostic::{Code, Error, Finding, Result};
+use crate::diagnostic::{Error, Finding, Result};
 use crate::system::git::Git;
 
 #[derive(Debug, clap::Args)]
@@ -56,7 +56,7 @@ pub fn run(args: &DiffArgs, context: &Context) -> Result<Report> {
         _ => {
             let problem = "diff needs two files, two folders, or a revision";
             let help = "run `ptxbuild diff OLD NEW`, or `ptxbuild diff --base HEAD`";
-            return Err(Error::new(Code::Usage, problem, help));
+            return Err(Error::usage(problem, help));
         }
     };
     let Differences { files, binaries } = differences;
@@ -64,13 +64,10 @@ pub fn run(args: &DiffArgs, context: &Context) -> Result<Report> {
         prose::describe(&mut report, &files, context.verbose);
     }
     let moves = files.iter().flat_map(|file| file.moves.clone()).collect();
-    let resources = moves::describe(&mut report, "Registers and memory", moves);
+    moves::describe(&mut report, "Registers and memory", moves);
     binaries::describe(&mut report, &binaries);
-    report.set_json(json::DiffJson {
-        resources,
-        binaries: binaries.iter().map(json::binary).collect(),
-        files: files.iter().map(json::file).collect(),
-    });
+    report.field("binaries", Vec::from_iter(binaries.iter().map(json::binary)));
+    report.field("files", Vec::from_iter(files.iter().map(json::file)));
     report.findings.extend(files.iter().flat_map(|file| findings(file, args.exit_code)));
     for binary in &binaries {
         let faults = binary.faults.iter().cloned();

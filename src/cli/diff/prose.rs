@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fmt::Display;
 
 use crate::check::policy;
-use crate::cli::render::{self, Report};
+use crate::cli::render::{self, Report, row};
 use crate::commands::diff::{BodyDiff, DiffStatus, FileDiff, Side};
 use crate::commit::gate::what_changed;
 use crate::ptx::diff::{Change, ItemKind, Measures, Topic};
@@ -19,7 +19,9 @@ const VARIABLE: &str = "variable";
 
 pub fn describe(report: &mut Report, files: &[FileDiff], verbose: bool) {
     // A single file needs no column of its own.
-    let place = |file: &FileDiff| (files.len() > 1).then(|| file.path.clone());
+    let first = usize::from(files.len() == 1);
+    let placed =
+        |file: &FileDiff, cells: &[String]| [&row![file.path], cells].concat().split_off(first);
     modules(report, files, verbose);
 
     let changes =
@@ -28,19 +30,15 @@ pub fn describe(report: &mut Report, files: &[FileDiff], verbose: bool) {
         changes.partition(|(_, [change, _])| change == VARIABLE);
     if !entries.is_empty() {
         report.heading("Entry points");
-        let rows =
-            entries.into_iter().map(|(file, row)| place(file).into_iter().chain(row).collect());
-        report.table(&["file", "change", "entry"][usize::from(files.len() == 1)..], rows.collect());
+        let rows = entries.iter().map(|(file, cells)| placed(file, cells));
+        report.table(&["file", "change", "entry"][first..], rows);
     }
 
     let (edits, hidden) = bodies(files, if verbose { usize::MAX } else { MOST_BODIES });
     if !edits.is_empty() {
         report.heading(if hidden.is_empty() { "Bodies" } else { "Bodies, the most changed" });
-        let header = ["file", "kernel", "instructions", "shared bytes", ""];
-        let rows = edits
-            .iter()
-            .map(|(file, edit)| place(file).into_iter().chain(body_row(edit)).collect());
-        report.table(&header[usize::from(files.len() == 1)..], rows.collect());
+        let rows = edits.iter().map(|(file, edit)| placed(file, &body_row(edit)));
+        report.table(&["file", "kernel", "instructions", "shared bytes", ""][first..], rows);
     }
     if !hidden.is_empty() {
         let paths: BTreeSet<&str> = hidden.iter().map(|(file, _)| &*file.path).collect();
@@ -49,13 +47,11 @@ pub fn describe(report: &mut Report, files: &[FileDiff], verbose: bool) {
     }
     if !variables.is_empty() {
         report.heading("Variables that the host fills or reads");
-        let rows = variables
-            .into_iter()
-            .map(|(file, [_, change])| place(file).into_iter().chain([change]).collect());
-        report.long_table(&["file", "variable"][usize::from(files.len() == 1)..], rows.collect());
+        let rows = variables.iter().map(|(file, cells)| placed(file, &cells[1..]));
+        report.long_table(&["file", "variable"][first..], rows);
     }
     for (file, edit) in edits {
-        if let Some(hunks) = edit.hunks.as_ref().filter(|hunks| !hunks.is_empty()) {
+        if let Some(hunks) = edit.diff.as_ref().filter(|hunks| !hunks.is_empty()) {
             report.heading(format!("{}: {}", file.path, names::spelled(&edit.name)));
             report.code("diff", hunks);
         }
@@ -114,7 +110,7 @@ fn modules(report: &mut Report, files: &[FileDiff], verbose: bool) {
     });
     if !groups.is_empty() {
         report.heading("Modules");
-        report.table(&["change", "files"], rows.collect());
+        report.table(&["change", "files"], rows);
     }
 }
 
@@ -186,7 +182,7 @@ fn entry_rows(file: &FileDiff) -> Vec<[String; 2]> {
     rows
 }
 
-fn body_row(edit: &BodyDiff) -> [String; 4] {
+fn body_row(edit: &BodyDiff) -> Vec<String> {
     let cell = |measure: fn(&Measures) -> u64| {
         let [old, new] = [&edit.old, &edit.new].map(|side| side.as_ref().map_or(0, measure));
         moved(old, new).unwrap_or_else(|| if new == 0 { String::new() } else { new.to_string() })
@@ -200,12 +196,8 @@ fn body_row(edit: &BodyDiff) -> [String; 4] {
         (kind, _, None) => format!("{kind}, removed"),
         (kind, ..) => kind.to_string(),
     };
-    [
-        names::spelled(&edit.name),
-        cell(|side| side.instructions as u64),
-        cell(|side| side.shared_bytes),
-        note,
-    ]
+    let instructions = cell(|side| side.instructions as u64);
+    vec![names::spelled(&edit.name), instructions, cell(|side| side.shared_bytes), note]
 }
 
 /// `2 changed, 1 identical`
@@ -218,9 +210,8 @@ pub fn statuses(all: impl Iterator<Item = DiffStatus> + Clone) -> String {
         (DiffStatus::Equivalent, "with the same code"),
         (DiffStatus::Identical, "identical"),
     ];
-    render::tally(
-        kinds.map(|(status, label)| (all.clone().filter(|own| *own == status).count(), label)),
-    )
+    let count = |status| all.clone().filter(|own| *own == status).count();
+    render::tally(kinds.map(|(status, label)| (count(status), label)))
 }
 
 fn tally(files: &[FileDiff]) -> String {

@@ -1,49 +1,32 @@
 //! What `init` found and wrote, for programs.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::summary;
-use crate::commands::init::{self, Adopted, InitOptions, InitReport, Proof, losses};
+use crate::cli::render::Report;
+use crate::commands::init::{self, Adopted, InitOptions, InitReport, Proof, pins};
 use crate::config::{Include, RelPath, Standard};
 use crate::cuda::{Arch, Gpu, Isa, NvccVersion};
 
-#[derive(Serialize)]
-pub struct InitJson<'a> {
-    files: Vec<FileJson<'a>>,
-    cuda: String,
-    max_ptx_version: Option<Isa>,
-    min_driver: Option<u16>,
-    left_out: &'a [RelPath],
-    #[serde(serialize_with = "as_object")]
-    variables: &'a [(String, PathBuf)],
-    next: Vec<String>,
-    compiles: usize,
-    written: Vec<&'a RelPath>,
-}
-
-fn as_object<S: Serializer>(variables: &[(String, PathBuf)], to: S) -> Result<S::Ok, S::Error> {
-    to.collect_map(variables.iter().map(|(name, folder)| (name, folder.to_string_lossy())))
-}
-
-pub fn describe<'a>(adoption: &'a InitReport, options: &InitOptions) -> InitJson<'a> {
+pub fn describe(report: &mut Report, adoption: &InitReport, options: &InitOptions) {
     let proposal = &adoption.proposal;
     let pin = proposal.main.pin.to_string();
     let ceiling = options.has_ceiling().then_some(proposal.ceiling);
     let written = if options.dry_run { &[] } else { &adoption.written[..] };
-    InitJson {
-        files: adoption.files.iter().map(file).collect(),
-        cuda: if options.takes_any_toolkit(proposal) { init::ANY_TOOLKIT.to_owned() } else { pin },
-        max_ptx_version: ceiling,
-        min_driver: ceiling.and_then(Isa::oldest_driver).map(|driver| driver.branch),
-        left_out: &adoption.unbuilt,
-        variables: &adoption.variables,
-        next: summary::next_commands(adoption, options),
-        compiles: adoption.compiles,
-        written: written.iter().map(|(path, _)| path).collect(),
-    }
+    let variables = adoption.variables.iter();
+    let variables = variables.map(|(name, folder)| (name.as_str(), folder.to_string_lossy()));
+    report.field("files", Vec::from_iter(adoption.files.iter().map(file)));
+    report
+        .field("cuda", if options.takes_any_toolkit(proposal) { init::ANY_TOOLKIT } else { &pin });
+    report.field("max_ptx_version", ceiling);
+    report.field("min_driver", ceiling.and_then(Isa::oldest_driver).map(|driver| driver.branch));
+    report.field("left_out", &adoption.unbuilt);
+    report.field("variables", serde_json::Value::from_iter(variables));
+    report.field("next", summary::next_commands(adoption, options));
+    report.field("compiles", adoption.compiles);
+    report.field("written", Vec::from_iter(written.iter().map(|(path, _)| path)));
 }
 
 #[derive(Serialize)]
@@ -81,8 +64,6 @@ fn file(file: &Adopted) -> FileJson<'_> {
         reason: file.frozen.as_ref().map(|obstacle| obstacle.reason()),
         confirmed: file.is_confirmed,
         moved_from: file.moved_from,
-        lost_gpus: file
-            .moved_from
-            .map_or_else(BTreeSet::new, |old| losses::lost_gpus(old, file.arch)),
+        lost_gpus: file.moved_from.map(|old| pins::lost_gpus(old, file.arch)).unwrap_or_default(),
     }
 }

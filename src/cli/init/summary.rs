@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::cli::render;
-use crate::commands::init::losses::{self, Move, Raise};
 use crate::commands::init::pins::{self, Pinned};
 use crate::commands::init::{ANY_TOOLKIT, Adopted, InitOptions, InitReport, Proof};
-use crate::cuda::Isa;
+use crate::cuda::{Arch, Isa};
 use crate::util::text;
 
 const MOST_NAMES: usize = 5;
@@ -88,17 +87,28 @@ fn work_for_rebuild(InitReport { files, proposal, .. }: &InitReport) -> Vec<Stri
     if above > 0 {
         lines.push(has(above, "bring down to the ISA limit"));
     }
-    let raises = losses::raises(files);
-    for &Raise { files, from, to } in &raises {
-        let work = has(files, "raise to the chosen toolkit's ISA");
-        lines.push(format!("{work}: {}", lost_drivers(from, to)));
+    // The ISAs of the files that rise to each ISA, and how many files move between two targets.
+    let mut raises: BTreeMap<Isa, Vec<Isa>> = BTreeMap::new();
+    let mut moves: BTreeMap<(Arch, Arch), usize> = BTreeMap::new();
+    for file in files.iter().filter(|file| file.frozen.is_none()) {
+        if let Some(from) = file.raised_from() {
+            raises.entry(file.toolchain.isa).or_default().push(from);
+        }
+        if let Some(from) = file.moved_from {
+            *moves.entry((from, file.arch)).or_default() += 1;
+        }
     }
-    if raises.iter().any(|raise| raise.to > Isa::new(8, 0)) {
+    for (&to, isas) in &raises {
+        let work = has(isas.len(), "raise to the chosen toolkit's ISA");
+        let lowest = isas.iter().copied().fold(to, Ord::min);
+        lines.push(format!("{work}: {}", lost_drivers(lowest, to)));
+    }
+    if raises.keys().any(|to| *to > Isa::new(8, 0)) {
         let again = "run init again with `--force --min-driver DRIVER`, such as 525";
         lines.push(format!("to keep more drivers, {again}"));
     }
-    for Move { files, from, to } in losses::moves(files) {
-        let lost = text::join(losses::lost_gpus(from, to), ", ");
+    for ((from, to), files) in moves {
+        let lost = text::join(pins::lost_gpus(from, to), ", ");
         let lost =
             if lost.is_empty() { "no GPU".to_owned() } else { format!("the GPUs of {lost}") };
         lines.push(has(files, &format!("move from {from} to {to}, which loses {lost}")));
@@ -148,8 +158,7 @@ pub fn next_commands(report: &InitReport, options: &InitOptions) -> Vec<String> 
         return commands;
     }
     let needs_accepting = |file: &&Adopted| {
-        let is_raised = file.isa.is_some_and(|isa| isa < file.toolchain.isa);
-        is_raised || file.moved_from.is_some() || file.breaks_interface
+        file.raised_from().is_some() || file.moved_from.is_some() || file.breaks_interface
     };
     let accept = if built.iter().any(needs_accepting) { " --accept-changes" } else { "" };
     commands.push(format!("ptxbuild rebuild{accept}"));

@@ -1,18 +1,14 @@
 //! The format for GitHub Actions: a workflow command for each finding.
 
-use super::Report;
-use super::human::{self, Colour};
+use super::{Report, human};
 use crate::diagnostic::{Finding, plain};
 
 /// `prefix` leads from the repository's root, where annotations start, to where paths start.
 pub fn render(report: &Report, prefix: &str) -> String {
-    let prose = Report {
-        blocks: report.blocks.clone(),
-        summary: report.summary.clone(),
-        ..Report::default()
-    };
+    let (blocks, summary) = (report.blocks.clone(), report.summary.clone());
+    let prose = Report { blocks, summary, ..Report::default() };
     let annotations = report.findings.iter().map(|finding| annotation(finding, prefix));
-    let prose = human::render(&prose, Colour::Off, None);
+    let prose = human::render(&prose, anstream::ColorChoice::Never, None);
     annotations.chain(prose.lines().map(|line| inert(line) + "\n")).collect()
 }
 
@@ -51,10 +47,8 @@ mod tests {
 
     #[test]
     fn a_name_cannot_start_a_workflow_command() {
-        let mut report = Report::default();
-        report
-            .findings
-            .push(Finding::about(Code::Stale, "a,b:\n::error::%.ptx", "is stale").help("fix"));
+        let stale = Finding::about(Code::Stale, "a,b:\n::error::%.ptx", "is stale");
+        let mut report = Report::of(vec![stale.help("fix")]);
         report.line("::set-output name=x::y");
         assert_eq!(
             render(&report, "gpu/"),

@@ -10,4 +10,5 @@ pub mod step_summary;
 mod table;
 
 pub use progress::{Terminal, Verbosity};
+pub(crate) use report::row;
 pub use report::{Block, Report, tally};

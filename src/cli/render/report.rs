@@ -8,6 +8,14 @@ use crate::diagnostic::Finding;
 use crate::diagnostic::group::{Length, MOST_ITEMS};
 use crate::util::text;
 
+/// A row of a table, from cells of any types that print.
+macro_rules! row {
+    ($($cell:expr),+) => { vec![$($cell.to_string()),+] };
+}
+pub(crate) use row;
+
+type Row = Vec<String>;
+
 /// A piece of a report for people. Its text is plain; each renderer escapes it.
 #[derive(Debug, Clone)]
 pub enum Block {
@@ -16,7 +24,7 @@ pub enum Block {
     /// Rows of cells. With no `header`, a terminal shows bare columns.
     Table {
         header: Vec<String>,
-        rows: Vec<Vec<String>>,
+        rows: Vec<Row>,
         /// Whether its last rows may be left out, without `-v`.
         may_be_cut: bool,
     },
@@ -42,6 +50,10 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn of(findings: Vec<Finding>) -> Self {
+        Self { findings, ..Self::default() }
+    }
+
     pub fn is_ok(&self) -> bool {
         !self.findings.iter().any(Finding::is_error)
     }
@@ -55,13 +67,13 @@ impl Report {
     }
 
     /// Adds a table, unless it has no rows.
-    pub fn table(&mut self, header: &[&str], rows: Vec<Vec<String>>) {
-        self.add_table(header, rows, false);
+    pub fn table(&mut self, header: &[&str], rows: impl IntoIterator<Item = Row>) {
+        self.add_table(header, Vec::from_iter(rows), false);
     }
 
     /// Adds a table that grows with the project. What matters most should come first.
-    pub fn long_table(&mut self, header: &[&str], rows: Vec<Vec<String>>) {
-        self.add_table(header, rows, true);
+    pub fn long_table(&mut self, header: &[&str], rows: impl IntoIterator<Item = Row>) {
+        self.add_table(header, Vec::from_iter(rows), true);
     }
 
     /// Cuts each long table and list to what fits a screen.
@@ -79,7 +91,7 @@ impl Report {
         }
     }
 
-    fn add_table(&mut self, header: &[&str], mut rows: Vec<Vec<String>>, may_be_cut: bool) {
+    fn add_table(&mut self, header: &[&str], mut rows: Vec<Row>, may_be_cut: bool) {
         let mut header: Vec<String> = header.iter().map(ToString::to_string).collect();
         // A column with nothing in it only takes room.
         for at in (0..header.len()).rev() {
@@ -96,8 +108,14 @@ impl Report {
         self.blocks.push(Block::Code { language, text: text.into() });
     }
 
-    pub fn set_json(&mut self, fields: impl Serialize) {
+    /// Adds a field to the JSON, after those that it has.
+    pub fn field(&mut self, name: &str, value: impl Serialize) {
         // Only a path that is not Unicode could fail, and reports hold paths as text.
+        self.json[name] = serde_json::to_value(value).unwrap_or_default();
+    }
+
+    /// Sets all the JSON's fields at once.
+    pub fn set_json(&mut self, fields: impl Serialize) {
         self.json = serde_json::to_value(fields).unwrap_or_default();
     }
 }

@@ -20,13 +20,8 @@ pub fn lay_out(
     let (header, rows) = (clean(header), rows.iter().map(|row| clean(row)).collect::<Vec<_>>());
     let columns = rows.iter().map(Vec::len).fold(header.len(), usize::max);
     let widest = |measure: fn(&str) -> usize| -> Vec<usize> {
-        let of_column = |at| {
-            rows.iter()
-                .chain([&header])
-                .filter_map(|row| Some(measure(row.get::<usize>(at)?)))
-                .max()
-        };
-        (0..columns).map(|at| of_column(at).unwrap_or(0)).collect()
+        let cells = |at: usize| rows.iter().chain([&header]).filter_map(move |row| row.get(at));
+        (0..columns).map(|at| cells(at).map(|cell| measure(cell)).max().unwrap_or(0)).collect()
     };
     let mut widths = widest(display_width);
     match room {

@@ -11,6 +11,8 @@ pub struct Input {
     pub path: PathBuf,
     /// The path as it was given, or below the folder as that was given.
     pub shown: String,
+    /// False for what was found in a folder.
+    pub is_named: bool,
 }
 
 impl Input {
@@ -41,7 +43,7 @@ pub fn below(folder: &Input) -> Result<Vec<Input>> {
             Err(cause) => return Err(cause).cannot("read", shown),
         };
         if is_wanted {
-            inputs.push(Input { path, shown });
+            inputs.push(Input { path, shown, is_named: false });
         }
     }
     inputs.sort_by(|a, b| a.path.cmp(&b.path));

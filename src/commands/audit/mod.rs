@@ -2,7 +2,7 @@
 //!
 //! One file is open at a time.
 
-pub mod gpus;
+mod gpus;
 mod inputs;
 mod report;
 #[cfg(test)]
@@ -12,20 +12,22 @@ mod wording;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::config::root;
 use crate::cuda::{Driver, Gpu};
-use crate::diagnostic::{Code, Finding, IoContext, Result};
+use crate::diagnostic::{Code, Error, Finding, IoContext, Result, usage_error};
+use crate::graph::Project;
+use crate::images::OldestDriver;
 use crate::images::fit::{Runs, Target};
+use crate::images::load::Load;
 use crate::images::read::{self, Found, Search, Skipped};
 use crate::images::span::Span;
 use crate::images::unit::Unit;
 use crate::images::unreadable::Readable;
 use crate::images::verdict::Verdict;
-use crate::images::{OldestDriver, load};
 use crate::system::driver::LiveDriver;
 use crate::util::text;
 use inputs::Input;
 pub use report::{AuditReport, EmbeddedRow, ImageRow, VerdictRow};
-use wording::Detail;
 
 /// One GPU of each generation that is still in wide use, oldest first.
 const GENERATIONS: [u16; 11] = [61, 70, 75, 80, 86, 89, 90, 100, 103, 120, 121];
@@ -34,43 +36,72 @@ fn generations() -> Vec<Gpu> {
     GENERATIONS.map(|number| Gpu { number }).into()
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, clap::Args)]
 pub struct AuditOptions {
-    pub paths: Vec<PathBuf>,
-    /// With none, and no `load`, every generation is shown and none is required.
-    pub gpus: Vec<Gpu>,
-    pub driver: Option<Driver>,
-    pub require_native: bool,
-    pub allow_partial: bool,
-    /// Search every file for code held as data, even one with kernels in a device section.
-    pub embedded: bool,
-    pub load: bool,
-    pub list: bool,
-    pub verbose: bool,
+    /// PTX, cubins, fat binaries, objects, archives, libraries, executables, wheels or folders
+    #[arg(required = true, value_name = "FILE")]
+    paths: Vec<PathBuf>,
+    /// A GPU that the files must run on: sm_80, 8.0, A100, "RTX 4090". Repeat it, or list several
+    /// with commas [default: `gpus` in the project's policy]
+    #[arg(long, value_name = "GPU")]
+    gpu: Vec<String>,
+    /// The driver that they must run with: 580, 580.65.06, or a CUDA version such as 13.0
+    #[arg(long)]
+    driver: Option<Driver>,
+    /// Fail where the driver would have to compile PTX
+    #[arg(long)]
+    require_native: bool,
+    /// Only warn where some of a file runs, as in a library that picks kernels by GPU
+    #[arg(long)]
+    allow_partial: bool,
+    /// Search every file for code held as data, even one with kernels in a device section
+    #[arg(long)]
+    embedded: bool,
+    /// Also load the files with this machine's driver, and look up each kernel
+    #[arg(long)]
+    load: bool,
+    /// List every image
+    #[arg(long)]
+    list: bool,
 }
 
-/// How a file came to be audited.
-#[derive(Clone, Copy, PartialEq)]
-enum Origin {
-    Named,
-    InFolder,
+impl AuditOptions {
+    /// The GPUs that the files must run on.
+    /// With none, and no `load`, every generation is shown and none is required.
+    fn gpus(&self, cwd: &Path) -> Result<Vec<Gpu>> {
+        let mut gpus = Vec::new();
+        for list in &self.gpu {
+            gpus.extend(gpus::parse_list(list).map_err(usage_error)?);
+        }
+        if gpus.is_empty() && !self.load {
+            let project = root::find(cwd).map(Project::load).transpose()?;
+            gpus = project.map(|project| project.policy.gpus).unwrap_or_default();
+            if gpus.is_empty() && self.require_native {
+                let problem = "`--require-native` needs a GPU to require it of";
+                return Err(Error::usage(problem, "name one, such as `--gpu sm_80`"));
+            }
+        }
+        Ok(gpus)
+    }
 }
 
 struct Audit<'a> {
     options: &'a AuditOptions,
+    verbose: bool,
     live: Option<LiveDriver>,
     targets: Vec<Target>,
     report: AuditReport,
 }
 
 /// Audits the options' paths, which start at `base`.
-pub fn run(options: &AuditOptions, base: &Path) -> Result<AuditReport> {
-    let mut audit = Audit::new(options, options.load.then(LiveDriver::open).transpose()?);
+pub fn run(options: &AuditOptions, base: &Path, verbose: bool) -> Result<AuditReport> {
+    let mut audit = Audit::new(options, options.gpus(base)?, verbose)?;
     for given in &options.paths {
-        let input = Input { path: base.join(given), shown: given.display().to_string() };
+        let shown = given.display().to_string();
+        let input = Input { path: base.join(given), shown, is_named: true };
         if input.path.is_dir() {
             audit.folder(&input)?;
-        } else if let Some(why) = audit.file(&input, Origin::Named)? {
+        } else if let Some(why) = audit.file(&input)? {
             audit.without_device_code(&input.shown, why);
         }
     }
@@ -78,24 +109,26 @@ pub fn run(options: &AuditOptions, base: &Path) -> Result<AuditReport> {
 }
 
 impl<'a> Audit<'a> {
-    fn new(options: &'a AuditOptions, live: Option<LiveDriver>) -> Self {
-        let is_survey = options.gpus.is_empty() && live.is_none();
-        let (gpus, driver) = match &live {
-            _ if is_survey => (generations(), options.driver),
-            Some(live) if options.gpus.is_empty() => {
-                let gpus = live.devices.iter().map(|device| device.gpu).collect();
-                (gpus, options.driver.or(live.driver))
-            }
-            _ => (options.gpus.clone(), options.driver),
-        };
+    fn new(options: &'a AuditOptions, mut gpus: Vec<Gpu>, verbose: bool) -> Result<Self> {
+        let live = options.load.then(LiveDriver::open).transpose()?;
+        let is_survey = gpus.is_empty() && live.is_none();
+        let mut driver = options.driver;
+        if is_survey {
+            gpus = generations();
+        } else if gpus.is_empty()
+            && let Some(live) = &live
+        {
+            gpus = live.devices.iter().map(|device| device.gpu).collect();
+            driver = driver.or(live.driver);
+        }
         let mut seen = BTreeSet::new();
-        let gpus = gpus.into_iter().filter(|&gpu| seen.insert(gpu));
-        let targets: Vec<Target> = gpus.map(|gpu| Target { gpu, driver }).collect();
-        let gpus = targets.iter().map(|target| target.gpu).collect();
-        let mut report = AuditReport::new(gpus, is_survey, options.list, options.load);
-        let unknown = targets.iter().filter(|target| OldestDriver::of_gpu(target.gpu).is_none());
-        report.findings.extend(unknown.map(|target| wording::unknown_gpu(target.gpu)));
-        Self { options, live, targets, report }
+        gpus.retain(|&gpu| seen.insert(gpu));
+        let targets = gpus.iter().map(|&gpu| Target { gpu, driver }).collect();
+        let unknown = gpus.iter().copied().filter(|&gpu| OldestDriver::of_gpu(gpu).is_none());
+        let findings = unknown.map(wording::unknown_gpu).collect();
+        let (images, loads) = (options.list.then(Vec::new), options.load.then(Vec::new));
+        let report = AuditReport { gpus, is_survey, findings, images, loads, ..Default::default() };
+        Ok(Self { options, verbose, live, targets, report })
     }
 
     /// A folder holds other files too, so only one with no device code at all is at fault.
@@ -106,7 +139,7 @@ impl<'a> Audit<'a> {
                 let why = "it is a link that leads nowhere";
                 self.report.findings.push(wording::skipped(&input.shown, why));
             } else {
-                holds_code |= self.file(&input, Origin::InFolder)?.is_none();
+                holds_code |= self.file(&input)?.is_none();
             }
         }
         if !holds_code {
@@ -120,17 +153,17 @@ impl<'a> Audit<'a> {
     }
 
     /// Audits a file, or else returns why it has no device code.
-    fn file(&mut self, input: &Input, origin: Origin) -> Result<Option<&'static str>> {
+    fn file(&mut self, input: &Input) -> Result<Option<&'static str>> {
         let file = Span::open(&input.path).cannot("read", &input.shown)?;
-        self.span(&file, input, origin)
+        self.span(&file, input)
     }
 
-    fn span(&mut self, file: &Span, input: &Input, origin: Origin) -> Result<Option<&'static str>> {
+    fn span(&mut self, file: &Span, input: &Input) -> Result<Option<&'static str>> {
         // A wheel is a product, which must be sound. Any other zip file may hold anything.
         let is_wheel = input.path.extension().is_some_and(|extension| extension == "whl");
-        match self.judge(file, input, origin) {
+        match self.judge(file, input) {
             Ok(why) => Ok(why),
-            Err(fault) if fault.is_bad_zip() && origin == Origin::InFolder && !is_wheel => {
+            Err(fault) if fault.is_bad_zip() && !input.is_named && !is_wheel => {
                 self.report.findings.push(wording::skipped(&input.shown, fault.to_string()));
                 Ok(Some("it does not unzip"))
             }
@@ -142,8 +175,8 @@ impl<'a> Audit<'a> {
     }
 
     /// Unless the user asks, only a file that declares no device code is searched for more.
-    fn read(&self, file: &Span, path: &Path, origin: Origin) -> Readable<Found> {
-        if origin == Origin::Named {
+    fn read(&self, file: &Span, Input { path, is_named, .. }: &Input) -> Readable<Found> {
+        if *is_named {
             read::refuse_pointer(file, path)?;
         }
         if self.options.embedded {
@@ -155,20 +188,15 @@ impl<'a> Audit<'a> {
         let search = match &declared.units {
             Some(units) if units.iter().all(is_empty) => Search::HostCode,
             // PTX in a text file is a manual's example, or source that a build has yet to use.
-            None if origin == Origin::Named && has_nul_bytes(file)? => Search::Everything,
+            None if *is_named && has_nul_bytes(file)? => Search::Everything,
             _ => return Ok(declared),
         };
         read::units_with(search, file, path)
     }
 
-    fn judge(
-        &mut self,
-        file: &Span,
-        input: &Input,
-        origin: Origin,
-    ) -> Readable<Option<&'static str>> {
+    fn judge(&mut self, file: &Span, input: &Input) -> Readable<Option<&'static str>> {
         let path = &input.shown;
-        let found = self.read(file, &input.path, origin)?;
+        let found = self.read(file, input)?;
         for Skipped { member, why } in found.skipped {
             let place = member.map_or(path.clone(), |member| format!("{path}({member})"));
             self.report.findings.push(wording::skipped(&place, why));
@@ -205,15 +233,22 @@ impl<'a> Audit<'a> {
         }
         let mut loads = Vec::new();
         if let Some(live) = &self.live {
-            loads = load::on_each_gpu(live, path, units)?;
-            findings
-                .extend(loads.iter().filter_map(|load| load.finding(self.options.allow_partial)));
+            for device in &live.devices {
+                loads.push(Load::new(live, device, path, units)?);
+            }
         }
-        self.report.add(path, units, verdicts, loads, findings)
+        findings.extend(loads.iter().filter_map(|load| load.finding(self.options.allow_partial)));
+        // A file gets all of its results, or none.
+        self.report.add_rows(path, units, verdicts)?;
+        self.report.findings.extend(findings);
+        if let Some(all) = &mut self.report.loads {
+            all.extend(loads);
+        }
+        Ok(())
     }
 
     fn finding(&self, path: &str, verdict: &Verdict) -> Readable<Option<Finding>> {
-        let AuditOptions { require_native, allow_partial, verbose, .. } = *self.options;
+        let AuditOptions { require_native, allow_partial, .. } = *self.options;
         let worst_allowed = if require_native { Runs::Native } else { Runs::Jit };
         let is_error = match verdict.runs {
             Runs::Native => return Ok(None),
@@ -222,8 +257,7 @@ impl<'a> Audit<'a> {
             Runs::No => !(allow_partial && verdict.has_a_unit_within(worst_allowed)?),
         };
         let Some(worst) = verdict.worst() else { return Ok(None) };
-        let detail = if verbose { Detail::FULL } else { Detail::BRIEF };
-        let finding = wording::finding(path, verdict, worst, detail)?;
+        let finding = wording::finding(path, verdict, worst, self.verbose)?;
         Ok(Some(if is_error { finding } else { finding.warning() }))
     }
 
@@ -252,11 +286,10 @@ fn has_nul_bytes(file: &Span) -> Readable<bool> {
 /// Reads and judges bytes as the command would, for the fuzzer and the property tests.
 #[cfg(any(test, fuzzing))]
 pub fn judge_bytes(bytes: &[u8], embedded: bool) -> Result<AuditReport> {
-    let options =
-        AuditOptions { gpus: generations(), embedded, list: true, ..AuditOptions::default() };
-    let mut audit = Audit::new(&options, None);
-    let input = Input { path: PathBuf::new(), shown: "input".to_owned() };
-    if let Some(why) = audit.span(&Span::of_bytes(bytes), &input, Origin::Named)? {
+    let options = AuditOptions { embedded, list: true, ..AuditOptions::default() };
+    let mut audit = Audit::new(&options, generations(), false)?;
+    let input = Input { path: PathBuf::new(), shown: "input".to_owned(), is_named: true };
+    if let Some(why) = audit.span(&Span::of_bytes(bytes), &input)? {
         audit.without_device_code("input", why);
     }
     Ok(audit.report)

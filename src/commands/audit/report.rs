@@ -49,6 +49,7 @@ pub struct EmbeddedRow {
     pub offset: u64,
 }
 
+#[derive(Default)]
 pub struct AuditReport {
     pub gpus: Vec<Gpu>,
     /// Whether nobody asked for these GPUs, so that none of them can fail a file.
@@ -72,16 +73,15 @@ impl VerdictRow {
             }
             None => "no device code".to_owned(),
         };
+        let partial = verdict.is_partial()?;
+        let oldest_driver = verdict.oldest_driver()?.and_then(OldestDriver::driver);
         Ok(Self {
             path: path.to_owned(),
             gpu: verdict.target.gpu,
             runs: verdict.runs,
-            partial: verdict.is_partial()?,
+            partial,
             reason,
-            oldest_driver: verdict
-                .oldest_driver()?
-                .and_then(OldestDriver::driver)
-                .map(|driver| driver.branch),
+            oldest_driver: oldest_driver.map(|driver| driver.branch),
             data_offset: verdict.worst().and_then(|worst| worst.unit.data_offset()),
         })
     }
@@ -108,30 +108,9 @@ fn embedded_row(path: &str, unit: &Unit) -> Option<EmbeddedRow> {
 }
 
 impl AuditReport {
-    pub(super) fn new(gpus: Vec<Gpu>, is_survey: bool, list: bool, load: bool) -> Self {
-        Self {
-            gpus,
-            is_survey,
-            findings: Vec::new(),
-            verdicts: Vec::new(),
-            embedded: Vec::new(),
-            images: list.then(Vec::new),
-            loads: load.then(Vec::new),
-        }
-    }
-
-    /// Adds all of a file's results, or none.
-    pub(super) fn add(
-        &mut self,
-        path: &str,
-        units: &[Unit],
-        verdicts: &[Verdict],
-        loads: Vec<Load>,
-        findings: Vec<Finding>,
-    ) -> Readable<()> {
+    pub fn add_rows(&mut self, path: &str, units: &[Unit], verdicts: &[Verdict]) -> Readable<()> {
         let rows = verdicts.iter().map(|verdict| VerdictRow::new(path, verdict));
         self.verdicts.push(rows.collect::<Readable<_>>()?);
-        self.findings.extend(findings);
         let embedded: Vec<_> = units.iter().filter_map(|unit| embedded_row(path, unit)).collect();
         if !embedded.is_empty() {
             self.embedded.push(embedded);
@@ -139,9 +118,6 @@ impl AuditReport {
         if let Some(images) = &mut self.images {
             let units = units.iter().flat_map(Unit::with_inputs);
             images.extend(units.flat_map(|unit| image_rows(path, unit)));
-        }
-        if let Some(all) = &mut self.loads {
-            all.extend(loads);
         }
         Ok(())
     }

@@ -12,17 +12,11 @@ use crate::images::verdict::Verdict;
 use crate::ptx::{Refusal, names};
 use crate::util::text;
 
-/// How many units, and kernels of each, a finding names.
-#[derive(Debug, Clone, Copy)]
-pub struct Detail {
-    units: usize,
-    kernels: usize,
-}
-
-impl Detail {
-    pub const BRIEF: Self = Self { units: 8, kernels: 4 };
-    pub const FULL: Self = Self { units: usize::MAX, kernels: usize::MAX };
-}
+/// How many units, and kernels of each, a finding names without `-v`.
+const MOST_UNITS: usize = 8;
+const MOST_KERNELS: usize = 4;
+const ASK_THE_DRIVER: &str =
+    "upgrade ptxbuild, or ask the driver itself with `--load` on such a machine";
 
 /// The distinct images among `units`.
 pub fn labels<'a>(units: impl IntoIterator<Item = &'a Unit>) -> String {
@@ -39,10 +33,7 @@ fn refusal(fit: &UnitFit) -> Readable<Option<Refusal>> {
         (Some(Obstacle::Unlinked), [only]) if only.size == fit.unit.bytes.len() => Some(only),
         _ => None,
     };
-    match image {
-        Some(image) => Ok(fit.unit.contents_of(image)?.refusal),
-        None => Ok(None),
-    }
+    image.map_or(Ok(None), |image| Ok(fit.unit.contents_of(image)?.refusal))
 }
 
 /// Why a unit fares as it does, in a few words.
@@ -117,18 +108,13 @@ fn fix(fit: &UnitFit, Target { gpu, driver }: Target) -> String {
         Some((release, _)) => format!("CUDA {release} or earlier"),
         None => "an older CUDA".to_owned(),
     };
+    let suits_gpu = fit::feeds(fit.unit, Arch::plain(gpu.number));
     match fit.obstacle {
-        _ if fit.runs == Runs::Unknown => {
-            "upgrade ptxbuild, or ask the driver itself with `--load` on such a machine".to_owned()
-        }
+        _ if fit.runs == Runs::Unknown => ASK_THE_DRIVER.to_owned(),
         None | Some(Obstacle::NoImage | Obstacle::LeftOut(_) | Obstacle::UnknownKind) => {
             add_image(fit.unit, gpu)
         }
-        Some(Obstacle::LtoIrOnly | Obstacle::Unlinked)
-            if !fit::feeds(fit.unit, Arch::plain(gpu.number)) =>
-        {
-            add_image(fit.unit, gpu)
-        }
+        Some(Obstacle::LtoIrOnly | Obstacle::Unlinked) if !suits_gpu => add_image(fit.unit, gpu),
         Some(obstacle @ (Obstacle::LtoIrOnly | Obstacle::Unlinked)) => format!(
             "device-link it with `nvcc -dlink{} -arch={gpu}` (in CMake, set \
              CUDA_RESOLVE_DEVICE_SYMBOLS), and audit the archive or program that holds the result",
@@ -171,11 +157,13 @@ fn kernels(unit: &Unit, most: usize) -> Readable<Option<String>> {
 }
 
 /// A line or two for each unit that decides the verdict.
-fn deciding_units(verdict: &Verdict, detail: Detail) -> Readable<Vec<String>> {
+fn deciding_units(verdict: &Verdict, verbose: bool) -> Readable<Vec<String>> {
+    let [most_units, most_kernels] =
+        if verbose { [usize::MAX; 2] } else { [MOST_UNITS, MOST_KERNELS] };
     let mut lines = Vec::new();
     let mut named = 0;
     for (index, fit) in verdict.deciding().iter().enumerate() {
-        if named == detail.units {
+        if named == most_units {
             let more = text::count(verdict.deciding().len() - index, "more unit");
             lines.push(format!("and up to {more}; `-v` names them all"));
             break;
@@ -188,22 +176,17 @@ fn deciding_units(verdict: &Verdict, detail: Detail) -> Readable<Vec<String>> {
         let inputs: Vec<_> =
             fit.unit.inputs.iter().filter_map(|input| input.source.as_ref()).collect();
         if !inputs.is_empty() {
-            let more = if inputs.len() > detail.units { ", ..." } else { "" };
-            let shown = text::join(inputs.iter().take(detail.units), ", ");
+            let more = if inputs.len() > most_units { ", ..." } else { "" };
+            let shown = text::join(inputs.iter().take(most_units), ", ");
             lines.push(format!("  linked from: {shown}{more}"));
         }
-        lines.extend(kernels(fit.unit, detail.kernels)?.map(|names| format!("  kernels: {names}")));
+        lines.extend(kernels(fit.unit, most_kernels)?.map(|names| format!("  kernels: {names}")));
     }
     Ok(lines)
 }
 
 /// The finding for a verdict other than `native`, as an error.
-pub fn finding(
-    path: &str,
-    verdict: &Verdict,
-    worst: &UnitFit,
-    detail: Detail,
-) -> Readable<Finding> {
+pub fn finding(path: &str, verdict: &Verdict, worst: &UnitFit, verbose: bool) -> Readable<Finding> {
     let Target { gpu, driver } = verdict.target;
     let on = driver.map_or(gpu.to_string(), |driver| format!("{gpu} with driver {driver}"));
     let (code, predicate) = match (verdict.runs, worst.obstacle) {
@@ -216,9 +199,8 @@ pub fn finding(
         (Runs::Unknown, _) => (Code::UnknownCompatibility, format!("may or may not run on {on}")),
         (Runs::Native | Runs::Jit, _) => (Code::NoImage, format!("has no machine code for {gpu}")),
     };
-    let finding = Finding::about(code, path, predicate);
     let rest = "the rest of the file runs; `--allow-partial` accepts a library that picks its kernels by GPU";
-    let finding = finding.details(deciding_units(verdict, detail)?);
+    let finding = Finding::about(code, path, predicate).details(deciding_units(verdict, verbose)?);
     let help = match refusal(worst)? {
         Some(refusal) => refusal.help().to_owned(),
         None => fix(worst, verdict.target),
@@ -234,7 +216,7 @@ pub fn unknown_images(path: &str, units: &[Unit]) -> Option<Finding> {
     (!labels.is_empty()).then(|| {
         Finding::about(Code::UnknownCompatibility, path, "holds code that ptxbuild cannot judge")
             .details(labels)
-            .help("upgrade ptxbuild, or ask the driver itself with `--load` on such a machine")
+            .help(ASK_THE_DRIVER)
             .warning()
     })
 }

@@ -32,12 +32,8 @@ impl<'a> Chosen<'a> {
         with_projects: bool,
     ) -> Result<Self> {
         let cwd = environment.cwd();
-        let mut chosen = Self {
-            environment,
-            files: Vec::new(),
-            places: HashSet::new(),
-            projects: BTreeSet::new(),
-        };
+        let (files, places, projects) = Default::default();
+        let mut chosen = Self { environment, files, places, projects };
         for path in paths {
             let full = cwd.join(path);
             chosen.places.insert(resolved(&full));
@@ -64,7 +60,7 @@ impl<'a> Chosen<'a> {
             }
             if is_empty {
                 let problem = format!("there is no .ptx file in {}", path.display());
-                return Err(Error::new(Code::Usage, problem, "check the path"));
+                return Err(Error::usage(problem, "check the path"));
             }
         }
         // A link among the files may lead out of the chosen folders.
@@ -100,10 +96,9 @@ impl<'a> Chosen<'a> {
             });
         }
 
-        let (mut report, mut ceilings, mut judged) =
-            (CheckReport::default(), BTreeMap::new(), HashSet::new());
-        for root in self.projects.iter().chain(holders.values().flatten()).collect::<BTreeSet<_>>()
-        {
+        let mut report = CheckReport::default();
+        let (mut ceilings, mut judged) = (BTreeMap::new(), HashSet::new());
+        for root in BTreeSet::from_iter(self.projects.iter().chain(holders.values().flatten())) {
             ceilings.insert(root, self.check_project(root, &mut report, &mut judged)?);
         }
         let mut rest = Vec::new();
@@ -112,16 +107,10 @@ impl<'a> Chosen<'a> {
                 Some(holder) => rest.push((path, ceilings[holder])),
                 None if ceilings.is_empty() => return Err(no_policy(path)),
                 None => {
-                    let finding = Finding::about(
-                        Code::Skipped,
-                        path.display(),
-                        "belongs to no project, so no policy was applied to it",
-                    );
-                    report.findings.push(
-                        finding
-                            .help("check it in a command of its own, with --max-ptx-version")
-                            .warning(),
-                    );
+                    let problem = "belongs to no project, so no policy was applied to it";
+                    let help = "check it in a command of its own, with --max-ptx-version";
+                    let finding = Finding::about(Code::Skipped, path.display(), problem);
+                    report.findings.push(finding.help(help).warning());
                 }
             }
         }
@@ -144,11 +133,8 @@ impl<'a> Chosen<'a> {
             RelPath::between(root::find(cwd).unwrap_or(cwd), root).unwrap_or_else(RelPath::root);
         let relocated = |finding: Finding| match (finding.path(), RelPath::between(cwd, root)) {
             (Some(path), Some(folder)) if way != RelPath::root() => {
-                let path = if Path::new(path).is_absolute() {
-                    path.to_owned()
-                } else {
-                    way.join(path).to_string()
-                };
+                let is_absolute = Path::new(path).is_absolute();
+                let path = if is_absolute { path.to_owned() } else { way.join(path).to_string() };
                 let mut finding = advised_in(finding.at(path), &folder);
                 // An excerpt names its file.
                 for line in &mut finding.details {
@@ -175,9 +161,8 @@ impl<'a> Chosen<'a> {
             }
         }
         for module in own.modules.into_iter().filter(|module| is_chosen(&module.path)) {
-            report
-                .modules
-                .push(CheckedModule { path: way.join(&module.path).to_string(), ..module });
+            let path = way.join(&module.path).to_string();
+            report.modules.push(CheckedModule { path, ..module });
         }
         Ok(ceiling)
     }
@@ -194,11 +179,10 @@ impl<'a> Chosen<'a> {
             report.findings.extend(policy::file_findings(&shown, &file, *ceiling));
             let undefined = policy::undefined_names(&shown, &file);
             report.findings.extend(undefined.filter(|_| !planned.contains(&cwd.join(path))));
-            report.modules.extend(file.interface.ok().map(|interface| CheckedModule {
-                path: shown,
-                interface,
-                resources: Default::default(),
-            }));
+            if let Ok(interface) = file.interface {
+                let resources = Default::default();
+                report.modules.push(CheckedModule { path: shown, interface, resources });
+            }
         }
         Ok(report)
     }
@@ -214,12 +198,8 @@ fn advised_in(mut finding: Finding, folder: &RelPath) -> Finding {
 }
 
 fn no_policy(path: &Path) -> Error {
-    Error::new(
-        Code::Usage,
-        format!(
-            "there is no kernels.toml above {}, so no policy to check it against",
-            path.display()
-        ),
-        "add --max-ptx-version 8.7, or run `ptxbuild init`",
-    )
+    let path = path.display();
+    let problem =
+        format!("there is no kernels.toml above {path}, so no policy to check it against");
+    Error::usage(problem, "add --max-ptx-version 8.7, or run `ptxbuild init`")
 }

@@ -39,24 +39,14 @@ impl CheckReport {
             add(artifact.path(), file.and_then(|file| file.ptx), record);
         }
         for Departed { record, .. } in survey.departed {
-            add(
-                &record.path,
-                FoundFile::read(&project.roots, &record.path, &[])?.and_then(|it| it.ptx),
-                None,
-            );
+            let file = FoundFile::read(&project.roots, &record.path, &[])?;
+            add(&record.path, file.and_then(|file| file.ptx), None);
         }
         survey.orphans.into_iter().for_each(|(path, ptx)| add(&path, Some(ptx), None));
         modules.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(Self {
-            findings,
-            modules,
-            binaries: project.binaries().count(),
-            bindings: project
-                .artifacts()
-                .iter()
-                .filter(|it| it.kind() == FileKind::Bindings)
-                .count(),
-            left_for_build: project.left_for_build.len(),
-        })
+        let bindings =
+            project.artifacts().iter().filter(|it| it.kind() == FileKind::Bindings).count();
+        let (binaries, left_for_build) = (project.binaries().count(), project.left_for_build.len());
+        Ok(Self { findings, modules, binaries, bindings, left_for_build })
     }
 }

@@ -38,14 +38,9 @@ impl BinaryDiff {
             _ => DiffStatus::Invalid,
         };
         // Nobody can mend history.
-        let is_history = |fault: &Finding| {
-            pair.old.as_ref().is_some_and(|old| {
-                old.may_be_invalid && fault.path() == Some(&old.name) && old.name != pair.path
-            })
-        };
-        let faults = faults
-            .into_iter()
-            .map(|fault| if is_history(&fault) { fault.warning() } else { fault });
+        let history = pair.old.as_ref().filter(|old| old.may_be_invalid && old.name != pair.path);
+        let is_history = |fault: &Finding| history.is_some_and(|it| fault.path() == Some(&it.name));
+        let faults = faults.into_iter().map(|it| if is_history(&it) { it.warning() } else { it });
         Ok(Self { path: pair.path.clone(), status, old, new, faults: faults.collect() })
     }
 

@@ -14,26 +14,27 @@ use crate::cuda::{Isa, NvccVersion};
 use crate::diagnostic::{Finding, Result};
 use crate::lock::Record;
 use crate::ptx::diff::{Change, Comparison, Edit, ItemKind, Measures, Program};
-use crate::ptx::{Entry, Interface};
+use crate::ptx::{Entry, Interface, names};
 use crate::types::compare::Contract;
 use crate::util::parallel;
 pub use binaries::BinaryDiff;
 use pairs::{Pair, Version};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DiffStatus {
     Changed,
     Added,
     Removed,
     /// One version is not PTX, so there is nothing to compare.
+    #[default]
     Invalid,
     /// The bytes differ, but only in noise.
     Equivalent,
     Identical,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct FileDiff {
     pub path: String,
     pub status: DiffStatus,
@@ -57,15 +58,22 @@ pub struct Side {
 }
 
 /// An [`Edit`] that outlives its modules.
-#[derive(Debug)]
+#[derive(Debug, Serialize)]
 pub struct BodyDiff {
     pub name: String,
+    demangled: Option<String>,
+    #[serde(serialize_with = "as_text")]
     pub kind: ItemKind,
     pub old: Option<Measures>,
     pub new: Option<Measures>,
     pub through: Vec<String>,
+    #[serde(skip)]
     pub distance: usize,
-    pub hunks: Option<String>,
+    pub diff: Option<String>,
+}
+
+fn as_text<S: serde::Serializer>(kind: &ItemKind, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(kind)
 }
 
 #[derive(Debug, Default)]
@@ -76,15 +84,10 @@ pub struct Differences {
 
 /// `with_hunks` adds the normalised diff of each body, which costs more than all the rest.
 pub fn compare(pairs: &[Pair], with_hunks: bool) -> Result<Differences> {
-    fn each<T: Send>(
-        pairs: &[&Pair],
-        compare: impl Fn(&Pair) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
-        let threads = parallel::threads_for_files(pairs.len());
-        parallel::map(pairs, threads, |pair| compare(pair)).into_iter().collect()
-    }
     let (binaries, ptx): (Vec<&Pair>, Vec<&Pair>) = pairs.iter().partition(|pair| pair.is_binary());
-    let binaries = each(&binaries, BinaryDiff::of)?;
+    let threads = parallel::threads_for_files(binaries.len());
+    let binaries = parallel::map(&binaries, threads, |pair| BinaryDiff::of(pair));
+    let binaries: Vec<BinaryDiff> = binaries.into_iter().collect::<Result<_>>()?;
     // Beside the files that they were made from, the PTX in binaries would say everything twice.
     let inner: Vec<Pair> = binaries
         .iter()
@@ -92,7 +95,9 @@ pub fn compare(pairs: &[Pair], with_hunks: bool) -> Result<Differences> {
         .filter_map(|binary| Some(Pair::in_memory(&binary.path, binary.ptx()?)))
         .collect();
     let ptx: Vec<&Pair> = ptx.into_iter().chain(&inner).collect();
-    Ok(Differences { files: each(&ptx, |pair| FileDiff::of(pair, with_hunks))?, binaries })
+    let threads = parallel::threads_for_files(ptx.len());
+    let files = parallel::map(&ptx, threads, |pair| FileDiff::of(pair, with_hunks));
+    Ok(Differences { files: files.into_iter().collect::<Result<_>>()?, binaries })
 }
 
 struct Loaded {
@@ -121,19 +126,9 @@ impl FileDiff {
             let file = &loaded.as_ref()?.file;
             Some(Side { interface: file.interface.clone().ok()?, build: file.build })
         };
-        let mut diff = Self {
-            path: pair.path.clone(),
-            status: DiffStatus::Invalid,
-            old: side(&old),
-            new: side(&new),
-            changes: Vec::new(),
-            renames: Vec::new(),
-            edits: Vec::new(),
-            moves: Vec::new(),
-            line_information: None,
-            faults: [&old, &new]
-                .map(|loaded| loaded.iter().flat_map(|loaded| loaded.faults.clone()).collect()),
-        };
+        let faults = [&old, &new].map(|it| it.iter().flat_map(|it| it.faults.clone()).collect());
+        let path = pair.path.clone();
+        let mut diff = Self { path, old: side(&old), new: side(&new), faults, ..Self::default() };
         let describes = |record: &Record, loaded: &Option<Loaded>| {
             loaded.as_ref().is_some_and(|loaded| FileKind::Ptx.hash(&loaded.bytes) == record.hash)
         };
@@ -178,12 +173,13 @@ impl FileDiff {
         self.status = if is_same { DiffStatus::Equivalent } else { DiffStatus::Changed };
         let keep = |edit: &Edit| BodyDiff {
             name: edit.name.to_owned(),
+            demangled: names::demangle(edit.name),
             kind: edit.kind,
             old: edit.old.clone(),
             new: edit.new.clone(),
             through: edit.through.iter().map(ToString::to_string).collect(),
             distance: edit.distance,
-            hunks: with_hunks.then(|| edit.hunks()),
+            diff: with_hunks.then(|| edit.hunks()),
         };
         self.edits = comparison.edits.iter().map(keep).collect();
         (self.changes, self.renames) = (comparison.changes, comparison.renames);

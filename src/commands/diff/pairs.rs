@@ -45,11 +45,8 @@ impl<'a> Pair<'a> {
 
     pub fn in_memory(path: &str, versions: [&'a [u8]; 2]) -> Self {
         let [old, new] = versions.map(|bytes| {
-            Some(Version {
-                name: path.to_owned(),
-                location: Location::Memory(bytes),
-                may_be_invalid: true,
-            })
+            let location = Location::Memory(bytes);
+            Some(Version { name: path.to_owned(), location, may_be_invalid: true })
         });
         Self::new(path.to_owned(), old, new)
     }
@@ -61,11 +58,8 @@ impl<'a> Pair<'a> {
 
 impl Version<'_> {
     fn on_disk(cwd: &Path, path: &Path) -> Self {
-        Self {
-            name: path.display().to_string(),
-            location: Location::Disk(cwd.join(path)),
-            may_be_invalid: false,
-        }
+        let location = Location::Disk(cwd.join(path));
+        Self { name: path.display().to_string(), location, may_be_invalid: false }
     }
 
     fn kind(&self) -> FileKind {
@@ -110,7 +104,7 @@ fn of_folders(cwd: &Path, old: &Path, new: &Path) -> Result<Vec<Pair<'static>>> 
     }
     if versions.is_empty() {
         let problem = format!("there is no .ptx file in {} or {}", old.display(), new.display());
-        return Err(Error::new(Code::Usage, problem, "check the paths"));
+        return Err(Error::usage(problem, "check the paths"));
     }
     // Two names that are not UTF-8 may look the same, so only the report goes by how they look.
     let shown = |path: &Path| RelPath::root().join(&path.to_string_lossy()).to_string();
@@ -151,7 +145,7 @@ pub fn of_revision<'a>(
             let problem =
                 format!("git has no .ptx file at {}, now or in {revision}", path.display());
             let help = "check the path, and that git does not ignore it";
-            return Err(Error::new(Code::Usage, problem, help));
+            return Err(Error::usage(problem, help));
         }
         then.extend(old);
         now.extend(new);
@@ -175,11 +169,10 @@ fn is_on_disk(folder: &Path, path: &str, was_file: bool) -> Result<bool> {
     match if was_file { place.metadata() } else { place.symlink_metadata() } {
         Ok(found) => Ok(found.is_file()),
         Err(cause) if !files::is_absence(&cause) => Err(cause).cannot("read", path),
-        Err(_) if path.contains(char::REPLACEMENT_CHARACTER) => Err(Error::new(
-            Code::Io,
-            format!("{path} has a name that is not UTF-8"),
-            "rename it, or name the other files",
-        )),
+        Err(_) if path.contains(char::REPLACEMENT_CHARACTER) => {
+            let problem = format!("{path} has a name that is not UTF-8");
+            Err(Error::new(Code::Io, problem, "rename it, or name the other files"))
+        }
         Err(_) => Ok(false),
     }
 }
@@ -199,11 +192,9 @@ pub fn of_driver(cwd: &Path, arguments: &[PathBuf]) -> Option<Pair<'static>> {
         // The file is then /dev/null, on Windows too.
         "." => Some(None),
         mode if mode.bytes().all(|byte| byte.is_ascii_digit()) => {
-            Some((file != Path::new("/dev/null")).then(|| Version {
-                name: path.display().to_string(),
-                may_be_invalid: true,
-                ..Version::on_disk(cwd, file)
-            }))
+            let (name, location) = (path.display().to_string(), Location::Disk(cwd.join(file)));
+            let version = Version { name, location, may_be_invalid: true };
+            Some((file != Path::new("/dev/null")).then_some(version))
         }
         _ => None,
     };

@@ -10,19 +10,19 @@ pub use driver::Loadable;
 use super::shared::load_project;
 use crate::build::{self, BuildOptions};
 use crate::config::{OUT, root};
-use crate::cuda::{Arch, NvccVersion, Pin};
+use crate::cuda::{Arch, Pin};
 use crate::diagnostic::{Finding, Result};
 use crate::exec::require_sdks;
 use crate::graph::{Output, Project};
 use crate::system::Machine;
 use crate::system::driver::LiveDriver;
-use crate::toolchain::host_compiler::{self, Bounds, Compilers, HostCompiler};
+use crate::toolchain::host_compiler::{self, Bounds, Compilers};
 use crate::toolchain::{Choice, Inventory, isa_above_ceiling};
 
 pub struct DoctorReport<'a> {
     pub inventory: Inventory<'a>,
-    pub found_compilers: Compilers,
-    /// The compilers that were found and that work.
+    pub found: Compilers,
+    /// The compilers that were found, the broken ones last.
     pub host_compilers: Vec<JudgedCompiler>,
     /// For each of the inventory's choices, the architectures that its kernels need.
     pub archs: Vec<BTreeSet<Arch>>,
@@ -32,17 +32,14 @@ pub struct DoctorReport<'a> {
     pub findings: Vec<Finding>,
 }
 
+#[derive(serde::Serialize)]
 pub struct JudgedCompiler {
-    pub compiler: HostCompiler,
+    pub name: String,
+    pub path: String,
     /// How it fits each selected toolkit, or every toolkit if none is selected.
-    pub fits: Vec<(NvccVersion, CompilerFit)>,
-}
-
-pub enum CompilerFit {
-    Used,
-    Fits,
-    /// The toolkit does not take the compiler, for this reason.
-    Refused(String),
+    pub verdict: String,
+    /// What a broken one said.
+    pub details: Vec<String>,
 }
 
 /// With `nvcc`, only that compiler is judged.
@@ -59,8 +56,8 @@ pub fn run<'a>(machine: &'a Machine<'a>, nvcc: Option<&Path>) -> Result<DoctorRe
             Err(error) => findings.push(error.finding().clone()),
         }
     }
-    let found_compilers = host_compiler::discover(machine, &inventory.compiler_choice())?;
-    let host_compilers = judge(&found_compilers.working, &inventory);
+    let found = host_compiler::discover(machine, &inventory.compiler_choice())?;
+    let host_compilers = judge(&found, &inventory);
 
     let mut archs = Vec::new();
     for choice in &inventory.choices {
@@ -88,15 +85,7 @@ pub fn run<'a>(machine: &'a Machine<'a>, nvcc: Option<&Path>) -> Result<DoctorRe
             loadable.push(driver::load_kernels(live, device, project, &mut findings));
         }
     }
-    Ok(DoctorReport {
-        inventory,
-        found_compilers,
-        host_compilers,
-        archs,
-        driver,
-        loadable,
-        findings,
-    })
+    Ok(DoctorReport { inventory, found, host_compilers, archs, driver, loadable, findings })
 }
 
 /// The project with what goes to `{out}`. Each range then selects what a build would.
@@ -120,29 +109,36 @@ fn as_built(
     Ok(built)
 }
 
-fn judge(compilers: &[HostCompiler], inventory: &Inventory) -> Vec<JudgedCompiler> {
+fn judge(compilers: &Compilers, inventory: &Inventory) -> Vec<JudgedCompiler> {
     let choice = inventory.compiler_choice();
     let mut toolkits: Vec<_> = inventory.inspections.iter().collect();
     if toolkits.iter().any(|toolkit| inventory.is_selected(toolkit)) {
         toolkits.retain(|toolkit| inventory.is_selected(toolkit));
     }
     let mut judged = Vec::new();
-    for compiler in compilers {
+    for compiler in &compilers.working {
         let mut fits = Vec::new();
         for inspection in &toolkits {
             let Some(build) = inspection.build else { continue };
             let bounds = Bounds::of_toolkit(&inspection.candidate.nvcc);
-            let fit = match &inspection.result {
-                Ok(toolkit) if toolkit.host_compiler.compiler.path == compiler.path => {
-                    CompilerFit::Used
+            let used = inspection.result.as_ref().map(|it| &it.host_compiler.compiler.path);
+            fits.push(match host_compiler::objection(compiler, &bounds, &choice) {
+                _ if used.is_ok_and(|used| *used == compiler.path) => {
+                    format!("used with nvcc {build}")
                 }
-                _ => host_compiler::objection(compiler, &bounds, &choice)
-                    .map_or(CompilerFit::Fits, CompilerFit::Refused),
-            };
-            fits.push((build, fit));
+                None => format!("fits nvcc {build}"),
+                Some(reason) => format!("not for nvcc {build}: {reason}"),
+            });
         }
-        judged.push(JudgedCompiler { compiler: compiler.clone(), fits });
+        let (name, path) = (compiler.name.clone(), compiler.path.display().to_string());
+        judged.push(JudgedCompiler { name, path, verdict: fits.join("; "), details: Vec::new() });
     }
+    judged.extend(compilers.broken.iter().map(|compiler| JudgedCompiler {
+        name: compiler.path.file_name().unwrap_or_default().display().to_string(),
+        path: compiler.path.display().to_string(),
+        verdict: format!("does not work: it {}", compiler.ending),
+        details: compiler.said.clone(),
+    }));
     judged
 }
 

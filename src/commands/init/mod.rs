@@ -1,7 +1,6 @@
 //! `init`: files -> pairs -> hints -> search -> pins -> a compile with the pins -> configuration.
 
 mod hints;
-pub mod losses;
 mod options;
 mod scan;
 mod search;
@@ -14,7 +13,7 @@ use super::shared::ignored::ignored_by_git;
 use crate::config::{
     Configuration, KERNELS_FILE, LOCK_FILE, OUT, RelPath, TOOLCHAINS_FILE, Toolchains,
 };
-use crate::diagnostic::{Code, Error, Finding, Result};
+use crate::diagnostic::{Code, Finding, Result};
 use crate::system::Machine;
 use crate::toolchain::Finder;
 use hints::given::Given;
@@ -28,8 +27,8 @@ use search::freeze::Obstacle;
 pub use search::pins::{self, Proposal};
 use search::toolkits::Toolkits;
 use write::layout::Layout;
-pub use write::render::ANY_TOOLKIT;
-use write::{kept, render, save};
+pub use write::toolchains::ANY_TOOLKIT;
+use write::{kept, save};
 
 #[derive(Debug)]
 pub struct InitReport {
@@ -55,13 +54,11 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
     let given = Given::new(machine.environment, root, &options.include, &options.flags)?;
     let inventory = ProjectFiles::take(machine.environment, root, &scope)?;
     let search = previous.as_ref().map_or(&[][..], |previous| &previous.search);
-    let host = previous
-        .as_ref()
-        .map(|previous| previous.default.host_compiler.clone())
-        .unwrap_or_default();
+    let host = previous.as_ref().map(|previous| previous.default.host_compiler.clone());
     let finder = Finder::everywhere(machine, Some(root), search)?;
-    let mut toolkits = Toolkits::new(finder, host, options.install);
-    let adopter = Adopter { machine, inventory: &inventory, given: &given, options };
+    let mut toolkits = Toolkits::new(finder, host.unwrap_or_default(), options.install);
+    let adopter =
+        Adopter { machine, inventory: &inventory, given: &given, options, compiles: 0.into() };
     let mut adoption = adopter.adopt(&mut toolkits)?;
     for file in adoption.files.iter_mut().filter(|_| options.build_time) {
         file.path = RelPath::root().join(&file.path.as_str().replacen("ptx", OUT, 1));
@@ -70,14 +67,14 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
     refuse_unknown_flags(&adoption.files, options)?;
     let mut findings = warnings::of_adoption(&adoption, options);
     findings.extend(toolkits.failed_installs());
-    let Adoption { discovery, mut proposal, files, compiles, .. } = adoption;
+    let Adoption { discovery, mut proposal, files, .. } = adoption;
     let mut unbuilt = discovery.unbuilt();
     let files = without_failed_new_files(files, &proposal, &mut unbuilt)?;
     proposal.others.retain(|arch, _| files.iter().any(|file| file.arch == *arch));
 
     let layout = Layout::of(root, &files, &scope);
-    let mut kernels = render::kernels(&files, &layout, &proposal, options);
-    let toolchains = render::toolchains(&files, &proposal, previous.as_ref(), options);
+    let mut kernels = write::kernels::render(&files, &layout, &proposal, options);
+    let toolchains = write::toolchains::render(&files, &proposal, previous.as_ref(), options);
     let with_kernels = |kernels: String| Configuration {
         kernels: kernels.into(),
         toolchains: toolchains.clone().into(),
@@ -92,7 +89,7 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
     if !tables.lines().any(|line| line.starts_with("[[host]]"))
         && let Some(table) = HostTable::find(&inventory, &files)
     {
-        kernels += &render::host(&table);
+        kernels += &write::kernels::host_table(&table);
         findings.extend(table.missing.into_values());
     }
     kernels += &tables;
@@ -121,7 +118,7 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
         proposal,
         unbuilt,
         written,
-        compiles,
+        compiles: adopter.compiles.into_inner(),
     })
 }
 
@@ -149,25 +146,18 @@ fn refuse_unknown_flags(files: &[Adopted], options: &InitOptions) -> Result<()> 
             && let Some(line) = failure.details.iter().find(|line| line.starts_with("nvcc fatal"))
         {
             let finding = Finding::statement(Code::Usage, "nvcc refuses the flags that were given");
-            return Err(finding
-                .detail(line)
-                .help("correct --flag; `nvcc --help` lists them")
-                .into());
+            let help = "correct --flag; `nvcc --help` lists them";
+            return Err(finding.detail(line).help(help).into());
         }
     }
     Ok(())
 }
 
 fn refuse_to_overwrite(root: &Path) -> Result<()> {
-    match [KERNELS_FILE, TOOLCHAINS_FILE]
-        .into_iter()
-        .find(|name| root.join(name).symlink_metadata().is_ok())
-    {
-        None => Ok(()),
-        Some(name) => {
-            Err(Error::from(Finding::about(Code::Usage, name, "exists already").help(
-                "--dry-run shows what init would write, and --force replaces both TOML files",
-            )))
-        }
-    }
+    let exists = |name: &&str| root.join(name).symlink_metadata().is_ok();
+    let Some(name) = [KERNELS_FILE, TOOLCHAINS_FILE].into_iter().find(exists) else {
+        return Ok(());
+    };
+    let help = "--dry-run shows what init would write, and --force replaces both TOML files";
+    Err(Finding::about(Code::Usage, name, "exists already").help(help).into())
 }

@@ -3,32 +3,64 @@
 use std::num::NonZero;
 
 use super::search::pins::{PinOptions, Proposal};
-use crate::cuda::Release;
+use crate::cuda::{Arch, Driver, Isa, Pin, Release};
 
-#[derive(Debug)]
+#[derive(Debug, clap::Args)]
 pub struct InitOptions {
-    pub force: bool,
-    pub dry_run: bool,
-    pub install: bool,
-    /// Whether the project is to compile in its build, and commit no PTX.
-    pub build_time: bool,
-    pub jobs: Option<NonZero<usize>>,
-    pub asked: PinOptions,
-    /// Where to look, as typed. None means everywhere.
+    /// Adopt only the sources and PTX in these files, folders or globs
+    #[arg(value_name = "PATH")]
     pub paths: Vec<String>,
+    /// Leave out these files or folders
+    #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
+    /// A header folder for every kernel; one outside the project becomes a variable
+    #[arg(short = 'I', long, value_name = "DIR")]
     pub include: Vec<String>,
+    /// An nvcc flag for every kernel
+    #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
     pub flags: Vec<String>,
+    /// Compile in the build, on each user's machine, and commit no PTX
+    #[arg(long)]
+    pub build_time: bool,
+    /// Replace kernels.toml and toolchains.toml
+    #[arg(long)]
+    pub force: bool,
+    /// Print both files, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Install the toolkits that made the PTX, and the chosen one, where they are missing
+    #[arg(long)]
+    pub install: bool,
+    /// The CUDA version to use [default: the oldest in use that can be had and builds every architecture]
+    #[arg(long, value_name = "VERSION")]
+    cuda: Option<Pin>,
+    /// The newest ISA to allow [default: what that version emits]
+    #[arg(long, value_name = "VERSION", value_parser = |text: &str| text.parse::<Isa>()?.as_ceiling())]
+    max_ptx_version: Option<Isa>,
+    /// The same, by the oldest driver to support
+    #[arg(long, value_name = "DRIVER", conflicts_with = "max_ptx_version", value_parser = |text: &str| text.parse::<Driver>()?.ceiling())]
+    min_driver: Option<Isa>,
+    /// The architecture of kernels that have no PTX yet, and of files whose own that version cannot build [default: a script's or sm_75; such files are frozen]
+    #[arg(long)]
+    pub arch: Option<Arch>,
+    /// Compiles to run at once [default: what the cores and memory allow]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZero<usize>>,
 }
 
-/// What a build leaves to the machine that it runs on, unless an option says otherwise.
 impl InitOptions {
+    pub fn asked(&self) -> PinOptions {
+        let ceiling = self.max_ptx_version.or(self.min_driver);
+        PinOptions { pin: self.cuda, ceiling, arch: self.arch }
+    }
+
+    /// A build leaves this and the toolkit to the machine that it runs on, unless an option says otherwise.
     pub fn takes_native_arch(&self) -> bool {
-        self.build_time && self.asked.arch.is_none()
+        self.build_time && self.arch.is_none()
     }
 
     pub fn wants_any_toolkit(&self) -> bool {
-        self.build_time && self.asked.pin.is_none()
+        self.build_time && self.cuda.is_none()
     }
 
     /// Not if the architecture or the ceiling needs a toolkit from before the range.
@@ -37,6 +69,6 @@ impl InitOptions {
     }
 
     pub fn has_ceiling(&self) -> bool {
-        !self.build_time || self.asked.ceiling.is_some()
+        !self.build_time || self.asked().ceiling.is_some()
     }
 }

@@ -14,26 +14,25 @@ use crate::check::policy;
 use crate::config::RelPath;
 use crate::cuda::Isa;
 use crate::diagnostic::{Code, Finding};
-use crate::toolchain::Toolkit;
 use crate::util::text;
 
 const MOST_COMPILER_LINES: usize = 6;
 
 pub fn of_adoption(adoption: &Adoption, options: &InitOptions) -> Vec<Finding> {
-    let Adoption { discovery, proposal, files, makers, recoveries, .. } = adoption;
-    let subjects = discovery.subjects(options.asked.arch);
+    let Adoption { discovery, proposal, files, recoveries } = adoption;
+    let subjects = discovery.subjects(options.arch);
     let all = || subjects.iter().zip(files).zip(recoveries);
     let mut findings =
         of_scripts(all().map(|((subject, file), recovery)| (subject, file, recovery.as_ref())));
     findings.extend(discovery.findings.iter().cloned());
-    for (((subject, file), recovery), maker) in all().zip(makers) {
+    for ((subject, file), recovery) in all() {
         if let Some(obstacle) = &file.frozen {
             let fate = if file.proof == Proof::New { "is left out" } else { "is frozen" };
             findings.push(obstacle.finding(&file.path, fate, proposal.usable_arch));
             findings.extend(of_frozen_above(file, proposal.ceiling));
         } else if let Some(committed) = &subject.committed {
-            match recovery.as_ref().zip(maker.as_ref()) {
-                Some((recovery, maker)) => findings.extend(of_search(file, recovery, maker)),
+            match recovery {
+                Some(recovery) => findings.extend(of_search(file, recovery)),
                 None => findings.push(without_toolkit(file, committed, options.install)),
             }
             findings.extend(of_lowered_version(file, committed));
@@ -43,8 +42,8 @@ pub fn of_adoption(adoption: &Adoption, options: &InitOptions) -> Vec<Finding> {
     findings
 }
 
-/// The findings about a file that was compiled. `toolkit` may not be the build that made it.
-fn of_search(file: &Adopted, recovery: &Recovery, toolkit: &Toolkit) -> Vec<Finding> {
+/// The findings about a file that was compiled. The search's toolkit may not be the build that made it.
+fn of_search(file: &Adopted, recovery: &Recovery) -> Vec<Finding> {
     let settings = &file.settings;
     let about = |code, problem: &str| Finding::about(code, &file.path, problem);
     let mut findings = Vec::new();
@@ -72,15 +71,15 @@ fn of_search(file: &Adopted, recovery: &Recovery, toolkit: &Toolkit) -> Vec<Find
                             check those flags, then `ptxbuild rebuild` brings it up to date";
                 about(Code::NotReproducible, problem).help(help)
             } else {
-                let tried = toolkit.facts.build;
+                let tried = recovery.maker.facts.build;
                 let problem =
                     format!("was not reproduced by nvcc {tried}, which may not be what made it");
                 about(Code::Unverified, &problem)
                     .details(file.build.map(|build| format!("it was made by nvcc {build}")))
                     .help("`ptxbuild init --force --install` fetches the build that a file names")
             };
-            findings
-                .push(finding.detail(format!("closest: {settings}")).details(&difference.details));
+            let closest = format!("closest: {settings}");
+            findings.push(finding.detail(closest).details(&difference.details));
         }
     }
     if !file.is_confirmed {
@@ -103,9 +102,8 @@ fn of_frozen_above(file: &Adopted, ceiling: Isa) -> Option<Finding> {
 /// The finding about a file that no toolkit here can try.
 fn without_toolkit(file: &Adopted, committed: &Committed, tried_install: bool) -> Finding {
     let isa = committed.emitted_isa();
-    let maker = committed
-        .build
-        .map_or(format!("a toolkit that emits ISA {isa}"), |build| format!("nvcc {build}"));
+    let unnamed = format!("a toolkit that emits ISA {isa}");
+    let maker = committed.build.map_or(unnamed, |build| format!("nvcc {build}"));
     let release = committed.build.map(|build| build.release).or(isa.release());
     let help = if !release.is_some_and(pins::is_in_archives) {
         "ptxbuild cannot install that toolkit, so check the flags in kernels.toml yourself"
@@ -124,7 +122,7 @@ fn without_toolkit(file: &Adopted, committed: &Committed, tried_install: bool) -
 
 /// The finding about a file whose `.version` is below what its nvcc emits.
 fn of_lowered_version(file: &Adopted, committed: &Committed) -> Option<Finding> {
-    let (written, build) = (committed.isa, committed.build?);
+    let (written, build) = (committed.interface.version, committed.build?);
     let emitted = build.release.isa().filter(|emitted| *emitted > written)?;
     let problem = "has a `.version` that was lowered by hand";
     let detail = format!("it says {written}, but nvcc {build} emits {emitted}");

@@ -29,12 +29,14 @@ pub struct Cost {
     pub findings: Vec<Finding>,
 }
 
+#[derive(serde::Serialize)]
 pub struct ChangedKernel {
     pub path: RelPath,
     pub entry: String,
-    /// Before and after.
-    pub instructions: [usize; 2],
+    pub old_instructions: usize,
+    pub new_instructions: usize,
     /// How many of them came or went.
+    #[serde(skip)]
     pub distance: usize,
 }
 
@@ -59,10 +61,8 @@ impl Cost {
             new.artifact(path)?.output().filter(|output| output.toolchain.name == toolchain)
         };
         let newest = |records: &mut dyn Iterator<Item = &Record>| {
-            records
-                .filter(|it| moving(&it.path).is_some())
-                .filter_map(|it| Some(it.interface()?.version))
-                .max()
+            let moved = records.filter(|it| moving(&it.path).is_some());
+            moved.filter_map(|it| Some(it.interface()?.version)).max()
         };
         let isas = [newest(&mut old.records()), newest(&mut update.records())];
 
@@ -76,20 +76,18 @@ impl Cost {
         }
 
         let mut cost = Self { isas, ..Self::default() };
-        for (kernels, changed) in
-            parallel::map(&pairs, parallel::threads_for_files(pairs.len()), Pair::changed_kernels)
-        {
+        let threads = parallel::threads_for_files(pairs.len());
+        for (kernels, changed) in parallel::map(&pairs, threads, Pair::changed_kernels) {
             cost.kernels += kernels;
             cost.changed.extend(changed);
         }
         cost.changed.sort_by_key(|kernel| {
-            Reverse(
-                kernel.distance * 1000 / kernel.instructions[0].max(kernel.instructions[1]).max(1),
-            )
+            let size = kernel.old_instructions.max(kernel.new_instructions).max(1);
+            Reverse(kernel.distance * 1000 / size)
         });
         // Only the newer ptxas reads both sides.
         let judge = if isas[0] > isas[1] { old } else { new };
-        cost.add_moves(machine, judge, &pairs, gpus, options, isas[0] > isas[1])?;
+        cost.add_moves(machine, judge, &pairs, gpus, options)?;
         Ok(cost)
     }
 
@@ -100,23 +98,20 @@ impl Cost {
         pairs: &[Pair],
         gpus: &[Arch],
         options: &MakeOptions,
-        is_the_old_one: bool,
     ) -> Result<()> {
+        let is_the_old_one = self.isas[0] > self.isas[1];
         let mut subjects = Vec::new();
         for Pair { output, ptx } in pairs.iter().filter(|pair| pair.output.assemble) {
             let Some(output) = judge.artifact(&output.path).and_then(Artifact::output) else {
                 continue;
             };
             let own = [output.arch];
-            let wanted = [gpus, &output.resources, &own]
-                .into_iter()
-                .find(|list| !list.is_empty())
-                .unwrap_or_default();
-            for &gpu in
-                wanted.iter().filter(|gpu| compat::nearest_ptx(own.into_iter(), **gpu).is_some())
-            {
-                subjects.push((Action::resources(output, gpu), ptx));
-            }
+            let lists = [gpus, &output.resources, &own];
+            let wanted = lists.into_iter().find(|list| !list.is_empty()).unwrap_or_default();
+            let runs = |gpu: &&Arch| compat::nearest_ptx(own.into_iter(), **gpu).is_some();
+            subjects.extend(
+                wanted.iter().filter(runs).map(|&gpu| (Action::resources(output, gpu), ptx)),
+            );
         }
         let Some((first, ..)) = subjects.first() else {
             self.findings.extend((!gpus.is_empty() && !pairs.is_empty()).then(|| {
@@ -142,12 +137,8 @@ impl Cost {
         let mut measure = |side: usize| -> Result<Outcomes> {
             let (outcomes, mut goals) = (Outcomes::default(), Vec::new());
             for &(action, ptx) in &subjects {
-                let compile = Action::Compile(action.output());
-                executor.take_as_done(
-                    compile,
-                    Product { bytes: ptx[side].clone(), ..Product::default() },
-                    &outcomes,
-                )?;
+                let product = Product { bytes: ptx[side].clone(), ..Product::default() };
+                executor.take_as_done(Action::Compile(action.output()), product, &outcomes)?;
                 goals.push(Goal { action, file: &action.output().path });
             }
             executor.run(&goals, &outcomes, &mut toolkits, |_| false).map(|()| outcomes)
@@ -158,13 +149,9 @@ impl Cost {
             let usage =
                 |side: &Outcomes<'p>| Some([(gpu, side.get(action)?.ok()?.json().ok()?)].into());
             let [Some(old), Some(new)] = sides.each_ref().map(usage) else {
-                let finding = Finding::about(
-                    Code::Skipped,
-                    &output.path,
-                    format!(
-                        "does not assemble for {gpu} on both sides, so its registers were not compared"
-                    ),
-                );
+                let problem = format!("does not assemble for {gpu} on both sides");
+                let problem = problem + ", so its registers were not compared";
+                let finding = Finding::about(Code::Skipped, &output.path, problem);
                 self.findings.push(finding.help("name another GPU with --gpu").warning());
                 continue;
             };
@@ -192,16 +179,14 @@ impl Pair<'_> {
             return (0, Vec::new());
         };
         let comparison = Comparison::of(&old, &new);
-        let changed =
-            comparison.edits.iter().filter(|edit| edit.kind == ItemKind::Kernel).map(|edit| {
-                ChangedKernel {
-                    path: self.output.path.clone(),
-                    entry: edit.name.to_owned(),
-                    instructions: [&edit.old, &edit.new]
-                        .map(|side| side.as_ref().map_or(0, |side| side.instructions)),
-                    distance: edit.distance,
-                }
-            });
+        let edits = comparison.edits.iter().filter(|edit| edit.kind == ItemKind::Kernel);
+        let changed = edits.map(|edit| ChangedKernel {
+            path: self.output.path.clone(),
+            entry: edit.name.to_owned(),
+            old_instructions: edit.old.as_ref().map_or(0, |old| old.instructions),
+            new_instructions: edit.new.as_ref().map_or(0, |new| new.instructions),
+            distance: edit.distance,
+        });
         (new.interface.entries.len(), changed.collect())
     }
 }

@@ -44,17 +44,14 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
 
     require_buildable(&old, &toolchain, options.pin.release())?;
     let before = Configuration::read(root)?;
-    let after = Configuration {
-        toolchains: if toolchain.pin == options.pin {
-            before.toolchains.clone()
-        } else {
-            edit::with_pin(&before.toolchains, &toolchain.name, options.pin)?
-        },
-        kernels: options.ceiling.map_or_else(
-            || Ok(before.kernels.clone()),
-            |ceiling| edit::with_ceiling(&before.kernels, ceiling),
-        )?,
-    };
+    let mut after =
+        Configuration { kernels: before.kernels.clone(), toolchains: before.toolchains.clone() };
+    if toolchain.pin != options.pin {
+        after.toolchains = edit::with_pin(&before.toolchains, &toolchain.name, options.pin)?;
+    }
+    if let Some(ceiling) = options.ceiling {
+        after.kernels = edit::with_ceiling(&before.kernels, ceiling)?;
+    }
     let new =
         Project::plan(root, &after, None)?.with_sdks(|variable| machine.environment.path(variable));
     let is_moving = |output: &Output| output.toolchain.name == toolchain.name;
@@ -86,9 +83,8 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
     if toolchain.pin != options.pin {
         update.findings.extend(unbuilt_edits(&old, &toolchain.name)?);
     }
-    update.findings.extend(
-        too_new.map(|finding| if options.rebuild.dry_run { finding.warning() } else { finding }),
-    );
+    let is_dry_run = options.rebuild.dry_run;
+    update.findings.extend(too_new.map(|it| if is_dry_run { it.warning() } else { it }));
     let rebuilt = rebuilt::commit(machine, update, report, &options.rebuild, |transaction| {
         transaction.write_configuration(KERNELS_FILE, &before.kernels, &after.kernels);
         // From this file on `check` fails, until all is in place.
@@ -97,12 +93,8 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
 
     let pins = [toolchain.pin, options.pin];
     let [from, to] = pins.map(Pin::release);
-    let lost_archs = (50..200)
-        .map(Arch::plain)
-        .filter(|arch| {
-            arch.lowest_isa().is_some() && arch.is_built_by(from) && !arch.is_built_by(to)
-        })
-        .collect();
+    let archs = (50..200).map(Arch::plain).filter(|arch| arch.lowest_isa().is_some());
+    let lost_archs = archs.filter(|arch| arch.is_built_by(from) && !arch.is_built_by(to)).collect();
     Ok(UpgradeReport { toolchain: toolchain.name.clone(), pins, lost_archs, cost, rebuilt })
 }
 
@@ -111,15 +103,12 @@ fn require_buildable(project: &Project, toolchain: &Toolchain, to: Release) -> R
     let own: Vec<_> =
         project.outputs().filter(|output| output.toolchain.name == toolchain.name).collect();
     if own.is_empty() && !project.left_for_build.is_empty() {
-        let problem = format!(
-            "toolchain `{}` has no committed output, so there is nothing to compare",
-            toolchain.name
-        );
-        return Err(Error::new(
-            Code::Usage,
-            problem,
-            "for kernels that go to {out}, change `cuda` in toolchains.toml, and run the build",
-        ));
+        let name = &toolchain.name;
+        let problem =
+            format!("toolchain `{name}` has no committed output, so there is nothing to compare");
+        let help =
+            "for kernels that go to {out}, change `cuda` in toolchains.toml, and run the build";
+        return Err(Error::usage(problem, help));
     }
     let is_lost = |arch: Arch| arch.is_built_by(toolchain.pin.release()) && !arch.is_built_by(to);
     let lost: Vec<_> = own.into_iter().filter(|output| is_lost(output.arch)).collect();
@@ -135,12 +124,9 @@ fn require_buildable(project: &Project, toolchain: &Toolchain, to: Release) -> R
 
 fn not_compared_at_build_time(project: &Project) -> Option<Finding> {
     let sources = text::count(project.left_for_build.len(), "source");
-    let finding = Finding::statement(
-        Code::Skipped,
-        format!("the report leaves out {sources} whose output starts with {{out}}"),
-    );
-    (!project.left_for_build.is_empty())
-        .then(|| finding.help("run the build after upgrading").warning())
+    let problem = format!("the report leaves out {sources} whose output starts with {{out}}");
+    let finding = Finding::statement(Code::Skipped, problem).help("run the build after upgrading");
+    (!project.left_for_build.is_empty()).then(|| finding.warning())
 }
 
 /// Takes each rise of an ISA out of what was accepted, since that is what the moving `toolchain` is
@@ -163,14 +149,11 @@ fn unbuilt_edits(project: &Project, toolchain: &str) -> Result<Vec<Finding>> {
             && !it.staleness.is_empty()
     });
     let findings = stale.map(|status| {
-        Finding::about(
-            Code::Stale,
-            status.path(),
-            "was stale already, so the report mixes that change with the toolkit's",
-        )
-        .details(status.staleness.iter().map(ToString::to_string))
-        .help("to see the toolkit's effect alone, run `ptxbuild rebuild` before upgrading")
-        .warning()
+        let problem = "was stale already, so the report mixes that change with the toolkit's";
+        Finding::about(Code::Stale, status.path(), problem)
+            .details(status.staleness.iter().map(ToString::to_string))
+            .help("to see the toolkit's effect alone, run `ptxbuild rebuild` before upgrading")
+            .warning()
     });
     Ok(findings.collect())
 }
@@ -183,15 +166,9 @@ fn require_known(pin: Pin) -> Result<()> {
     if known().any(|known| known == release) || is_soon {
         return Ok(());
     }
-    let help = format!(
-        "the releases that ptxbuild knows are {}",
-        text::join(known().filter(|release| release.major >= 12), ", ")
-    );
-    Err(Error::new(
-        Code::Usage,
-        format!("CUDA {release} is not a release that ptxbuild knows"),
-        help,
-    ))
+    let recent = text::join(known().filter(|release| release.major >= 12), ", ");
+    let problem = format!("CUDA {release} is not a release that ptxbuild knows");
+    Err(Error::usage(problem, format!("the releases that ptxbuild knows are {recent}")))
 }
 
 fn chosen_toolchain<'a>(project: &'a Project, name: Option<&str>) -> Result<&'a Arc<Toolchain>> {
@@ -199,7 +176,7 @@ fn chosen_toolchain<'a>(project: &'a Project, name: Option<&str>) -> Result<&'a 
     let all = &project.toolchains.all;
     all.iter().find(|toolchain| toolchain.name == name).ok_or_else(|| {
         let help = text::suggest(name, "toolchains", all.iter().map(|toolchain| &*toolchain.name));
-        Error::new(Code::Usage, format!("{TOOLCHAINS_FILE} has no toolchain `{name}`"), help)
+        Error::usage(format!("{TOOLCHAINS_FILE} has no toolchain `{name}`"), help)
     })
 }
 
@@ -212,25 +189,18 @@ fn above_the_ceiling(
     let isa = isa?;
     let lowest =
         ceilings.iter().map(|(_, ceiling)| *ceiling).min().filter(|lowest| *lowest < isa)?;
-    let finding = Finding::statement(
-        Code::IsaTooNew,
-        format!("the new PTX is ISA {isa}, and the policy allows {lowest}"),
-    )
-    .at(KERNELS_FILE)
-    .detail(policy::who_refuses(isa));
+    let problem = format!("the new PTX is ISA {isa}, and the policy allows {lowest}");
+    let finding = Finding::statement(Code::IsaTooNew, problem).at(KERNELS_FILE);
+    let finding = finding.detail(policy::who_refuses(isa));
     if project.policy.ceiling >= isa {
         let own = ceilings.iter().filter(|(_, ceiling)| *ceiling < isa).map(|(name, _)| name);
-        let finding = finding
-            .detail(format!("these kernels have a limit of their own: {}", text::join(own, ", ")));
-        return Some(
-            finding.help("raise it in their [[override]], or give them a `toolchain` that stays"),
-        );
+        let own = format!("these kernels have a limit of their own: {}", text::join(own, ", "));
+        let help = "raise it in their [[override]], or give them a `toolchain` that stays";
+        return Some(finding.detail(own).help(help));
     }
     let flag = isa.oldest_driver().map_or(format!("--max-ptx-version {isa}"), |driver| {
         format!("--min-driver {}", driver.branch)
     });
-    Some(finding.help(format!(
-        "to drop those drivers, run again with `{flag}`{}",
-        if was_given { " in place of the one given" } else { "" }
-    )))
+    let instead = if was_given { " in place of the one given" } else { "" };
+    Some(finding.help(format!("to drop those drivers, run again with `{flag}`{instead}")))
 }

@@ -14,10 +14,6 @@ const CHUNK: u64 = 64 << 10;
 const EXTENSIONS: [&str; 12] =
     ["fatbin", "cubin", "ltoir", "o", "obj", "a", "lib", "so", "dll", "pyd", "exe", "whl"];
 
-pub fn is_lfs_pointer(head: &[u8]) -> bool {
-    head.starts_with(b"version https://git-lfs")
-}
-
 /// A pointer has no content to go by. `libk.so.1` counts too.
 pub fn is_named_like_a_binary(name: &Path) -> bool {
     let name = name.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -51,9 +47,7 @@ pub fn line_ends(file: &Span, declared: fn(&[u8]) -> Option<u64>) -> io::Result<
         return Ok(None);
     }
     // The header may have gained a CR itself.
-    let Some(len) = declared(&text::lf_runs(&head).collect::<Vec<_>>().concat()) else {
-        return Ok(None);
-    };
+    let Some(len) = declared(&text::with_lf(&head)) else { return Ok(None) };
     if len < file.len() && matches!(&file.skip(len).head(3)?[..], b"\n" | b"\r\n") {
         return Ok(Some(Mangling::FinalNewline));
     }

@@ -37,12 +37,8 @@ impl<'a> Nesting<'a> {
         }
         let member =
             self.member.as_ref().map_or(name.to_owned(), |outer| format!("{outer}({name})"));
-        Ok(Nesting {
-            member: Some(member.into()),
-            folder: None,
-            depth: self.depth + 1,
-            search: self.search,
-        })
+        let (member, depth) = (Some(member.into()), self.depth + 1);
+        Ok(Nesting { member, folder: None, depth, search: self.search })
     }
 }
 
@@ -53,29 +49,25 @@ pub fn units(
     nesting: &Nesting,
     budget: &mut Budget,
 ) -> Readable<Vec<Unit>> {
+    let skip = |budget: &mut Budget, why: &str| {
+        budget.skip(nesting.member.as_deref(), why);
+        Ok(Vec::new())
+    };
     let mut units = match format {
         Format::Archive => return archive(file, nesting, budget),
-        Format::Zip => {
-            return match wheel(file, nesting, budget) {
-                // A wheel may carry a zip file of data, even a broken one for its tests.
-                Err(fault) if fault.is_bad_zip() && nesting.member.is_some() => {
-                    budget.skip(nesting.member.as_deref(), fault);
-                    Ok(Vec::new())
-                }
-                found => found,
-            };
-        }
+        Format::Zip => match wheel(file, nesting, budget) {
+            // A wheel may carry a zip file of data, even a broken one for its tests.
+            Err(fault) if fault.is_bad_zip() && nesting.member.is_some() => {
+                return skip(budget, &fault.to_string());
+            }
+            found => return found,
+        },
         Format::OtherArchive => {
-            budget.skip(nesting.member.as_deref(), "ptxbuild does not unpack this kind of archive");
-            return Ok(Vec::new());
+            return skip(budget, "ptxbuild does not unpack this kind of archive");
         }
-        Format::OtherPointer => {
-            budget.skip(nesting.member.as_deref(), "it is a Git LFS pointer");
-            return Ok(Vec::new());
-        }
+        Format::OtherPointer => return skip(budget, "it is a Git LFS pointer"),
         Format::Mangled(how) => return Err(how.into()),
-        Format::Code(format) => single::units(file, format, budget)?,
-        Format::Data => Vec::new(),
+        _ => single::units(file, format, budget)?,
     };
     let has_several = units.len() > 1;
     for (index, unit) in units.iter_mut().enumerate() {
@@ -139,8 +131,7 @@ fn wheel(file: &Span, nesting: &Nesting, budget: &mut Budget) -> Readable<Vec<Un
         let mut read = || {
             let mut head = Vec::new();
             (&mut member).take(Format::HEAD).read_to_end(&mut head).map_err(Unreadable::bad_zip)?;
-            let format = nesting.search.format_of(&head, Path::new(&name));
-            let format = match format {
+            let format = match nesting.search.format_of(&head, Path::new(&name)) {
                 Some(format) if member.is_file() => format,
                 _ => return Ok(Vec::new()),
             };
@@ -167,9 +158,8 @@ fn spill(member: impl Read, size: u64, mut scratch: &File, offset: u64) -> Reada
         match member.read(&mut buffer).map_err(Unreadable::bad_zip)? {
             0 if member.limit() == 1 => return Ok(()),
             0 => {
-                return Err(Unreadable::bad_zip(format_args!(
-                    "a member is not the {size} bytes that it claims"
-                )));
+                let cause = format!("a member is not the {size} bytes that it claims");
+                return Err(Unreadable::bad_zip(cause));
             }
             count => scratch.write_all(&buffer[..count]).map_err(no_scratch)?,
         }

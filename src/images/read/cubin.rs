@@ -5,9 +5,9 @@ use object::{LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, Symb
 
 use crate::cuda::{Arch, NvccVersion, Release, Suffix};
 use crate::images::contents::{self, Elf};
-use crate::images::image::{Image, ImageKind, Label, Packing};
+use crate::images::image::{ImageKind, Label};
 use crate::images::span::Span;
-use crate::images::unit::{Role, Unit};
+use crate::images::unit::Unit;
 use crate::images::unreadable::{IMAGE_MEBIBYTES, Readable, Unreadable};
 use crate::ptx::imports::is_supplied_by_driver;
 
@@ -90,11 +90,7 @@ pub fn unit(file: &Span) -> Readable<Unit> {
     let bytes = file.head(file.len())?;
     let header = Header::read(&bytes)?;
     let label = Label { kind: ImageKind::Cubin, arch: header.arch };
-    let image = Image::new(label, Packing::Plain, file.clone(), file.len())?;
-    let mut unit = Unit::of_image(image, contents::of_cubin(&bytes)?);
+    let mut unit = Unit::of_file(file, label, contents::of_cubin(&bytes)?, header.needs_link)?;
     unit.toolkit = header.toolkit;
-    if header.needs_link {
-        unit.role = Role::Unlinked { module: None };
-    }
     Ok(unit)
 }

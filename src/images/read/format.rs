@@ -9,7 +9,12 @@ use crate::util::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
-    Code(CodeFormat),
+    Ptx,
+    Cubin,
+    LtoIr,
+    FatBinary,
+    /// An ELF, COFF or PE object, library or executable.
+    HostProgram,
     Archive,
     Zip,
     /// An archive of a kind that is not read, such as a tar file.
@@ -20,16 +25,6 @@ pub enum Format {
     OtherPointer,
     /// None of these, so that only a search can find code in it.
     Data,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum CodeFormat {
-    Ptx,
-    Cubin,
-    LtoIr,
-    FatBinary,
-    /// An ELF, COFF or PE object, library or executable.
-    HostProgram,
 }
 
 /// Which files are searched for code that they hold as data.
@@ -48,8 +43,7 @@ impl Search {
     }
 
     pub fn covers(self, format: Format) -> bool {
-        self != Self::Nothing
-            && matches!(format, Format::Code(CodeFormat::HostProgram) | Format::Data)
+        self != Self::Nothing && matches!(format, Format::HostProgram | Format::Data)
     }
 }
 
@@ -58,27 +52,22 @@ impl Format {
     pub const HEAD: u64 = 64 << 10;
 
     pub fn of(head: &[u8], name: &Path) -> Option<Self> {
+        let is_lfs_pointer = head.starts_with(text::LFS_POINTER);
         Some(match head {
-            _ if is_cubin(head) => Self::Code(CodeFormat::Cubin),
+            _ if is_cubin(head) => Self::Cubin,
             // The version's high byte is NUL, which some editors save as a space.
-            _ if head.starts_with(&fatbin::MAGIC) && head.get(5) != Some(&b' ') => {
-                Self::Code(CodeFormat::FatBinary)
-            }
+            _ if head.starts_with(&fatbin::MAGIC) && head.get(5) != Some(&b' ') => Self::FatBinary,
             _ if as_text::is_reencoded(head) => Self::Mangled(Mangling::Encoding),
-            _ if is_elf(head) || is_pe(head) || is_coff(head) => {
-                Self::Code(CodeFormat::HostProgram)
-            }
+            _ if is_elf(head) || is_pe(head) || is_coff(head) => Self::HostProgram,
             _ if head.starts_with(b"!<arch>\n") || head.starts_with(b"!<thin>\n") => Self::Archive,
-            [0xED, 0x43, 0x4E, 0x7F, ..] => Self::Code(CodeFormat::LtoIr),
+            [0xED, 0x43, 0x4E, 0x7F, ..] => Self::LtoIr,
             [b'P', b'K', 3, 4, ..] => Self::Zip,
             // An empty `.ptx`, or an LFS pointer, should be reported and not passed over.
-            _ if is_ptx(head) || name.extension().is_some_and(|end| end == "ptx") => {
-                Self::Code(CodeFormat::Ptx)
-            }
-            _ if as_text::is_lfs_pointer(head) && as_text::is_named_like_a_binary(name) => {
+            _ if is_ptx(head) || name.extension().is_some_and(|end| end == "ptx") => Self::Ptx,
+            _ if is_lfs_pointer && as_text::is_named_like_a_binary(name) => {
                 Self::Mangled(Mangling::LfsPointer)
             }
-            _ if as_text::is_lfs_pointer(head) => Self::OtherPointer,
+            _ if is_lfs_pointer => Self::OtherPointer,
             _ if is_other_archive(name) => Self::OtherArchive,
             _ => return None,
         })
@@ -88,10 +77,8 @@ impl Format {
 /// By name, since a compressed stream may as well be a manual page.
 fn is_other_archive(name: &Path) -> bool {
     let name = name.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let name = [".gz", ".xz", ".bz2", ".zst"]
-        .iter()
-        .find_map(|end| name.strip_suffix(end))
-        .unwrap_or(&name);
+    let unpacked = [".gz", ".xz", ".bz2", ".zst"].iter().find_map(|end| name.strip_suffix(end));
+    let name = unpacked.unwrap_or(&name);
     [".tar", ".tgz", ".txz", ".7z", ".rar", ".rpm"].iter().any(|end| name.ends_with(end))
 }
 

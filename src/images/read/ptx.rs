@@ -1,9 +1,9 @@
 //! PTX, as a file or as an image in a fat binary.
 
 use crate::images::contents;
-use crate::images::image::{Image, ImageKind, Label, Packing};
+use crate::images::image::{ImageKind, Label};
 use crate::images::span::Span;
-use crate::images::unit::{Role, Unit};
+use crate::images::unit::Unit;
 use crate::images::unreadable::{Readable, Unreadable};
 use crate::ptx::{Module, Refusal, Unloadable};
 use crate::util::files::Limit;
@@ -23,12 +23,7 @@ pub fn unit(file: &Span) -> Readable<Unit> {
 pub fn unit_of(file: &Span, text: &[u8], module: Module) -> Readable<Unit> {
     let label =
         Label { kind: ImageKind::Ptx(module.interface.version), arch: module.interface.target };
-    let image = Image::new(label, Packing::Plain, file.clone(), file.len())?;
     let contents = contents::of_module(module, text);
     let needs_link = contents.refusal.as_ref().is_some_and(Refusal::needs_link);
-    let mut unit = Unit::of_image(image, contents);
-    if needs_link {
-        unit.role = Role::Unlinked { module: None };
-    }
-    Ok(unit)
+    Unit::of_file(file, label, contents, needs_link)
 }

@@ -1,7 +1,7 @@
 //! Files that hold device code themselves, and no other files.
 
 use super::budget::Budget;
-use super::format::CodeFormat;
+use super::format::Format;
 use super::{as_text, cubin, executable, fatbin, ptx};
 use crate::images::image::ImageKind;
 use crate::images::mangled::Mangling;
@@ -9,27 +9,28 @@ use crate::images::span::Span;
 use crate::images::unit::{Role, Unit};
 use crate::images::unreadable::Readable;
 
-pub fn units(file: &Span, format: CodeFormat, budget: &mut Budget) -> Readable<Vec<Unit>> {
+pub fn units(file: &Span, format: Format, budget: &mut Budget) -> Readable<Vec<Unit>> {
     refuse_changed_line_ends(file, format)?;
     let only_unit = match format {
-        CodeFormat::FatBinary => return with_toolkit(fatbin::containers(file, budget)?),
-        CodeFormat::HostProgram => return with_toolkit(executable::units(file, budget)?),
-        CodeFormat::Ptx => ptx::unit,
-        CodeFormat::Cubin => cubin::unit,
-        CodeFormat::LtoIr => fatbin::bare_lto_ir,
+        Format::FatBinary => return with_toolkit(fatbin::containers(file, budget)?),
+        Format::HostProgram => return with_toolkit(executable::units(file, budget)?),
+        Format::Ptx => ptx::unit,
+        Format::Cubin => cubin::unit,
+        Format::LtoIr => fatbin::bare_lto_ir,
+        _ => return Ok(Vec::new()),
     };
     budget.count_image()?;
     Ok(vec![only_unit(file)?])
 }
 
 /// This comes first, since the headers of such a file may still add up.
-fn refuse_changed_line_ends(file: &Span, format: CodeFormat) -> Readable<()> {
+fn refuse_changed_line_ends(file: &Span, format: Format) -> Readable<()> {
     let how = match format {
-        CodeFormat::FatBinary => as_text::line_ends(file, fatbin::declared_len)?,
+        Format::FatBinary => as_text::line_ends(file, fatbin::declared_len)?,
         // Nothing reads past a cubin's end.
-        CodeFormat::Cubin => as_text::line_ends(file, cubin::declared_len)?
+        Format::Cubin => as_text::line_ends(file, cubin::declared_len)?
             .filter(|how| *how != Mangling::FinalNewline),
-        CodeFormat::Ptx | CodeFormat::LtoIr | CodeFormat::HostProgram => None,
+        _ => None,
     };
     how.map_or(Ok(()), |how| Err(how.into()))
 }

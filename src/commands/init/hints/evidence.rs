@@ -77,12 +77,9 @@ impl Evidence {
             all if all == rounded => Clue::Suggests(false),
             _ => Clue::Shows(true),
         };
-        let precision = |names: &[&str], rough: &str| match (
-            any(names, &["rn", "f32"]),
-            any(names, &[rough]),
-        ) {
-            (true, false) => Clue::Suggests(true),
-            (false, true) if rough == "full" => Clue::Suggests(false),
+        let precision = |names: &[&str], rough: &str| match any(names, &["rn", "f32"]) {
+            true if !any(names, &[rough]) => Clue::Suggests(true),
+            false if rough == "full" && any(names, &[rough]) => Clue::Suggests(false),
             _ if any(names, &["f32"]) => Clue::Unknown,
             _ => Clue::Irrelevant,
         };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::settings::{BuildSettings, KnownFlag};
 use crate::config::flags::Flag;
 use crate::config::{Include, RelPath, Roots, Standard, shell};
-use crate::diagnostic::{Code, Error, Result, usage_error};
+use crate::diagnostic::{Error, Result, usage_error};
 use crate::system::{Environment, git};
 
 pub struct Given {
@@ -94,7 +94,7 @@ impl Given {
                 let Some(sdk) = environment.path(variable) else {
                     let problem = format!("`{variable}` is not set, and -I {folder} needs it");
                     let help = format!("set {variable} to the SDK's folder");
-                    return Err(Error::new(Code::Usage, problem, help));
+                    return Err(Error::usage(problem, help));
                 };
                 self.roots.set(variable, sdk);
                 existing_folder(&self.roots.locate(&folder), typed)?;
@@ -148,7 +148,7 @@ impl Given {
 fn existing_folder(place: &Path, typed: &str) -> Result<PathBuf> {
     let Some(folder) = dunce::canonicalize(place).ok().filter(|folder| folder.is_dir()) else {
         let problem = format!("-I {typed}: there is no folder {}", place.display());
-        return Err(Error::new(Code::Usage, problem, "name the folder that holds the headers"));
+        return Err(Error::usage(problem, "name the folder that holds the headers"));
     };
     let spelled = folder.to_string_lossy().replace('\\', "/");
     shell::check_path(&spelled).map_err(usage_error)?;

@@ -1,6 +1,7 @@
 //! One output to adopt, with all that is known of it before any compile, and the guesses that follow.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::evidence::Evidence;
 use super::given::Given;
@@ -20,6 +21,7 @@ const MOST_TESTED_MACROS: usize = 6;
 pub struct Subject<'a> {
     pub path: RelPath,
     pub source: &'a Source,
+    pub hints: &'a Hints<'a>,
     pub arch: Arch,
     /// `None` if there is no file yet, or a damaged one.
     pub committed: Option<Committed>,
@@ -29,8 +31,6 @@ pub struct Subject<'a> {
 }
 
 pub struct Committed {
-    /// What its `.version` says.
-    pub isa: Isa,
     pub interface: Interface,
     pub build: Option<NvccVersion>,
     pub evidence: Evidence,
@@ -40,10 +40,8 @@ impl Committed {
     /// The ISA that its toolkit emitted. People lower `.version` by hand for an older driver.
     pub fn emitted_isa(&self) -> Isa {
         let of_toolkit = self.build.and_then(|build| build.release.isa());
-        [of_toolkit, self.interface.target.lowest_isa()]
-            .into_iter()
-            .flatten()
-            .fold(self.isa, Ord::max)
+        let least = [of_toolkit, self.interface.target.lowest_isa()];
+        least.into_iter().flatten().fold(self.interface.version, Ord::max)
     }
 }
 
@@ -52,7 +50,7 @@ pub struct Hints<'a> {
     pub given: &'a Given,
     pub std: Standard,
     /// Every flag that any script mentions.
-    pub switches: Vec<KnownFlag>,
+    pub switches: BTreeSet<KnownFlag>,
 }
 
 impl Subject<'_> {
@@ -81,21 +79,21 @@ impl Subject<'_> {
     }
 
     /// What the most credible command says, corrected by what the file shows.
-    pub fn first_guess(&self, hints: &Hints) -> BuildSettings {
-        self.guess(&[], hints)
+    pub fn first_guess(&self) -> BuildSettings {
+        self.guess(&[])
     }
 
     /// The same with all that the scripts mention, for when no search can tell what is needed.
-    pub fn only_guess(&self, hints: &Hints) -> BuildSettings {
-        self.guess(&self.mentioned, hints)
+    pub fn only_guess(&self) -> BuildSettings {
+        self.guess(&self.mentioned)
     }
 
-    fn guess(&self, more: &[KnownFlag], hints: &Hints) -> BuildSettings {
+    fn guess(&self, more: &[KnownFlag]) -> BuildSettings {
         let claim = self.credible_claims().first().copied();
         let claimed = claim.iter().flat_map(|claim| claim.flags.iter());
         let flags: KnownFlags = claimed.chain(more).cloned().collect();
-        hints.given.apply(BuildSettings {
-            std: claim.and_then(|claim| claim.std).unwrap_or(hints.std),
+        self.hints.given.apply(BuildSettings {
+            std: claim.and_then(|claim| claim.std).unwrap_or(self.hints.std),
             flags: match &self.committed {
                 Some(file) => file.evidence.correct(&flags, self.source.asserts),
                 None => flags,
@@ -106,23 +104,18 @@ impl Subject<'_> {
     }
 
     /// Settings one step from `from`, the likeliest first. `failure` is nvcc's, if it did not compile.
-    pub fn neighbours(
-        &self,
-        from: &BuildSettings,
-        failure: Option<&Finding>,
-        hints: &Hints,
-        evidence: &Evidence,
-    ) -> Vec<BuildSettings> {
+    pub fn nearby(&self, from: &BuildSettings, failure: Option<&Finding>) -> Vec<BuildSettings> {
+        let Some(Committed { evidence, .. }) = &self.committed else { return Vec::new() };
         let with_flags = |flags: KnownFlags| BuildSettings { flags, ..from.clone() };
         let toggled = |switch: &KnownFlag| with_flags(from.flags.toggled(switch));
         let claimed =
             self.credible_claims().into_iter().map(|claim| with_flags(claim.flags.clone()));
         let tested = self.source.tested_macros.iter().take(MOST_TESTED_MACROS);
-        let macros = self.relevant_switches(hints).chain(tested).map(toggled);
+        let macros = self.relevant_switches().chain(tested).map(toggled);
 
         let mut all: Vec<BuildSettings> = Vec::new();
         if let Some(failure) = failure {
-            all.extend(self.remedies(from, failure, hints));
+            all.extend(self.remedies(from, failure));
             all.extend(claimed.chain(macros));
         } else {
             all.extend(self.with_each_standard(from).into_iter().chain(claimed));
@@ -139,17 +132,12 @@ impl Subject<'_> {
             }
         }
         all.retain(|settings| !evidence.rules_out(&settings.flags));
-        all.into_iter().map(|settings| hints.given.apply(settings)).collect()
+        all.into_iter().map(|settings| self.hints.given.apply(settings)).collect()
     }
 
     /// Steps that may mend a failed compile. They define no macro that the scripts do not have, which
     /// could make another program of the source.
-    pub fn remedies(
-        &self,
-        from: &BuildSettings,
-        failure: &Finding,
-        hints: &Hints,
-    ) -> Vec<BuildSettings> {
+    pub fn remedies(&self, from: &BuildSettings, failure: &Finding) -> Vec<BuildSettings> {
         let with_flag = |flag: &KnownFlag| {
             let mut settings = from.clone();
             settings.flags.set(flag.clone(), true);
@@ -170,13 +158,13 @@ impl Subject<'_> {
             all.extend(self.with_each_standard(from));
             all.push(BuildSettings { std: Standard::CPP20, ..from.clone() });
         }
-        let macros = self.relevant_switches(hints).filter(|flag| flag.macro_name().is_some());
+        let macros = self.relevant_switches().filter(|flag| flag.macro_name().is_some());
         all.extend(macros.map(with_flag));
-        all.into_iter().map(|settings| hints.given.apply(settings)).collect()
+        all.into_iter().map(|settings| self.hints.given.apply(settings)).collect()
     }
 
-    fn relevant_switches<'h>(&self, hints: &'h Hints) -> impl Iterator<Item = &'h KnownFlag> {
-        hints.switches.iter().filter(|switch| {
+    fn relevant_switches(&self) -> impl Iterator<Item = &KnownFlag> {
+        self.hints.switches.iter().filter(|switch| {
             !switch.is_math() && switch.macro_name().is_none_or(|name| self.source.mentions(name))
         })
     }

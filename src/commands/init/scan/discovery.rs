@@ -22,7 +22,8 @@ use crate::util::text::{self, Invalid};
 
 const EXAMPLE_PATH: &str = "kernels/saxpy.cu";
 
-pub struct Discovery {
+pub struct Discovery<'a> {
+    pub hints: Hints<'a>,
     sources: Vec<Source>,
     scripts: Vec<Script>,
     /// The scripts' commands, by the stem of a source or of a PTX file.
@@ -43,11 +44,11 @@ pub struct Found {
     evidence: Evidence,
 }
 
-impl Discovery {
+impl<'a> Discovery<'a> {
     /// `ruled_out` holds PTX files with sources that are known not to make them.
     pub fn of(
         inventory: &ProjectFiles,
-        given: &Given,
+        given: &'a Given,
         ruled_out: &BTreeSet<(RelPath, RelPath)>,
         build_time: bool,
     ) -> Result<Self> {
@@ -126,7 +127,18 @@ impl Discovery {
         }
         let used = outputs.iter().map(|(_, source)| source.clone()).collect();
         reader.share_folders(&mut sources, &used);
-        Ok(Self { sources, scripts, claims, instructions, ptx, outputs, needs_example, findings })
+        let hints = hints(given, &scripts, Vec::from_iter(claims.values().flatten()), &ptx);
+        Ok(Self {
+            hints,
+            sources,
+            scripts,
+            claims,
+            instructions,
+            ptx,
+            outputs,
+            needs_example,
+            findings,
+        })
     }
 
     /// `arch` is for outputs that have no target to keep.
@@ -151,13 +163,13 @@ impl Discovery {
             }
             let scripted = claims.iter().find_map(|claim| claim.arch);
             let committed = readable.map(|(Found { file, evidence, .. }, interface)| Committed {
-                isa: interface.version,
                 interface: interface.clone(),
                 build: file.build,
                 evidence: evidence.clone(),
             });
             let arch = target.or(arch).or(scripted).or(usual).unwrap_or(USUAL_ARCH);
-            Some(Subject { path: path.clone(), source, arch, committed, claims, mentioned })
+            let (path, hints) = (path.clone(), &self.hints);
+            Some(Subject { path, source, hints, arch, committed, claims, mentioned })
         });
         subjects.collect()
     }
@@ -185,20 +197,6 @@ impl Discovery {
         flags
     }
 
-    pub fn hints<'a>(&self, given: &'a Given) -> Hints<'a> {
-        let claims = || self.claims.values().flatten();
-        let is_built_on_windows = !self.ptx.is_empty()
-            && claims().next().is_some()
-            && claims().all(ScriptCommand::is_for_windows);
-        let compiler_default = if is_built_on_windows { Standard::CPP14 } else { Standard::CPP17 };
-        let switches: BTreeSet<_> = self.scripts.iter().flat_map(Script::switches).collect();
-        Hints {
-            given,
-            std: most_common(claims().map(|claim| claim.std)).flatten().unwrap_or(compiler_default),
-            switches: switches.into_iter().collect(),
-        }
-    }
-
     /// Says why `ptx` was left without a source, if a source has its name.
     pub fn namesake_note(&self, ptx: &RelPath) -> Option<String> {
         namesake_note(ptx, &self.sources)
@@ -212,6 +210,20 @@ impl Discovery {
         };
         self.sources.iter().filter(is_unbuilt).map(|source| source.path.clone()).collect()
     }
+}
+
+fn hints<'a>(
+    given: &'a Given,
+    scripts: &[Script],
+    claims: Vec<&ScriptCommand>,
+    ptx: &[Found],
+) -> Hints<'a> {
+    let is_built_on_windows =
+        !ptx.is_empty() && !claims.is_empty() && claims.iter().all(|claim| claim.is_for_windows());
+    let compiler_default = if is_built_on_windows { Standard::CPP14 } else { Standard::CPP17 };
+    let std = most_common(claims.iter().map(|claim| claim.std)).flatten();
+    let switches = scripts.iter().flat_map(Script::switches).collect();
+    Hints { given, std: std.unwrap_or(compiler_default), switches }
 }
 
 fn namesake_note(ptx: &RelPath, sources: &[Source]) -> Option<String> {
@@ -259,7 +271,7 @@ fn refuse_to_duplicate(inventory: &ProjectFiles, outputs: &[(RelPath, RelPath)])
         if let Some(ptx) = in_the_way.or_else(namesake) {
             let problem = format!("{source} seems to make {ptx}, which init was told to pass over");
             let help = "give init both the source and its PTX, or leave out both";
-            return Err(Error::new(Code::Usage, problem, help));
+            return Err(Error::usage(problem, help));
         }
     }
     Ok(())

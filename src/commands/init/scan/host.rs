@@ -13,6 +13,8 @@ use crate::util::syntax::Syntax;
 
 const VERBS: [&str; 6] = ["get", "load", "find", "lookup", "fetch", "resolve"];
 const NOUNS: [&str; 4] = ["func", "fn", "kernel", "entry"];
+const ALLOWED: &str =
+    "init lists it under `allow` in kernels.toml; once it is mended, take it off there";
 
 pub struct HostTable {
     pub files: Vec<Glob>,
@@ -47,7 +49,7 @@ impl HostTable {
             let mut missing = BTreeMap::new();
             for (path, lookup) in lookups::read(root, &files, &functions).ok()?.lookups {
                 if !entries.contains(&*lookup.entry) {
-                    let warn = || allowed(lookups::unknown_entry(path, &lookup, &nearest));
+                    let warn = || lookups::unknown_entry(path, &lookup, &nearest).help(ALLOWED);
                     missing.entry(lookup.entry.clone()).or_insert_with(warn);
                 }
             }
@@ -63,11 +65,6 @@ impl HostTable {
             names.into_iter().map(str::to_owned).partition(|name| without_try(name).is_some());
         Some(Self { files, exclude: exclude.clone(), lookups, optional, missing })
     }
-}
-
-fn allowed(finding: Finding) -> Finding {
-    finding
-        .help("init lists it under `allow` in kernels.toml; once it is mended, take it off there")
 }
 
 /// The calls, in all the project's code, of functions that are named like a lookup.
@@ -101,9 +98,8 @@ fn lookup_functions<'a>(
         asked.entry(&lookup.function).or_default().insert(&lookup.entry);
     }
     let is_proven = |function: &str| {
-        asked
-            .get(function)
-            .is_some_and(|names| 2 * names.intersection(entries).count() >= names.len())
+        let names = asked.get(function);
+        names.is_some_and(|names| 2 * names.intersection(entries).count() >= names.len())
     };
     let functions = asked.keys().copied();
     functions.filter(|name| is_proven(name) || without_try(name).is_some_and(is_proven)).collect()

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::config::{Glob, RelPath};
-use crate::diagnostic::{Code, Error, Result, usage_error};
+use crate::diagnostic::{Error, Result, usage_error};
 use crate::util::{files, text};
 
 pub struct Scope {
@@ -35,14 +35,14 @@ impl Scope {
         for named in &self.paths {
             if !found.iter().any(|path| is_adoptable(path) && covers(named, path)) {
                 let problem = format!("`{}` matches no .cu or .ptx file", named.as_str());
-                return Err(Error::new(Code::Usage, problem, fix(root, named, found)));
+                return Err(Error::usage(problem, fix(root, named, found)));
             }
         }
         for pattern in &self.exclude {
             let exists = RelPath::root().join(pattern.as_str()).under(root).exists();
             if !exists && !found.iter().any(|path| covers(pattern, path)) {
                 let problem = format!("--exclude `{}` matches nothing", pattern.as_str());
-                return Err(Error::new(Code::Usage, problem, fix(root, pattern, found)));
+                return Err(Error::usage(problem, fix(root, pattern, found)));
             }
         }
         if !self.exclude.is_empty()
@@ -50,7 +50,7 @@ impl Scope {
             && !found.iter().any(|path| is_adoptable(path) && self.holds(path))
         {
             let problem = "--exclude leaves no .cu or .ptx file to adopt";
-            return Err(Error::new(Code::Usage, problem, "exclude less"));
+            return Err(Error::usage(problem, "exclude less"));
         }
         Ok(())
     }
@@ -71,14 +71,12 @@ fn pattern(root: &Path, typed: &str) -> Result<Glob> {
     } else {
         Some(RelPath::root().join(typed))
     };
-    match relative.filter(|path| !path.leaves_root()) {
-        Some(path) => path.as_str().parse().map_err(usage_error),
-        None => Err(Error::new(
-            Code::Usage,
-            format!("`{typed}` is outside the folder that init configures"),
-            "run `init` in a folder above it, or name that folder with -C",
-        )),
-    }
+    let Some(path) = relative.filter(|path| !path.leaves_root()) else {
+        let problem = format!("`{typed}` is outside the folder that init configures");
+        let help = "run `init` in a folder above it, or name that folder with -C";
+        return Err(Error::usage(problem, help));
+    };
+    path.as_str().parse().map_err(usage_error)
 }
 
 fn fix(root: &Path, pattern: &Glob, found: &BTreeSet<RelPath>) -> String {

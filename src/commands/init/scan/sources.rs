@@ -48,7 +48,7 @@ pub struct SourceReader<'a> {
     inventory: &'a ProjectFiles<'a>,
     by_name: BTreeMap<&'a str, Vec<&'a RelPath>>,
     /// The ends of the folders that scripts give to `-I`.
-    hinted: &'a BTreeSet<String>,
+    hinted: &'a BTreeSet<RelPath>,
     given: &'a Given,
     texts: BTreeMap<RelPath, String>,
 }
@@ -56,7 +56,7 @@ pub struct SourceReader<'a> {
 impl<'a> SourceReader<'a> {
     pub fn new(
         inventory: &'a ProjectFiles,
-        hinted: &'a BTreeSet<String>,
+        hinted: &'a BTreeSet<RelPath>,
         given: &'a Given,
     ) -> Self {
         let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -113,10 +113,8 @@ impl<'a> SourceReader<'a> {
                 shared.push(folder.clone());
             }
         }
-        if sources
-            .iter()
-            .all(|source| self.follow(&source.path, shared.clone(), None).1 == source.headers)
-        {
+        let mut headers = |source: &Source| self.follow(&source.path, shared.clone(), None).1;
+        if sources.iter().all(|source| headers(source) == source.headers) {
             sources.retain(|source| source.includes[0] != shared);
             sources.iter_mut().for_each(|source| source.includes.insert(0, shared.clone()));
         }
@@ -161,10 +159,8 @@ impl<'a> SourceReader<'a> {
         }
         let name = RelPath::root().join(mention.name);
         let holders = self.by_name.get(name.file_name())?.iter().filter_map(|header| {
-            let folder = header
-                .as_str()
-                .strip_suffix(name.as_str())
-                .filter(|folder| folder.is_empty() || folder.ends_with('/'))?;
+            let folder = header.as_str().strip_suffix(name.as_str());
+            let folder = folder.filter(|folder| folder.is_empty() || folder.ends_with('/'))?;
             let is_hinted =
                 self.hinted.iter().any(|end| format!("/{folder}").ends_with(&format!("/{end}/")));
             let is_usable = shell::check_path(folder).is_ok()

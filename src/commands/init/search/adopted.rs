@@ -4,11 +4,10 @@ use super::freeze::Obstacle;
 use super::pins::{Pinned, Proposal};
 use super::reproduce::{Recovery, TrialResult};
 use crate::commands::init::hints::settings::{self, BuildSettings};
-use crate::commands::init::hints::subject::{Hints, Subject};
+use crate::commands::init::hints::subject::Subject;
 use crate::config::RelPath;
 use crate::cuda::{Arch, Isa, Library, NvccVersion};
 use crate::ptx::Interface;
-use crate::toolchain::Toolkit;
 
 #[derive(Debug, Clone)]
 pub struct Adopted {
@@ -49,35 +48,25 @@ pub enum Proof {
 }
 
 impl Adopted {
-    pub(super) fn new(
-        subject: &Subject,
-        searched: Option<(&Recovery, &Toolkit)>,
-        hints: &Hints,
-        proposal: &Proposal,
-    ) -> Self {
+    pub(super) fn new(subject: &Subject, searched: Option<&Recovery>, proposal: &Proposal) -> Self {
         let committed = subject.committed.as_ref();
-        let best = searched.map(|(recovery, _)| &recovery.best);
+        let build = committed.and_then(|file| file.build);
+        let best = searched.map(|recovery| &recovery.best);
         let difference = best.and_then(|best| match &best.result {
             TrialResult::Differs(difference) => Some(difference),
             _ => None,
         });
-        let proof = match (committed, searched) {
-            (None, _) => Proof::New,
-            (_, Some((recovery, _))) if recovery.best.reproduces() => Proof::Reproduced,
-            (Some(file), Some((_, toolkit)))
-                if file.build == Some(toolkit.facts.build) || difference.is_none() =>
-            {
-                Proof::NotReproduced
-            }
+        let is_by_maker = |it: &Recovery| build == Some(it.maker.facts.build);
+        let proof = match searched {
+            _ if committed.is_none() => Proof::New,
+            Some(search) if search.best.reproduces() => Proof::Reproduced,
+            Some(search) if is_by_maker(search) || difference.is_none() => Proof::NotReproduced,
             _ => Proof::Unverified,
         };
-        let mut settings =
-            best.map_or_else(|| subject.only_guess(hints), |best| best.settings.clone());
-        if proof != Proof::Reproduced {
-            for flag in &subject.mentioned {
-                if settings::LANGUAGE.contains(&flag.as_str()) {
-                    settings.flags.set(flag.clone(), true);
-                }
+        let mut settings = best.map_or_else(|| subject.only_guess(), |best| best.settings.clone());
+        for flag in &subject.mentioned {
+            if proof != Proof::Reproduced && settings::LANGUAGE.contains(&flag.as_str()) {
+                settings.flags.set(flag.clone(), true);
             }
         }
         let is_buildable = !proposal.unbuildable.contains(&subject.arch);
@@ -97,18 +86,21 @@ impl Adopted {
             settings,
             toolchain,
             assemble: !subject.is_optix(),
-            isa: committed.map(|file| file.isa),
-            build: committed.and_then(|file| file.build),
+            isa: committed.map(|file| file.interface.version),
+            build,
             proof,
             entries: match committed {
                 Some(file) => entry_names(&file.interface),
                 None => subject.source.words.iter().cloned().collect(),
             },
-            differing_entries: difference
-                .map(|difference| difference.entries.clone())
-                .unwrap_or_default(),
+            differing_entries: difference.map(|it| it.entries.clone()).unwrap_or_default(),
             breaks_interface: difference.is_some_and(|difference| difference.breaks_interface),
         }
+    }
+
+    /// Its ISA today, if its toolchain emits a later one.
+    pub fn raised_from(&self) -> Option<Isa> {
+        self.isa.filter(|isa| *isa < self.toolchain.isa)
     }
 
     /// A frozen file keeps its bytes, and so its target and its entry points.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cuda::{Arch, Isa, Pin, Release};
-use crate::diagnostic::{Code, Error, Result};
+use crate::diagnostic::{Error, Result};
 
 /// The release to pin when no toolkit that made the files can be had, and none here serves.
 /// It builds everything from sm_50 to sm_120.
@@ -116,7 +116,7 @@ impl<'a> Candidates<'a> {
         let help = "raise the limit to ISA 7.4 (driver 470) or more, \
                     or name such a toolkit in PTXBUILD_CUDA_PATHS";
         let best = used.into_iter().chain(unused).min_by_key(misses);
-        best.ok_or_else(|| Error::new(Code::Usage, problem, help))
+        best.ok_or_else(|| Error::usage(problem, help))
     }
 }
 
@@ -127,22 +127,21 @@ pub fn asked_for(
     ceiling: Option<Isa>,
 ) -> Result<Pinned> {
     if !is_in_archives(pin.release()) && !at_hand.contains(&pin.release()) {
-        return Err(Error::new(
-            Code::Usage,
-            format!("CUDA {pin} is not usable here, and nothing before 11.4 can be installed"),
-            "leave --cuda out, or name that toolkit's folder in PTXBUILD_CUDA_PATHS",
-        ));
+        let problem =
+            format!("CUDA {pin} is not usable here, and nothing before 11.4 can be installed");
+        let help = "leave --cuda out, or name that toolkit's folder in PTXBUILD_CUDA_PATHS";
+        return Err(Error::usage(problem, help));
     }
     let seen = in_use.keys().find(|used| used.pin.release() == pin.release()).map(|used| used.isa);
     let isa = pin.release().isa().or(seen).or(ceiling).ok_or_else(|| {
         let problem = format!("ptxbuild does not know which PTX ISA CUDA {pin} emits");
-        Error::new(Code::Usage, problem, "check the version, or add --max-ptx-version")
+        Error::usage(problem, "check the version, or add --max-ptx-version")
     })?;
     if let Some(ceiling) = ceiling.filter(|ceiling| *ceiling < isa) {
         let problem =
             format!("CUDA {pin} emits PTX ISA {isa}, which is above the ceiling of {ceiling}");
         let help = "choose an older --cuda, or leave it out and let the ISA limit decide";
-        return Err(Error::new(Code::Usage, problem, help));
+        return Err(Error::usage(problem, help));
     }
     Ok(Pinned { isa, pin })
 }

@@ -46,9 +46,8 @@ impl Obstacle {
                 let problem = format!("{fate}, because CUDA {release} cannot build its target");
                 let again = format!("run init again with `--force --arch {usable_arch}`");
                 let help = format!("to have it built for other GPUs instead, {again}");
-                Finding::about(Code::UnsupportedArch, path, problem)
-                    .detail(self.reason())
-                    .help(help)
+                let finding = Finding::about(Code::UnsupportedArch, path, problem);
+                finding.detail(self.reason()).help(help)
             }
             Self::Compile(failure, release) => {
                 let what = match failure.code {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::candidates::{Candidates, InUse, Supply, asked_for, builds};
 pub use super::candidates::{PinOptions, Pinned, is_in_archives, is_on_conda};
 use crate::commands::init::hints::subject::Subject;
-use crate::cuda::{Arch, Isa, Pin};
-use crate::diagnostic::{Code, Error, Result};
+use crate::cuda::{Arch, Gpu, Isa, Pin, compat};
+use crate::diagnostic::{Error, Result};
 
 /// The oldest architecture that every current toolkit builds.
 pub const USUAL_ARCH: Arch = Arch::plain(75);
@@ -68,7 +68,7 @@ impl Proposal {
                 let problem =
                     format!("the toolkit would be CUDA {}, which cannot build it", main.pin);
                 let help = "name another --arch, or with --cuda a toolkit that builds this one";
-                return Err(Error::new(Code::Usage, format!("--arch {arch}: {problem}"), help));
+                return Err(Error::usage(format!("--arch {arch}: {problem}"), help));
             }
             _ => {
                 let lowest = unbuildable.first().map_or(USUAL_ARCH.number, |arch| arch.number);
@@ -87,6 +87,14 @@ impl Proposal {
     pub fn ceiling_for(&self, arch: Arch) -> Isa {
         self.ceiling.max(self.for_arch(arch).isa)
     }
+}
+
+/// The compute capabilities that run PTX for `from` and not for `to`.
+pub fn lost_gpus(from: Arch, to: Arch) -> BTreeSet<Gpu> {
+    // ptxas knows sm_82, but no such GPU was made.
+    let exists = |number: &u16| *number != 82 && Arch::plain(*number).lowest_isa().is_some();
+    let gpus = (10..1000).filter(exists).map(|number| Gpu { number });
+    gpus.filter(|gpu| compat::ptx_runs_on(from, *gpu) && !compat::ptx_runs_on(to, *gpu)).collect()
 }
 
 /// Completes "ISA 8.7, ...".

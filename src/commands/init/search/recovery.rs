@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::reproduce::{Recovery, Search, SearchContext, TrialResult};
-use super::trials;
+use super::reproduce::{Recovery, Search, TrialResult};
+use super::trials::{self, Runner};
 use super::vote::most_common;
 use crate::commands::init::hints::subject::Subject;
 use crate::config::{RelPath, Standard};
@@ -15,41 +15,37 @@ use crate::util::text;
 /// For each subject in order, the search's result; `None` where there is no file or no toolkit.
 pub fn recover(
     machine: &Machine,
-    context: &SearchContext,
+    runner: &Runner,
     subjects: &[Subject],
     makers: &[Option<Toolkit>],
+    expected: Standard,
 ) -> Result<Vec<Option<Recovery>>> {
-    let SearchContext { root, executor, hints } = context;
+    let (queue, progress) = (&runner.executor.queue, machine.progress);
     let mut searchable = BTreeMap::new();
     for (index, (subject, maker)) in subjects.iter().zip(makers).enumerate() {
         if let (Some(file), Some(toolkit)) = (&subject.committed, maker) {
-            searchable.insert(index, (subject, &file.evidence, toolkit));
+            searchable.insert(index, (subject, file, toolkit));
         }
     }
     let search = |index: usize| {
-        let (subject, evidence, toolkit) = searchable[&index];
-        Search::new(context, subject, evidence, toolkit)
+        let (subject, file, toolkit) = searchable[&index];
+        Search::new(runner, subject, file, toolkit)
     };
-    let job = |&index: &usize| {
-        let Subject { path, source, .. } = &subjects[index];
-        trials::job(root, &source.path, path, index)
-    };
+    let job = |&index: &usize| trials::job(&subjects[index], index);
 
     let jobs: Vec<_> = searchable.keys().map(job).collect();
-    machine.progress.status(&format!("reproducing {}", text::count(jobs.len(), "PTX file")));
-    let found = executor.queue.run(&jobs, |&index| Ok((index, search(index)?.recover()?)))?;
+    progress.status(&format!("reproducing {}", text::count(jobs.len(), "PTX file")));
+    let found = queue.run(&jobs, |&index| Ok((index, search(index)?.recover()?)))?;
     let mut found: BTreeMap<usize, Recovery> = found.into_iter().collect();
 
-    if let Some(std) = hosts_standard(&found, hints.std) {
+    if let Some(std) = hosts_standard(&found, expected) {
         let others = found.iter().filter(|(_, recovery)| recovery.best.settings.std != std);
         let others: Vec<_> = others.map(|(index, _)| job(index)).collect();
         if !others.is_empty() {
-            machine
-                .progress
-                .status(&format!("some need {std}: trying it on the other {}", others.len()));
+            progress.status(&format!("some need {std}: trying it on the other {}", others.len()));
             let retry =
                 |&index: &usize| Ok((index, search(index)?.with_standard(&found[&index], std)?));
-            let settled = executor.queue.run(&others, retry)?;
+            let settled = queue.run(&others, retry)?;
             found.extend(settled);
         }
     }
@@ -79,8 +75,6 @@ pub fn wrong_pairs(
 fn hosts_standard(found: &BTreeMap<usize, Recovery>, expected: Standard) -> Option<Standard> {
     let reproduced = found.values().map(|recovery| &recovery.best).filter(|best| best.reproduces());
     let standards = reproduced.map(|best| best.settings.std);
-    most_common(
-        standards
-            .filter(|std| *std != expected && [Standard::CPP14, Standard::CPP17].contains(std)),
-    )
+    let is_a_default = |std: &Standard| [Standard::CPP14, Standard::CPP17].contains(std);
+    most_common(standards.filter(|std| *std != expected && is_a_default(std)))
 }

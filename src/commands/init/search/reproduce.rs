@@ -4,18 +4,15 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::path::Path;
 
 use super::failure::{missing_header, missing_library};
-use super::trials;
-use crate::commands::init::hints::evidence::Evidence;
+use super::trials::{self, Runner};
 use crate::commands::init::hints::scripts::ScriptCommand;
 use crate::commands::init::hints::settings::{self, BuildSettings, KnownFlag};
-use crate::commands::init::hints::subject::{Hints, Subject};
+use crate::commands::init::hints::subject::{Committed, Subject};
 use crate::commands::init::scan::pairing;
 use crate::config::Standard;
 use crate::diagnostic::{Code, Finding, IoContext, Result};
-use crate::exec::Executor;
 use crate::ptx::diff::{Comparison, Program};
 use crate::toolchain::Toolkit;
 use crate::util::files::{self, Limit};
@@ -23,20 +20,12 @@ use crate::util::files::{self, Limit};
 /// For one file, in the search itself. Confirming what it found takes a few more.
 const MOST_TRIALS: usize = 24;
 
-/// What every search shares.
-pub struct SearchContext<'a> {
-    pub root: &'a Path,
-    pub executor: &'a Executor<'a>,
-    pub hints: &'a Hints<'a>,
-}
-
 #[derive(Debug, Clone)]
 pub struct Trial {
     pub settings: BuildSettings,
     pub result: TrialResult,
     /// Why ptxas refuses what came out.
     pub unassembled: Option<Finding>,
-    pub was_cached: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -61,16 +50,18 @@ pub struct Difference {
 /// A finished search.
 #[derive(Debug, Clone)]
 pub struct Recovery {
+    /// The toolkit that it compiled with.
+    pub maker: Toolkit,
     pub best: Trial,
-    pub trials: Vec<Trial>,
+    trials: Vec<Trial>,
     /// Commands of scripts that were compiled, and gave other PTX than `best` does.
     pub refuted: Vec<ScriptCommand>,
 }
 
 pub struct Search<'a> {
-    context: &'a SearchContext<'a>,
+    runner: &'a Runner<'a>,
     subject: &'a Subject<'a>,
-    evidence: &'a Evidence,
+    file: &'a Committed,
     toolkit: &'a Toolkit,
     committed: Program,
     trials: Vec<Trial>,
@@ -79,6 +70,10 @@ pub struct Search<'a> {
 impl Trial {
     pub fn reproduces(&self) -> bool {
         matches!(self.result, TrialResult::Same)
+    }
+
+    pub fn failure(&self) -> Option<&Finding> {
+        if let TrialResult::Failed(failure) = &self.result { Some(failure) } else { None }
     }
 
     fn distance(&self) -> Distance {
@@ -113,30 +108,26 @@ enum Distance {
 
 impl<'a> Search<'a> {
     pub fn new(
-        context: &'a SearchContext,
+        runner: &'a Runner,
         subject: &'a Subject,
-        evidence: &'a Evidence,
+        file: &'a Committed,
         toolkit: &'a Toolkit,
     ) -> Result<Self> {
-        let path = &subject.path;
-        let bytes = files::read(&path.under(context.root), Limit::PTX).cannot("read", path)?;
+        let (path, root) = (&subject.path, &subject.hints.given.roots.project);
+        let bytes = files::read(&path.under(root), Limit::PTX).cannot("read", path)?;
         let committed = Program::read(&bytes)
             .map_err(|fault| Finding::about(Code::InvalidPtx, path, fault.to_string()))?;
-        Ok(Self { context, subject, evidence, toolkit, committed, trials: Vec::new() })
+        Ok(Self { runner, subject, file, toolkit, committed, trials: Vec::new() })
     }
 
     pub fn recover(mut self) -> Result<Recovery> {
         let best = self.best_trial()?;
         let mut best = self.without_idle_flags(best)?;
         let mut refuted = Vec::new();
-        for claim in
-            self.subject.claims.iter().filter(|claim| !self.evidence.rules_out(&claim.flags))
-        {
-            if best.reproduces() && claim.is_complete {
-                let trial = self.attempt(BuildSettings {
-                    flags: claim.flags.clone(),
-                    ..best.settings.clone()
-                })?;
+        for claim in self.subject.claims.iter().filter(|claim| claim.is_complete) {
+            if best.reproduces() && !self.file.evidence.rules_out(&claim.flags) {
+                let flags = claim.flags.clone();
+                let trial = self.attempt(BuildSettings { flags, ..best.settings.clone() })?;
                 if !trial.reproduces() {
                     refuted.push(claim.clone());
                 } else if !self.is_scripted(&best.settings) {
@@ -145,19 +136,16 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        Ok(Recovery { best, trials: self.trials, refuted })
+        Ok(Recovery { maker: self.toolkit.clone(), best, trials: self.trials, refuted })
     }
 
     /// `recovery` with the standard `std`, if that serves this file as well.
     pub fn with_standard(mut self, recovery: &Recovery, std: Standard) -> Result<Recovery> {
         self.trials.clone_from(&recovery.trials);
         let trial = self.attempt(BuildSettings { std, ..recovery.best.settings.clone() })?;
-        let best = if recovery.best.is_clearly_closer_than(&trial) {
-            recovery.best.clone()
-        } else {
-            trial
-        };
-        Ok(Recovery { best, trials: self.trials, refuted: recovery.refuted.clone() })
+        let is_worse = recovery.best.is_clearly_closer_than(&trial);
+        let best = if is_worse { recovery.best.clone() } else { trial };
+        Ok(Recovery { best, trials: self.trials, ..recovery.clone() })
     }
 
     fn is_scripted(&self, settings: &BuildSettings) -> bool {
@@ -165,24 +153,14 @@ impl<'a> Search<'a> {
     }
 
     fn best_trial(&mut self) -> Result<Trial> {
-        let mut current = self.attempt(self.subject.first_guess(self.context.hints))?;
+        let mut current = self.attempt(self.subject.first_guess())?;
         let mut best = current.clone();
         // A macro might switch that `#include` off, and so pass for the closest flags.
-        if matches!(&current.result, TrialResult::Failed(failure) if missing_library(failure).is_some())
-        {
+        if current.failure().and_then(missing_library).is_some() {
             return Ok(best);
         }
         while !current.reproduces() && self.trials.len() < MOST_TRIALS {
-            let failure = match &current.result {
-                TrialResult::Failed(finding) => Some(finding.clone()),
-                _ => None,
-            };
-            let neighbours = self.subject.neighbours(
-                &current.settings,
-                failure.as_ref(),
-                self.context.hints,
-                self.evidence,
-            );
+            let neighbours = self.subject.nearby(&current.settings, current.failure());
             let is_new = |settings: &BuildSettings| {
                 self.trials.iter().all(|trial| trial.settings != *settings)
             };
@@ -192,8 +170,8 @@ impl<'a> Search<'a> {
                 best = trial.clone();
             }
             // Another error means that the first is mended, as when a header is found at last.
-            let is_progress = match (&trial.result, &failure) {
-                (TrialResult::Failed(new), Some(old)) => {
+            let is_progress = match (trial.failure(), current.failure()) {
+                (Some(new), Some(old)) => {
                     missing_header(old).is_some() && missing_header(new).is_none()
                 }
                 _ => trial.distance() < current.distance(),
@@ -215,7 +193,7 @@ impl<'a> Search<'a> {
             best.settings.flags.iter().filter(is_guessed).cloned().collect();
         for switch in guessed {
             let flags = best.settings.flags.toggled(&switch);
-            if !self.evidence.rules_out(&flags) && !matches!(best.result, TrialResult::Failed(_)) {
+            if !self.file.evidence.rules_out(&flags) && best.failure().is_none() {
                 let trial = self.attempt(BuildSettings { flags, ..best.settings.clone() })?;
                 // Without -rdc the PTX may be the same, and no longer assemble.
                 let assembles_as_well = trial.unassembled.is_none() || best.unassembled.is_some();
@@ -228,30 +206,28 @@ impl<'a> Search<'a> {
     }
 
     fn attempt(&mut self, settings: BuildSettings) -> Result<Trial> {
-        let settings = self.context.hints.given.apply(settings);
+        let settings = self.subject.hints.given.apply(settings);
         if let Some(known) = self.trials.iter().find(|trial| trial.settings == settings) {
             return Ok(known.clone());
         }
         let output = trials::output(self.subject, self.subject.arch, &settings, self.toolkit);
-        let (compiled, was_cached) = trials::compile(self.context.executor, &output, self.toolkit)?;
-        let (result, unassembled) = match compiled {
+        let (result, unassembled) = match self.runner.compile(&output, self.toolkit)? {
             Ok(compiled) => (self.compare(&compiled.ptx)?, compiled.unassembled),
             Err(failure) => (TrialResult::Failed(failure), None),
         };
-        let trial = Trial { settings, result, unassembled, was_cached };
+        let trial = Trial { settings, result, unassembled };
         self.trials.push(trial.clone());
         Ok(trial)
     }
 
     /// No flag gives a `.version` that was lowered by hand, so that must not count against any.
     fn with_committed_version<'p>(&self, ptx: &'p [u8]) -> Cow<'p, [u8]> {
-        let Some(file) =
-            self.subject.committed.as_ref().filter(|file| file.emitted_isa() > file.isa)
-        else {
+        let written = self.file.interface.version;
+        if self.file.emitted_isa() <= written {
             return Cow::Borrowed(ptx);
-        };
+        }
         let [emitted, lowered] =
-            [self.toolkit.facts.isa, file.isa].map(|isa| format!("\n.version {isa}"));
+            [self.toolkit.facts.isa, written].map(|isa| format!("\n.version {isa}"));
         Cow::Owned(String::from_utf8_lossy(ptx).replacen(&emitted, &lowered, 1).into_bytes())
     }
 

@@ -7,7 +7,7 @@ use super::pins;
 use super::trials::toolchain_for;
 use crate::commands::init::hints::subject::Subject;
 use crate::config::CompilerChoice;
-use crate::cuda::{Isa, Library, NvccVersion, Pin, Release};
+use crate::cuda::{Isa, Library, NvccVersion, Pin};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::toolchain::install::Consent;
 use crate::toolchain::{Finder, Toolkit};
@@ -23,13 +23,8 @@ pub struct Toolkits<'a> {
 
 impl<'a> Toolkits<'a> {
     pub fn new(finder: Finder<'a>, host_compiler: CompilerChoice, may_install: bool) -> Self {
-        Self {
-            finder,
-            host_compiler,
-            may_install,
-            installs: BTreeMap::new(),
-            selected: BTreeMap::new(),
-        }
+        let (installs, selected) = Default::default();
+        Self { finder, host_compiler, may_install, installs, selected }
     }
 
     /// The very build that made the subject's file, or else another of its release, which often
@@ -74,23 +69,19 @@ impl<'a> Toolkits<'a> {
 
     /// An old release is at hand only if it works: no install could replace it.
     pub fn supply(&mut self) -> Result<Supply> {
-        let claimed: BTreeSet<Release> = self.finder.builds().map(|build| build.release).collect();
-        let mut releases = BTreeSet::new();
-        for release in claimed {
-            if pins::is_on_conda(release)
-                || self.select(Pin::Release(release), None, &[])?.is_some()
-            {
-                releases.insert(release);
+        let mut supply = Supply::default();
+        for release in BTreeSet::from_iter(self.finder.builds().map(|build| build.release)) {
+            let pin = Pin::Release(release);
+            if pins::is_on_conda(release) || self.select(pin, None, &[])?.is_some() {
+                supply.at_hand.insert(release);
             }
         }
-        let failed = self
-            .installs
-            .iter()
-            .filter(|((pin, _), failure)| matches!(pin, Pin::Release(_)) && failure.is_some());
-        Ok(Supply {
-            at_hand: releases,
-            failed: failed.map(|((pin, _), _)| pin.release()).collect(),
-        })
+        for ((pin, _), failure) in &self.installs {
+            if let (Pin::Release(release), Some(_)) = (pin, failure) {
+                supply.failed.insert(*release);
+            }
+        }
+        Ok(supply)
     }
 
     pub fn failed_installs(&self) -> impl Iterator<Item = Finding> {

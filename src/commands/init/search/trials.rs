@@ -1,11 +1,11 @@
 //! Compiles a subject as kernels.toml will plan it, so that the next `rebuild` finds it in the cache.
 
-use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::commands::init::hints::settings::BuildSettings;
 use crate::commands::init::hints::subject::Subject;
-use crate::config::{CompilerChoice, Policy, RelPath, Roots, Toolchain};
+use crate::config::{CompilerChoice, Policy, Roots, Toolchain};
 use crate::cuda::{Arch, Library, Pin};
 use crate::diagnostic::{Finding, Result};
 use crate::exec::{Executor, Job, Outcomes, Provenance, cost};
@@ -21,30 +21,42 @@ pub struct CompiledPtx {
     pub unassembled: Option<Finding>,
 }
 
-/// Also says whether the cache had it.
-pub fn compile(
-    executor: &Executor,
-    output: &Output,
-    toolkit: &Toolkit,
-) -> Result<(Result<CompiledPtx, Finding>, bool)> {
-    let outcomes = Outcomes::default();
-    let done = match executor.perform(Action::Compile(output), toolkit, &outcomes)? {
-        Ok(done) => done,
-        Err(failure) => return Ok((Err(failure), false)),
-    };
-    let mut unassembled = None;
-    if output.assemble {
-        unassembled = executor.perform(Action::Verdict(output), toolkit, &outcomes)?.err();
-    }
-    let empty = || Interface::empty(toolkit.facts.isa, output.arch);
-    let interface = done.notes.interface.clone().unwrap_or_else(empty);
-    let compiled = CompiledPtx { ptx: done.content.bytes()?.into_owned(), interface, unassembled };
-    Ok((Ok(compiled), done.provenance == Provenance::Cached))
+/// Runs the trials of a search, or those that confirm its results.
+pub struct Runner<'a> {
+    pub executor: Executor<'a>,
+    /// How many compiles the cache did not have.
+    pub compiles: &'a AtomicUsize,
 }
 
-/// The job of trying settings for the PTX file at `path`.
-pub fn job<T>(root: &Path, source: &RelPath, path: &RelPath, input: T) -> Job<T> {
-    Job::new(path.to_string(), path, cost::ptx_size(&Roots::new(root), source, path), input)
+impl Runner<'_> {
+    pub fn compile(
+        &self,
+        output: &Output,
+        toolkit: &Toolkit,
+    ) -> Result<Result<CompiledPtx, Finding>> {
+        let outcomes = Outcomes::default();
+        let done = self.executor.perform(Action::Compile(output), toolkit, &outcomes)?;
+        if !done.as_ref().is_ok_and(|done| done.provenance == Provenance::Cached) {
+            self.compiles.fetch_add(1, Ordering::Relaxed);
+        }
+        let done = match done {
+            Ok(done) => done,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        let mut unassembled = None;
+        if output.assemble {
+            unassembled = self.executor.perform(Action::Verdict(output), toolkit, &outcomes)?.err();
+        }
+        let empty = || Interface::empty(toolkit.facts.isa, output.arch);
+        let interface = done.notes.interface.clone().unwrap_or_else(empty);
+        Ok(Ok(CompiledPtx { ptx: done.content.bytes()?.into_owned(), interface, unassembled }))
+    }
+}
+
+/// The job of trying settings for `subject`.
+pub fn job<T>(Subject { path, source, hints, .. }: &Subject, input: T) -> Job<T> {
+    let size = cost::ptx_size(&Roots::new(&hints.given.roots.project), &source.path, path);
+    Job::new(path.to_string(), path, size, input)
 }
 
 pub fn output(
@@ -54,6 +66,7 @@ pub fn output(
     toolkit: &Toolkit,
 ) -> Output {
     let pin = Pin::Build(toolkit.facts.build);
+    let toolchain = toolchain_for(pin, &subject.source.libraries, CompilerChoice::default());
     Output {
         name: subject.source.path.stem().to_owned(),
         path: subject.path.clone(),
@@ -65,22 +78,13 @@ pub fn output(
         include: settings.include.clone(),
         flags: settings.nvcc_flags(),
         assemble: !subject.is_optix(),
-        toolchain: Arc::new(toolchain_for(
-            pin,
-            &subject.source.libraries,
-            CompilerChoice::default(),
-        )),
+        toolchain: Arc::new(toolchain),
         policy: Policy { ceiling: toolkit.facts.isa, gpus: Vec::new(), max_spill_bytes: None },
     }
 }
 
 /// A toolchain that no file describes.
 pub fn toolchain_for(pin: Pin, libraries: &[Library], host_compiler: CompilerChoice) -> Toolchain {
-    Toolchain {
-        name: pin.to_string(),
-        pin,
-        libraries: libraries.to_vec(),
-        reason: None,
-        host_compiler,
-    }
+    let libraries = libraries.to_vec();
+    Toolchain { name: pin.to_string(), pin, libraries, reason: None, host_compiler }
 }

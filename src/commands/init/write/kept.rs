@@ -62,12 +62,9 @@ fn missing(old: &dyn TableLike, new: &dyn TableLike, above: &str) -> Vec<String>
         match (item.as_table_like(), new.get(key)) {
             _ if is_list => {
                 let kept: Vec<_> = tables_in(new.get(key)).iter().map(in_a_line).collect();
-                let lost = tables_in(Some(item))
-                    .iter()
-                    .map(in_a_line)
-                    .filter(|it| !kept.contains(it))
-                    .collect::<Vec<_>>();
-                lines.extend(lost.iter().map(|keys| format!("[[{key}]] with {keys}")));
+                let all = tables_in(Some(item));
+                let lost = all.iter().map(in_a_line).filter(|it| !kept.contains(it));
+                lines.extend(lost.map(|keys| format!("[[{key}]] with {keys}")));
             }
             (Some(old), new) => {
                 let none = toml_edit::Table::new();

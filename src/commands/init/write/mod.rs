@@ -1,7 +1,9 @@
-//! Turns what was found into the two TOML files.
+//! Writes the two TOML files as a person would. What their comments say stays true when the pin moves.
 
 pub mod kept;
+pub mod kernels;
 pub mod layout;
 pub mod patterns;
-pub mod render;
 pub mod save;
+mod toml;
+pub mod toolchains;

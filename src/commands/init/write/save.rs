@@ -72,14 +72,10 @@ fn confirm(project: &Project, files: &[Adopted]) -> Result<()> {
     };
     let wrong = files.iter().find(|file| !is_planned(file)).map(|file| &file.path);
     let extra = project.ptx_paths().find(|path| files.iter().all(|file| file.path != **path));
-    match wrong.or(extra) {
-        None => Ok(()),
-        Some(path) => Err(Error::new(
-            Code::InvalidConfig,
-            format!("init cannot describe how {path} is built, so it wrote nothing"),
-            "`ptxbuild init --dry-run` prints its draft, to mend by hand",
-        )),
-    }
+    let Some(path) = wrong.or(extra) else { return Ok(()) };
+    let problem = format!("init cannot describe how {path} is built, so it wrote nothing");
+    let help = "`ptxbuild init --dry-run` prints its draft, to mend by hand";
+    Err(Error::new(Code::InvalidConfig, problem, help))
 }
 
 fn is_as_recovered(output: &Output, file: &Adopted) -> bool {

@@ -11,7 +11,7 @@ pub struct Arguments {
     pub switches: Vec<KnownFlag>,
     pub std: Option<Standard>,
     pub arch: Option<Arch>,
-    pub folders: Vec<String>,
+    pub folders: Vec<RelPath>,
     pub source: Option<RelPath>,
     pub output: Option<RelPath>,
     pub unresolved: usize,
@@ -39,13 +39,9 @@ impl Arguments {
                 Some("std") => found.std = value().parse().ok(),
                 Some("arch" | "gpu-architecture") => found.arch = value().parse().ok(),
                 Some("o" | "output-file") => found.output = known_end(value()),
-                Some("I" | "include-path" | "isystem") => {
-                    found.folders.extend(known_end(value()).map(|end| end.to_string()))
-                }
+                Some("I" | "include-path" | "isystem") => found.folders.extend(known_end(value())),
                 Some("ccbin" | "gencode" | "odir" | "Xcompiler" | "Xptxas") => drop(value()),
-                Some(_) if word.starts_with("-I") => {
-                    found.folders.extend(known_end(&word[2..]).map(|end| end.to_string()))
-                }
+                Some(_) if word.starts_with("-I") => found.folders.extend(known_end(&word[2..])),
                 Some(_) => match KnownFlag::parse(word, || words.next()) {
                     Some(switch) => found.switches.push(switch),
                     None => found.unresolved += 2 * usize::from(syntax::is_unresolved(word)),

@@ -132,7 +132,7 @@ impl Script {
     }
 
     /// The known ends of the folders that it gives to `-I`.
-    pub fn include_folders(&self) -> Vec<String> {
+    pub fn include_folders(&self) -> Vec<RelPath> {
         self.everything().folders
     }
 

@@ -40,10 +40,8 @@ pub fn functions(lines: &[ScriptLine]) -> BTreeMap<&str, String> {
         let declared =
             ["function ", "def "].iter().find_map(|keyword| line.text.strip_prefix(keyword));
         let name = declared.or(line.text.split_once("()").map(|(name, _)| name.trim()))?;
-        let name = name
-            .split(['(', '{', ' '])
-            .next()
-            .filter(|first| declared.is_some() || *first == name)?;
+        let first = name.split(['(', '{', ' ']).next();
+        let name = first.filter(|first| declared.is_some() || *first == name)?;
         let body = lines[at + 1..].iter().take_while(|inner| inner.indent > line.indent);
         let rest = line.text.split_once(name).map_or("", |(_, rest)| rest);
         Some((name, body.fold(rest.to_owned(), |text, inner| text + " " + &inner.text)))
@@ -62,11 +60,8 @@ impl<'a> Namer<'a, '_> {
     pub fn named_in(&self, text: &str) -> Names<'a> {
         let split = |text: &str| -> Vec<String> {
             let expanded = self.variables.expand(text);
-            expanded
-                .split(|c: char| c.is_whitespace() || "\"',;|()[]=:".contains(c))
-                .filter(|word| !word.is_empty())
-                .map(str::to_owned)
-                .collect()
+            let words = expanded.split(|c: char| c.is_whitespace() || "\"',;|()[]=:".contains(c));
+            words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
         };
         let mut words = split(text);
         let called = words.iter().filter_map(|word| self.functions.get(word.as_str()));
@@ -105,11 +100,8 @@ impl<'a> Namer<'a, '_> {
             }
             let head = head(line).trim_start_matches(['}', ')', ' ', '@']);
             let words = syntax::words(&head.replacen('(', " ", 1).to_lowercase());
-            let keyword = if head.starts_with('[') {
-                "["
-            } else {
-                words.first().map_or("", |word| word.trim_end_matches(':'))
-            };
+            let first = words.first().map_or("", |word| word.trim_end_matches(':'));
+            let keyword = if head.starts_with('[') { "[" } else { first };
             let is_case = head.split_once(')').is_some_and(|(pattern, _)| !pattern.contains('('));
             let is_branch = is_case || keyword.starts_with("el") || keyword == "default";
             if !is_branch {

@@ -5,6 +5,10 @@ use std::collections::BTreeMap;
 /// A variable that refers to itself could otherwise double with each line.
 const LONGEST_EXPANSION: usize = 1 << 16;
 const MOST_JOINED_LINES: usize = 200;
+const BEFORE_STATEMENTS: [&str; 12] = [
+    "", "set", "export", "local", "readonly", "override", "let", "const", "then", "else", "&&",
+    "||",
+];
 
 /// A statement, with its continuation lines and without comments.
 #[derive(Debug)]
@@ -120,19 +124,11 @@ pub fn assignment(text: &str) -> Option<Assignment<'_>> {
         let name = &target[head.len()..];
         let head = head.trim_end_matches(['$', '"']).trim_end();
         let last = head.rsplit(' ').next().unwrap_or_default().to_lowercase();
-        let starts_statement = [
-            "", "set", "export", "local", "readonly", "override", "let", "const", "then", "else",
-            "&&", "||",
-        ]
-        .contains(&&*last)
-            || head.ends_with([')', ':', ';', '{']);
+        let starts_statement =
+            BEFORE_STATEMENTS.contains(&&*last) || head.ends_with([')', ':', ';', '{']);
         let value = value.split(';').next().unwrap_or_default();
-        (starts_statement && !name.is_empty() && !value.starts_with('=')).then_some(Assignment {
-            head,
-            name,
-            value,
-            appends,
-        })
+        let assigns = starts_statement && !name.is_empty() && !value.starts_with('=');
+        assigns.then_some(Assignment { head, name, value, appends })
     })
 }
 
@@ -140,10 +136,9 @@ impl ScriptVariables {
     pub fn assign(&mut self, Assignment { name, value, appends, .. }: &Assignment) {
         let mut value = self.expand(value).replace(['"', '\''], "");
         // What a command prints is one unknown, however many words the command has.
-        let command = value
-            .trim()
-            .strip_prefix("$(")
-            .filter(|inner| inner.trim_start_matches(is_name_char).starts_with(' '));
+        let command = value.trim().strip_prefix("$(");
+        let command =
+            command.filter(|inner| inner.trim_start_matches(is_name_char).starts_with(' '));
         if let Some((_, rest)) = command.and_then(|command| command.rsplit_once(')')) {
             value = format!("$?{rest}");
         }

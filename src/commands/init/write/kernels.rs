@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::layout::{Layout, PlannedKernel};
 use super::toml::{comment, list, string};
 use super::toolchains::toolchain_name;
+use crate::commands::init::scan::host::HostTable;
 use crate::commands::init::search::pins::Proposal;
 use crate::commands::init::search::vote::most_common;
-use crate::commands::init::write::layout::{Layout, PlannedKernel};
 use crate::commands::init::{Adopted, InitOptions, Proof};
-use crate::config::{Include, Standard};
+use crate::config::{Glob, Include, Standard};
 use crate::cuda::Arch;
 use crate::util::text;
 
@@ -126,7 +127,7 @@ fn preamble(files: &[Adopted]) -> String {
     text
 }
 
-pub fn kernels(
+pub fn render(
     files: &[Adopted],
     layout: &Layout,
     proposal: &Proposal,
@@ -181,6 +182,21 @@ pub fn kernels(
             text += &string("output", &kernel.file.path);
         }
         text.extend(defaults.exceptions(kernel));
+    }
+    text
+}
+
+pub fn host_table(table: &HostTable) -> String {
+    let mut text = "\n".to_owned();
+    text += &comment("Each entry that these calls ask for by name must exist.");
+    text += "[[host]]\n";
+    text += &list("files", table.files.iter().map(Glob::as_str));
+    text += &list("exclude", table.exclude.iter().map(Glob::as_str));
+    text += &list("lookups", &table.lookups);
+    text += &list("optional", &table.optional);
+    if !table.missing.is_empty() {
+        text += &comment("No output had these when `ptxbuild init` wrote this file.");
+        text += &list("allow", table.missing.keys());
     }
     text
 }

@@ -17,7 +17,7 @@ pub fn toolchain_name(pinned: Pinned) -> String {
 }
 
 /// What `previous` said about this machine is kept: no PTX file could tell it again.
-pub fn toolchains(
+pub fn render(
     files: &[Adopted],
     proposal: &Proposal,
     previous: Option<&Toolchains>,
