@@ -12,7 +12,7 @@ use crate::commands::check::{self, CheckReport, CheckedModule};
 use crate::cuda::{Arch, Driver, Isa};
 use crate::diagnostic::Result;
 use crate::lock::Usage;
-use crate::util::text::{self};
+use crate::util::text;
 
 #[derive(Debug, clap::Args)]
 pub struct CheckArgs {

@@ -55,13 +55,14 @@ pub fn run(args: &DoctorArgs, context: &Context) -> Result<Report> {
         describe_choice(&mut report, choice, archs);
     }
     report.heading("Driver");
-    if let Err(error) = &examined.driver {
-        report.line(format!("  {}", error.finding().headline()));
-        report.line("  only `ptxbuild audit --load` needs one");
+    match &examined.driver {
+        Ok(live) => describe_driver(&mut report, live, &examined.loadable),
+        Err(error) => {
+            report.line(format!("  {}", error.finding().headline()));
+            report.line("  only `ptxbuild audit --load` needs one");
+            report.field("driver", serde_json::Value::Null);
+        }
     }
-    let live = examined.driver.as_ref().ok();
-    let driver = live.map(|live| describe_driver(&mut report, live, &examined.loadable));
-    report.field("driver", driver);
     let conclusion = if inventory.choices.is_empty() {
         "There is no project here, so no toolkit is selected. `ptxbuild init` starts one."
     } else if report.is_ok() {
@@ -95,11 +96,7 @@ fn describe_choice(report: &mut Report, choice: &Choice, archs: &BTreeSet<Arch>)
     report.table(&[], rows);
 }
 
-fn describe_driver<'a>(
-    report: &mut Report,
-    live: &'a LiveDriver,
-    loadable: &[Loadable],
-) -> DriverJson<'a> {
+fn describe_driver(report: &mut Report, live: &LiveDriver, loadable: &[Loadable]) {
     let isa = live.release.isa();
     let name = live.version.clone().or(live.driver.map(|driver| driver.to_string()));
     let limit = isa.map(|isa| format!(", PTX ISA {isa}")).unwrap_or_default();
@@ -118,6 +115,6 @@ fn describe_driver<'a>(
         rows.push(vec![format!("{} ({})", device.name, device.gpu), answer]);
     }
     report.table(&[], rows);
-    let cuda = live.release.to_string();
-    DriverJson { version: live.version.as_deref(), cuda, ptx_version: isa, gpus: &live.devices }
+    let (version, cuda) = (live.version.as_deref(), live.release.to_string());
+    report.field("driver", DriverJson { version, cuda, ptx_version: isa, gpus: &live.devices });
 }

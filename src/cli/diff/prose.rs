@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fmt::Display;
 
 use crate::check::policy;
-use crate::cli::render::{self, Report, row};
+use crate::cli::render::{self, Report};
 use crate::commands::diff::{BodyDiff, DiffStatus, FileDiff, Side};
 use crate::commit::gate::what_changed;
 use crate::ptx::diff::{Change, ItemKind, Measures, Topic};
@@ -20,8 +20,9 @@ const VARIABLE: &str = "variable";
 pub fn describe(report: &mut Report, files: &[FileDiff], verbose: bool) {
     // A single file needs no column of its own.
     let first = usize::from(files.len() == 1);
-    let placed =
-        |file: &FileDiff, cells: &[String]| [&row![file.path], cells].concat().split_off(first);
+    let placed = |file: &FileDiff, cells: &[String]| {
+        [&file.path].into_iter().chain(cells).skip(first).cloned().collect()
+    };
     modules(report, files, verbose);
 
     let changes =

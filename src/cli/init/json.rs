@@ -13,13 +13,13 @@ use crate::cuda::{Arch, Gpu, Isa, NvccVersion};
 pub fn describe(report: &mut Report, adoption: &InitReport, options: &InitOptions) {
     let proposal = &adoption.proposal;
     let pin = proposal.main.pin.to_string();
+    let cuda = if options.takes_any_toolkit(proposal) { init::ANY_TOOLKIT } else { &pin };
     let ceiling = options.has_ceiling().then_some(proposal.ceiling);
     let written = if options.dry_run { &[] } else { &adoption.written[..] };
     let variables = adoption.variables.iter();
     let variables = variables.map(|(name, folder)| (name.as_str(), folder.to_string_lossy()));
     report.field("files", Vec::from_iter(adoption.files.iter().map(file)));
-    report
-        .field("cuda", if options.takes_any_toolkit(proposal) { init::ANY_TOOLKIT } else { &pin });
+    report.field("cuda", cuda);
     report.field("max_ptx_version", ceiling);
     report.field("min_driver", ceiling.and_then(Isa::oldest_driver).map(|driver| driver.branch));
     report.field("left_out", &adoption.unbuilt);

@@ -89,11 +89,8 @@ pub fn compare(pairs: &[Pair], with_hunks: bool) -> Result<Differences> {
     let binaries = parallel::map(&binaries, threads, |pair| BinaryDiff::of(pair));
     let binaries: Vec<BinaryDiff> = binaries.into_iter().collect::<Result<_>>()?;
     // Beside the files that they were made from, the PTX in binaries would say everything twice.
-    let inner: Vec<Pair> = binaries
-        .iter()
-        .filter(|binary| ptx.is_empty() && binary.status == DiffStatus::Changed)
-        .filter_map(|binary| Some(Pair::in_memory(&binary.path, binary.ptx()?)))
-        .collect();
+    let changed = binaries.iter().filter(|it| ptx.is_empty() && it.status == DiffStatus::Changed);
+    let inner = Vec::from_iter(changed.filter_map(|it| Some(Pair::in_memory(&it.path, it.ptx()?))));
     let ptx: Vec<&Pair> = ptx.into_iter().chain(&inner).collect();
     let threads = parallel::threads_for_files(ptx.len());
     let files = parallel::map(&ptx, threads, |pair| FileDiff::of(pair, with_hunks));

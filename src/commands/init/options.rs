@@ -54,7 +54,7 @@ impl InitOptions {
         PinOptions { pin: self.cuda, ceiling, arch: self.arch }
     }
 
-    /// A build leaves this and the toolkit to the machine that it runs on, unless an option says otherwise.
+    /// A build leaves the architecture and the toolkit to its machine, unless an option names them.
     pub fn takes_native_arch(&self) -> bool {
         self.build_time && self.arch.is_none()
     }

@@ -21,11 +21,9 @@ const MOST_COMPILER_LINES: usize = 6;
 pub fn of_adoption(adoption: &Adoption, options: &InitOptions) -> Vec<Finding> {
     let Adoption { discovery, proposal, files, recoveries } = adoption;
     let subjects = discovery.subjects(options.arch);
-    let all = || subjects.iter().zip(files).zip(recoveries);
-    let mut findings =
-        of_scripts(all().map(|((subject, file), recovery)| (subject, file, recovery.as_ref())));
+    let mut findings = of_scripts(&subjects, adoption);
     findings.extend(discovery.findings.iter().cloned());
-    for ((subject, file), recovery) in all() {
+    for ((subject, file), recovery) in subjects.iter().zip(files).zip(recoveries) {
         if let Some(obstacle) = &file.frozen {
             let fate = if file.proof == Proof::New { "is left out" } else { "is frozen" };
             findings.push(obstacle.finding(&file.path, fate, proposal.usable_arch));
@@ -154,15 +152,13 @@ fn of_files(discovery: &Discovery, files: &[Adopted], proposal: &Proposal) -> Ve
 }
 
 /// Scripts whose flags cannot have built a file. One that was not fully understood is not blamed.
-fn of_scripts<'a>(
-    files: impl Iterator<Item = (&'a Subject<'a>, &'a Adopted, Option<&'a Recovery>)>,
-) -> Vec<Finding> {
+fn of_scripts(subjects: &[Subject], Adoption { files, recoveries, .. }: &Adoption) -> Vec<Finding> {
     let mut scripts: BTreeMap<&RelPath, BTreeMap<(usize, String), Vec<&str>>> = BTreeMap::new();
-    for (subject, file, recovery) in files {
+    for ((subject, file), recovery) in subjects.iter().zip(files).zip(recoveries) {
         let Some(committed) = &subject.committed else { continue };
         let is_wrong = |claim: &ScriptCommand| {
             let is_refuted = committed.evidence.rules_out(&claim.flags)
-                || recovery.is_some_and(|recovery| recovery.refuted.contains(claim));
+                || recovery.as_ref().is_some_and(|recovery| recovery.refuted.contains(claim));
             claim.is_complete
                 && !claim.script.has_extension("md")
                 && claim.flags != file.settings.flags

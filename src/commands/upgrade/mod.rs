@@ -44,8 +44,7 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
 
     require_buildable(&old, &toolchain, options.pin.release())?;
     let before = Configuration::read(root)?;
-    let mut after =
-        Configuration { kernels: before.kernels.clone(), toolchains: before.toolchains.clone() };
+    let mut after = before.clone();
     if toolchain.pin != options.pin {
         after.toolchains = edit::with_pin(&before.toolchains, &toolchain.name, options.pin)?;
     }

@@ -38,10 +38,8 @@ fn float_opcodes(ptx: &str) -> Vec<Vec<&str>> {
     });
     let opcodes =
         generated.filter_map(|line| line.split_whitespace().find(|word| !word.starts_with('@')));
-    opcodes
-        .filter(|opcode| opcode.ends_with(".f32") || opcode.ends_with(".f64"))
-        .map(|opcode| opcode.split('.').collect())
-        .collect()
+    let floats = opcodes.filter(|opcode| opcode.ends_with(".f32") || opcode.ends_with(".f64"));
+    floats.map(|opcode| opcode.split('.').collect()).collect()
 }
 
 impl Evidence {

@@ -29,7 +29,7 @@ pub struct Discovery<'a> {
     /// The scripts' commands, by the stem of a source or of a PTX file.
     claims: BTreeMap<String, Vec<ScriptCommand>>,
     /// The commands that a README gives.
-    instructions: Vec<ScriptCommand>,
+    readme: Vec<ScriptCommand>,
     pub ptx: Vec<Found>,
     /// Each output with its source, whether or not it exists yet.
     outputs: Vec<(RelPath, RelPath)>,
@@ -84,9 +84,9 @@ impl<'a> Discovery<'a> {
         for (stem, claim) in scripts.iter().flat_map(|script| script.claims(&stems)) {
             claims.entry(stem.to_owned()).or_default().push(claim);
         }
-        let mut instructions = Vec::new();
+        let mut readme = Vec::new();
         for page in scripts::find_instructions(inventory) {
-            instructions.extend(page.claims(&stems).into_iter().map(|(_, command)| command));
+            readme.extend(page.claims(&stems).into_iter().map(|(_, command)| command));
         }
         let paired = ptx.iter().filter_map(|Found { path, file, .. }| {
             let scripted = |source: &RelPath| {
@@ -128,17 +128,7 @@ impl<'a> Discovery<'a> {
         let used = outputs.iter().map(|(_, source)| source.clone()).collect();
         reader.share_folders(&mut sources, &used);
         let hints = hints(given, &scripts, Vec::from_iter(claims.values().flatten()), &ptx);
-        Ok(Self {
-            hints,
-            sources,
-            scripts,
-            claims,
-            instructions,
-            ptx,
-            outputs,
-            needs_example,
-            findings,
-        })
+        Ok(Self { hints, sources, scripts, claims, readme, ptx, outputs, needs_example, findings })
     }
 
     /// `arch` is for outputs that have no target to keep.
@@ -154,7 +144,7 @@ impl<'a> Discovery<'a> {
             let mut claims = self.claims_for(&source.path, found.map(|found| &found.path));
             if claims.is_empty() {
                 let names_both = |command: &&ScriptCommand| command.names(&source.path, path);
-                claims.extend(self.instructions.iter().find(names_both).cloned());
+                claims.extend(self.readme.iter().find(names_both).cloned());
             }
             let mentioned = if claims.is_empty() { self.mentioned_for(source) } else { Vec::new() };
             // Commands for a source's other architectures say nothing of this file.

@@ -118,30 +118,26 @@ impl<'a> Candidates<'a> {
         let best = used.into_iter().chain(unused).min_by_key(misses);
         best.ok_or_else(|| Error::usage(problem, help))
     }
-}
 
-pub fn asked_for(
-    pin: Pin,
-    in_use: &InUse,
-    at_hand: &BTreeSet<Release>,
-    ceiling: Option<Isa>,
-) -> Result<Pinned> {
-    if !is_in_archives(pin.release()) && !at_hand.contains(&pin.release()) {
-        let problem =
-            format!("CUDA {pin} is not usable here, and nothing before 11.4 can be installed");
-        let help = "leave --cuda out, or name that toolkit's folder in PTXBUILD_CUDA_PATHS";
-        return Err(Error::usage(problem, help));
+    pub fn asked_for(&self, pin: Pin, ceiling: Option<Isa>) -> Result<Pinned> {
+        if !is_in_archives(pin.release()) && !self.supply.at_hand.contains(&pin.release()) {
+            let problem =
+                format!("CUDA {pin} is not usable here, and nothing before 11.4 can be installed");
+            let help = "leave --cuda out, or name that toolkit's folder in PTXBUILD_CUDA_PATHS";
+            return Err(Error::usage(problem, help));
+        }
+        let seen = self.in_use.keys().find(|used| used.pin.release() == pin.release());
+        let isa =
+            pin.release().isa().or(seen.map(|used| used.isa)).or(ceiling).ok_or_else(|| {
+                let problem = format!("ptxbuild does not know which PTX ISA CUDA {pin} emits");
+                Error::usage(problem, "check the version, or add --max-ptx-version")
+            })?;
+        if let Some(ceiling) = ceiling.filter(|ceiling| *ceiling < isa) {
+            let problem =
+                format!("CUDA {pin} emits PTX ISA {isa}, which is above the ceiling of {ceiling}");
+            let help = "choose an older --cuda, or leave it out and let the ISA limit decide";
+            return Err(Error::usage(problem, help));
+        }
+        Ok(Pinned { isa, pin })
     }
-    let seen = in_use.keys().find(|used| used.pin.release() == pin.release()).map(|used| used.isa);
-    let isa = pin.release().isa().or(seen).or(ceiling).ok_or_else(|| {
-        let problem = format!("ptxbuild does not know which PTX ISA CUDA {pin} emits");
-        Error::usage(problem, "check the version, or add --max-ptx-version")
-    })?;
-    if let Some(ceiling) = ceiling.filter(|ceiling| *ceiling < isa) {
-        let problem =
-            format!("CUDA {pin} emits PTX ISA {isa}, which is above the ceiling of {ceiling}");
-        let help = "choose an older --cuda, or leave it out and let the ISA limit decide";
-        return Err(Error::usage(problem, help));
-    }
-    Ok(Pinned { isa, pin })
 }

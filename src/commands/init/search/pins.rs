@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::candidates::{Candidates, InUse, Supply, asked_for, builds};
+use super::candidates::{Candidates, InUse, Supply, builds};
 pub use super::candidates::{PinOptions, Pinned, is_in_archives, is_on_conda};
 use crate::commands::init::hints::subject::Subject;
 use crate::cuda::{Arch, Gpu, Isa, Pin, compat};
@@ -47,7 +47,7 @@ impl Proposal {
     ) -> Result<Self> {
         let candidates = Candidates::new(in_use, supply, asked.ceiling);
         let main = match asked.pin {
-            Some(pin) => asked_for(pin, in_use, &supply.at_hand, asked.ceiling)?,
+            Some(pin) => candidates.asked_for(pin, asked.ceiling)?,
             None => candidates.best(archs, asked)?,
         };
         let (mut others, mut unbuildable) = (BTreeMap::new(), BTreeSet::new());

@@ -6,7 +6,6 @@ use super::toml::{comment, list, string};
 use crate::commands::init::search::pins::{Pinned, Proposal};
 use crate::commands::init::{Adopted, InitOptions};
 use crate::config::{CompilerChoice, Toolchains};
-use crate::cuda::Library;
 use crate::util::text;
 
 const MAIN_TOOLCHAIN: &str = "portable";
@@ -45,10 +44,8 @@ pub fn render(
     let compiler_keys: String = compiler_keys.into_iter().flatten().collect();
     let table = |name: &str, pinned: Pinned, reason: &str| {
         let built = files.iter().filter(|file| file.frozen.is_none() && file.toolchain == pinned);
-        let libraries: BTreeSet<&Library> = built
-            .flat_map(|file| &file.libraries)
-            .chain(previous.iter().flat_map(|previous| &previous.default.libraries))
-            .collect();
+        let kept = previous.iter().flat_map(|previous| &previous.default.libraries);
+        let libraries = BTreeSet::from_iter(built.flat_map(|file| &file.libraries).chain(kept));
         let takes_any = options.takes_any_toolkit(proposal) && name == MAIN_TOOLCHAIN;
         let cuda = if takes_any { string("cuda", ANY_TOOLKIT) } else { string("cuda", pinned.pin) };
         let (libraries, reason) = (list("libraries", libraries), string("reason", reason));
