@@ -38,10 +38,8 @@ fn float_opcodes(ptx: &str) -> Vec<Vec<&str>> {
     });
     let opcodes =
         generated.filter_map(|line| line.split_whitespace().find(|word| !word.starts_with('@')));
-    opcodes
-        .filter(|opcode| opcode.ends_with(".f32") || opcode.ends_with(".f64"))
-        .map(|opcode| opcode.split('.').collect())
-        .collect()
+    let floats = opcodes.filter(|opcode| opcode.ends_with(".f32") || opcode.ends_with(".f64"));
+    floats.map(|opcode| opcode.split('.').collect()).collect()
 }
 
 impl Evidence {
@@ -77,12 +75,9 @@ impl Evidence {
             all if all == rounded => Clue::Suggests(false),
             _ => Clue::Shows(true),
         };
-        let precision = |names: &[&str], rough: &str| match (
-            any(names, &["rn", "f32"]),
-            any(names, &[rough]),
-        ) {
-            (true, false) => Clue::Suggests(true),
-            (false, true) if rough == "full" => Clue::Suggests(false),
+        let precision = |names: &[&str], rough: &str| match any(names, &["rn", "f32"]) {
+            true if !any(names, &[rough]) => Clue::Suggests(true),
+            false if rough == "full" && any(names, &[rough]) => Clue::Suggests(false),
             _ if any(names, &["f32"]) => Clue::Unknown,
             _ => Clue::Irrelevant,
         };
