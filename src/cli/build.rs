@@ -63,20 +63,13 @@ pub fn run(args: &BuildArgs, context: &Context) -> Result<Report> {
     Ok(rebuilt::report(&build::run(machine, root, &options, &tell)?, context.verbose))
 }
 
-#[derive(serde::Serialize)]
-struct ListingJson {
-    files: Vec<String>,
-    configuration: Vec<String>,
-    source_folders: Vec<String>,
-}
-
 fn listing(args: &BuildArgs, listing: &Listing) -> Report {
     let files = spelled(listing.files.iter().map(|file| args.out_dir.join(file)));
     let mut report = Report { is_answer: true, ..Report::default() };
     files.iter().for_each(|file| report.line(file));
-    let [configuration, source_folders] =
-        [spelled(&listing.configuration), spelled(&listing.source_folders)];
-    report.set_json(ListingJson { files, configuration, source_folders });
+    report.field("files", files);
+    report.field("configuration", spelled(&listing.configuration));
+    report.field("source_folders", spelled(&listing.source_folders));
     report
 }
 

@@ -113,11 +113,6 @@ impl Report {
         // Only a path that is not Unicode could fail, and reports hold paths as text.
         self.json[name] = serde_json::to_value(value).unwrap_or_default();
     }
-
-    /// Sets all the JSON's fields at once.
-    pub fn set_json(&mut self, fields: impl Serialize) {
-        self.json = serde_json::to_value(fields).unwrap_or_default();
-    }
 }
 
 /// `3 compiled, 1 failed`, without the kinds of which there are none.
