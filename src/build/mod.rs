@@ -9,7 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::check::{Survey, watched};
-use crate::commit::{self, Owner, Request, Update};
+use crate::commit::{self, FileUpdate, Owner, Request, Update, keep_copy};
 use crate::config::{ArchChoice, Configuration, KERNELS_FILE};
 use crate::cuda::Release;
 use crate::diagnostic::{Code, Error, Finding, IoContext, Result};
@@ -17,6 +17,7 @@ use crate::exec::MakeOptions;
 use crate::graph::{BuildTime, Project, Selection};
 use crate::system::Machine;
 use crate::toolchain;
+use crate::util::hash::Hash;
 use native::Native;
 
 #[derive(Default)]
@@ -45,10 +46,23 @@ pub fn run<T>(
     let selection = &Selection::default();
     let request = Request { selection, options: &options.make, vouches_for_frozen: false };
     let mut update = Update::prepare(machine, &survey, &request, interrupted)?;
-    for file in update.files.iter().filter(|file| file.owner != Owner::Ptxbuild) {
-        update.findings.push(in_the_way(file.foreign_code(), file.status.path()));
+    for file in update.files.iter().filter(|file| is_foreign(file)) {
+        let cause = match file.status.record {
+            Some(record) if project.store().is_shared(record) => "another project builds it too",
+            Some(_) => "it has changed since the build wrote it",
+            None => {
+                "another project may have built it, or this one's lock there is gone or damaged"
+            }
+        };
+        update.findings.push(in_the_way(file.foreign_code(), file.status.path()).detail(cause));
     }
     finish(update)
+}
+
+/// A file whose record has no hash may well be the build's own, so it is only copied.
+fn is_foreign(file: &FileUpdate) -> bool {
+    let is_in_doubt = file.status.record.is_some_and(|record| record.hash == Hash::UNKNOWN);
+    file.owner == Owner::User || (file.owner == Owner::Tool && !is_in_doubt)
 }
 
 /// Writes everything, unless there is an error.
@@ -56,7 +70,10 @@ pub fn commit(update: &mut Update) -> Result<()> {
     if update.has_failed() {
         return Ok(());
     }
-    update.transaction()?.apply(|path, _| Err(in_the_way(Code::Unlocked, path).into()))
+    let roots = &update.survey.project.roots;
+    let transaction = update.transaction()?;
+    transaction
+        .apply(|path, bytes| keep_copy(roots, path, bytes).map(|it| update.findings.push(it)))
 }
 
 /// A build has nobody to ask, so it replaces no file that is not its own.

@@ -38,7 +38,9 @@ pub fn report(rebuilt: &RebuildReport, verbose: bool) -> Report {
     let files = rebuilt.kernels.iter().chain(&rebuilt.binaries).chain(&rebuilt.bindings);
     let rows = files.filter(|file| !file.description.is_empty());
     let rows = rows.map(|file| row![file.path, file.description, why(file, verbose)]);
-    let removed = rebuilt.removed.iter().map(|path| row![path, "removed"]);
+    let removed = rebuilt.removed.iter().map(|(path, is_kept)| {
+        row![path, if *is_kept { "record removed; the file is kept" } else { "removed" }]
+    });
     report.long_table(&[], removed.chain(rows));
     moves::describe(&mut report, "Registers and memory", rebuilt.moves.clone());
     conclude(&mut report, rebuilt);
@@ -81,7 +83,8 @@ pub fn conclude<'a>(report: &mut Report, rebuilt: &'a RebuildReport) {
     let accepted_json =
         |it: &'a Finding| AcceptedJson { code: it.code(), path: it.path(), message: it.message() };
     report.field("kernels", Vec::from_iter(rebuilt.kernels.iter().map(file_json)));
-    report.field("removed", if rebuilt.committed { &rebuilt.removed[..] } else { &[] });
+    let removed = rebuilt.removed.iter().filter(|_| rebuilt.committed);
+    report.field("removed", Vec::from_iter(removed.map(|(path, _)| path)));
     report.field("binaries", Vec::from_iter(rebuilt.binaries.iter().map(file_json)));
     report.field("bindings", Vec::from_iter(rebuilt.bindings.iter().map(bindings_json)));
     report.field("accepted", Vec::from_iter(rebuilt.accepted.iter().map(accepted_json)));

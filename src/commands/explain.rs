@@ -37,11 +37,11 @@ pub fn explain(code: Code) -> Explanation {
         Code::Unlocked => (
             "kernels.lock has no record of this output, so nothing ties it to its source.",
             "Run `ptxbuild rebuild`, and commit kernels.lock. To replace a file that nvcc did not make, it needs \
-             `--accept unlocked`.",
+             `--accept unlocked`. In a build folder nothing can be accepted: move the file away.",
         ),
         Code::Replaced => (
-            "A command replaced a file of the project that ptxbuild had not written, such as an output that was \
-             edited, or built by something else. Unless git's HEAD holds the old file, a copy of it is kept below \
+            "A command replaced a file that ptxbuild had not written, such as an output that was edited, or built \
+             by something else, and that git's HEAD does not hold. A copy of it is kept below \
              .ptxbuild/replaced, which git ignores.",
             "If the old file held a change of yours, make that in the source. Delete the copy once you do not need it.",
         ),
@@ -51,7 +51,8 @@ pub fn explain(code: Code) -> Explanation {
         ),
         Code::Orphan => (
             "A `.ptx` file lies among the outputs, with no source and no record. ptxbuild cannot rebuild it and \
-             never deletes it. `[policy]` still applies to it.",
+             never deletes it. `[policy]` still applies to it. Or a file of any kind has lost its record, and \
+             was kept because ptxbuild may not have written it.",
             "Delete it if nothing loads it. Or add its source to kernels.toml, or a `[[kernel]]` with `frozen = true`.",
         ),
         Code::TargetMismatch => (

@@ -74,10 +74,14 @@ pub fn run(machine: &Machine, root: &Path, options: &RebuildOptions) -> Result<V
     if selection.is_all() {
         findings.extend(survey.orphan_findings().into_iter().map(Finding::warning));
     }
-    let is_frozen = |status: &&Status| {
-        matches!(status.artifact, Artifact::Frozen(_)) && selection.has(status.artifact)
-    };
-    findings.extend(survey.statuses.iter().filter(is_frozen).flat_map(of_frozen));
+    for status in survey.statuses.iter().filter(|status| selection.has(status.artifact)) {
+        match status.artifact {
+            Artifact::Frozen(_) => findings.extend(of_frozen(status)),
+            // The survey has generated them again.
+            Artifact::Bindings(_) => findings.extend(status.findings()),
+            Artifact::Ptx(_) | Artifact::Binary(_) => {}
+        }
+    }
     let compilers: BTreeSet<_> =
         toolkits.used.values().flat_map(|it| [&it.nvcc, &it.host_compiler.compiler.path]).collect();
     findings.extend(compilers.iter().filter_map(|program| from_the_project(root, program)));

@@ -3,6 +3,7 @@
 mod destination;
 mod journal;
 pub mod ownership;
+mod replaced;
 pub mod resources;
 mod transaction;
 mod update;
@@ -10,11 +11,10 @@ mod update;
 // Only a project has a contract to guard, and only commands write to one.
 #[cfg(feature = "cli")]
 pub mod gate;
-#[cfg(feature = "cli")]
-pub mod replaced;
 
 pub use destination::destination;
 pub use journal::{Interrupted, recover};
 pub use ownership::Owner;
+pub use replaced::keep_copy;
 pub use transaction::Transaction;
 pub use update::{FileUpdate, Request, Update};

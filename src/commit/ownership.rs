@@ -59,8 +59,8 @@ pub fn owner_of_bytes(bytes: &[u8], own: Option<&[u8]>) -> Result<Owner> {
 }
 
 /// The hashes of what ptxbuild wrote, as far as `records` tell. It only read a frozen file.
-pub fn written(records: &[Record]) -> impl Iterator<Item = Hash> {
-    records.iter().filter(|record| !record.is_frozen()).map(|record| record.hash)
+pub fn written<'a>(records: impl Iterator<Item = &'a Record>) -> impl Iterator<Item = Hash> {
+    records.filter(|record| !record.is_frozen()).map(|record| record.hash)
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ use crate::check::{
 use crate::config::{Bindings, FileKind, RelPath};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::exec::{CacheUse, Executor, Made, MakeOptions, Order, Provenance, Spooled, Toolkits};
-use crate::graph::{Artifact, FrozenOutput, Selection, TypesWanted};
+use crate::graph::{Artifact, FrozenOutput, Selection, Store, TypesWanted};
 use crate::lock::{Frozen, Lock, Origin, Record, RecordedTypes, Seen};
 use crate::ptx::names;
 use crate::system::Machine;
@@ -49,6 +49,8 @@ pub struct Removal<'a> {
     pub departed: &'a Departed<'a>,
     /// The hash of the file, if there still is one.
     pub found: Option<Hash>,
+    /// Whether only its record goes, because the file may not be ptxbuild's.
+    pub keeps_file: bool,
 }
 
 /// What a run is asked to bring up to date.
@@ -230,8 +232,14 @@ impl<'a> Update<'a> {
     ) -> Result<()> {
         let mut owner = Owner::Ptxbuild;
         if let Some(new) = &record {
-            owner =
-                self.owner(status.path(), status.file.as_ref().map(|it| it.hash), Some(new.hash))?;
+            let found = status.file.as_ref().map(|file| file.hash);
+            let is_shared =
+                status.record.is_some_and(|it| self.survey.project.store().is_shared(it));
+            // Bindings that follow from the old records are ptxbuild's, even if none has their hash.
+            let generated = found.filter(|_| {
+                status.staleness.is_empty() && new.origin == Origin::Generated && !is_shared
+            });
+            owner = self.owner(status.path(), found, generated.into_iter().chain([new.hash]))?;
             let mut next = new.clone();
             if let Some(old) = status.record.filter(|old| still_holds(status, old, new)) {
                 next.origin.clone_from(&old.origin);
@@ -249,19 +257,29 @@ impl<'a> Update<'a> {
         Ok(())
     }
 
-    /// `found` and `new` are the hashes of what lies at `path`, and of what would be written there.
-    fn owner(&self, path: &RelPath, found: Option<Hash>, new: Option<Hash>) -> Result<Owner> {
+    /// `found` is the hash of what lies at `path`, and `made` are those of what ptxbuild makes for it.
+    fn owner(
+        &self,
+        path: &RelPath,
+        found: Option<Hash>,
+        made: impl IntoIterator<Item = Hash>,
+    ) -> Result<Owner> {
         let (project, kind) = (self.survey.project, FileKind::of(path));
-        let own = ownership::written(project.versions(path)).chain(self.interrupted.wrote(path));
+        // Two projects may both keep a file that they make alike, but neither may change it.
+        let records = project.versions(path).iter().filter(|it| !project.store().is_shared(it));
+        let own = ownership::written(records).chain(self.interrupted.wrote(path));
         let read = || kind.map_or(Ok(None), |kind| kind.read(&project.roots, path));
-        ownership::owner(kind, found, own.chain(new), read)
+        ownership::owner(kind, found, own.chain(made), read)
     }
 
     fn add_departed(&mut self, selection: &Selection) -> Result<()> {
+        let (roots, store) = (&self.survey.project.roots, self.survey.project.store());
         for departed @ Departed { record, .. } in &self.survey.departed {
-            if self.survey.project.store().holds(&record.path) && selection.has_record(record) {
-                let file = FoundFile::read(&self.survey.project.roots, &record.path, &[])?;
-                self.removals.push(Removal { departed, found: file.map(|file| file.hash) });
+            if store.holds(&record.path) && selection.has_record(record) {
+                let found = FoundFile::read(roots, &record.path, &[])?.map(|file| file.hash);
+                let keeps_file = (store.is_taken_over && found.is_some())
+                    || self.owner(&record.path, found, None)? != Owner::Ptxbuild;
+                self.removals.push(Removal { departed, found, keeps_file });
             } else {
                 self.add_unselected(&record.path, [departed.finding()]);
                 self.next.insert(&record.path, Cow::Borrowed(record));
@@ -300,12 +318,15 @@ impl<'a> Update<'a> {
     pub fn transaction(&mut self) -> Result<Transaction<'a>> {
         let project = self.survey.project;
         let mut transaction = Transaction::new(project);
-        for &Removal { departed: Departed { record, .. }, found } in &self.removals {
-            match self.owner(&record.path, found, None)? {
-                _ if found.is_some() && transaction.is_planned_under_another_name(&record.path) => {
-                }
-                Owner::Ptxbuild => transaction.remove(&record.path, found),
-                Owner::Tool | Owner::User => self.findings.push(left_in_place(record)),
+        let store = project.store();
+        for &Removal { departed: Departed { record, .. }, found, keeps_file } in &self.removals {
+            if found.is_some() && transaction.is_planned_under_another_name(&record.path) {
+                continue;
+            }
+            if keeps_file {
+                self.findings.push(left_in_place(record, store));
+            } else {
+                transaction.remove(&record.path, found);
             }
         }
         for file @ FileUpdate { status, record, content, .. } in &self.files {
@@ -318,11 +339,11 @@ impl<'a> Update<'a> {
             };
             transaction.write(step, content.clone(), file.owner);
         }
-        let store = project.store();
         let own: Vec<&Record> = self.records().filter(|record| store.holds(&record.path)).collect();
-        // A lock of an older format moves on with the first run that writes anything.
-        let changes =
-            self.contents().next().is_some() || !store.lock.holds_just(own.iter().copied());
+        // A project's lock of an older format moves on with the first run that writes anything.
+        let changes = self.contents().next().is_some()
+            || !store.lock.holds_just(own.iter().copied())
+            || (store.lock.hash.is_some() && store.lock.project != store.project);
         if changes && !self.has_failed() {
             transaction.write_lock(&Lock::new(store.project.clone(), own.into_iter().cloned()))?;
         }
@@ -371,8 +392,9 @@ fn no_entry(file: &FileUpdate) -> Option<Finding> {
     })
 }
 
-fn left_in_place(record: &Record) -> Finding {
+fn left_in_place(record: &Record, store: &Store) -> Finding {
     let cause = match record.origin {
+        _ if store.is_taken_over || store.is_shared(record) => "may be another project's",
         Origin::Frozen(_) => "was frozen",
         _ if record.hash == Hash::UNKNOWN => "may have been edited",
         _ => "was edited",

@@ -122,7 +122,7 @@ impl<'a> Order<'a> {
         let mut binaries_of: HashMap<Action, Vec<&Status>> = HashMap::new();
         for status in &self.due {
             if let Some(binary) = status.artifact.binary() {
-                for action in Action::images(binary).chain([Action::Pack(binary)]) {
+                for action in Action::images(binary).chain(status.artifact.action()) {
                     binaries_of.entry(action).or_default().push(status);
                 }
             }

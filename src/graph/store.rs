@@ -1,5 +1,6 @@
 //! A folder that holds artifacts, with its lock: the project, or a build folder.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::build_time::BuildTime;
@@ -7,6 +8,7 @@ use crate::config::{FileKind, KERNELS_FILE, LOCK_FILE, OUT, RelPath, Roots};
 use crate::diagnostic::Result;
 use crate::lock::{Lock, Record};
 use crate::util::files;
+use crate::util::hash::Hash;
 
 #[derive(Debug, PartialEq)]
 pub struct Store {
@@ -16,12 +18,23 @@ pub struct Store {
     pub lock: Lock,
     /// In a build folder, the way from there to the project, which its next lock will name.
     pub project: Option<String>,
+    /// Whether its lock was taken over, and so may list another project's files too.
+    pub is_taken_over: bool,
+    /// The files that the folder's other locks record.
+    claimed: HashSet<(RelPath, Hash)>,
 }
 
 impl Store {
     pub fn of_project(root: &Path) -> Result<Self> {
         let (lock_path, lock) = (RelPath::root().join(LOCK_FILE), Lock::of_project(root)?);
-        Ok(Self { folder: root.to_owned(), lock_path, lock, project: None })
+        let (project, is_taken_over, claimed) = Default::default();
+        Ok(Self { folder: root.to_owned(), lock_path, lock, project, is_taken_over, claimed })
+    }
+
+    /// Whether another project's lock records the same file.
+    #[cfg(feature = "build")]
+    pub fn is_shared(&self, record: &Record) -> bool {
+        self.claimed.contains(&(record.path.clone(), record.hash))
     }
 
     /// Whether the file at `path` lies in this store.
@@ -36,6 +49,7 @@ pub struct BuildFolder<'a> {
     project: String,
     /// Those that may be this project's.
     locks: Vec<(RelPath, Lock)>,
+    others: Vec<Lock>,
 }
 
 impl<'a> BuildFolder<'a> {
@@ -47,18 +61,21 @@ impl<'a> BuildFolder<'a> {
                 *way != project && build.out.join(way).join(KERNELS_FILE).exists()
             })
         };
-        let mut locks = Vec::new();
+        let (mut locks, mut others) = (Vec::new(), Vec::new());
         for entry in files::list(build.out) {
             let name = entry.file_name().to_string_lossy().into_owned();
             if FileKind::is_lock_name(&name)
                 && let Ok(lock) = Lock::load(roots, &in_out(&name))
                 && lock.records().all(|record| record.path.in_out().is_some())
-                && (build.is_private || !is_anothers(&lock))
             {
-                locks.push((in_out(&name), lock));
+                if is_anothers(&lock) && !build.is_private {
+                    others.push(lock);
+                } else {
+                    locks.push((in_out(&name), lock));
+                }
             }
         }
-        Self { build, project, locks }
+        Self { build, project, locks, others }
     }
 
     pub fn records(&self) -> impl Iterator<Item = &Record> {
@@ -66,16 +83,25 @@ impl<'a> BuildFolder<'a> {
     }
 
     /// Takes the lock that names this project; or one whose project is unknown or has moved, if it
-    /// records a file that `is_planned`; or else a name that no file has.
+    /// seems to be this one's by the files that are planned; or else a name that no file has.
     pub fn into_store(mut self, is_planned: impl Fn(&RelPath) -> bool) -> Store {
         let find = |fits: &dyn Fn(&Lock) -> bool| self.locks.iter().position(|(_, it)| fits(it));
-        let own = find(&|lock| lock.project.as_ref() == Some(&self.project))
-            .or_else(|| find(&|lock| lock.records().any(|record| is_planned(&record.path))));
-        let (lock_path, lock) = match own {
+        // Projects often give their bindings one name, so those count only where there is nothing else.
+        let is_alike = |lock: &Lock| {
+            let has_kernels = lock.records().any(|record| !record.kernel.is_empty());
+            lock.records().any(|it| is_planned(&it.path) && it.kernel.is_empty() != has_kernels)
+        };
+        let own =
+            find(&|lock| self.build.is_private || lock.project.as_ref() == Some(&self.project));
+        let (lock_path, lock) = match own.or_else(|| find(&is_alike)) {
             Some(index) => self.locks.swap_remove(index),
             None => (in_out(&self.free_name()), Lock::default()),
         };
-        Store { folder: self.build.out.to_owned(), lock_path, lock, project: Some(self.project) }
+        let (folder, project) = (self.build.out.to_owned(), Some(self.project));
+        let is_taken_over = own.is_none() && lock.hash.is_some();
+        let claimed = self.others.iter().flat_map(Lock::records);
+        let claimed = claimed.map(|record| (record.path.clone(), record.hash)).collect();
+        Store { folder, lock_path, lock, project, is_taken_over, claimed }
     }
 
     fn free_name(&self) -> String {

@@ -38,7 +38,6 @@ pub fn flush_folder(folder: &Path) {
 }
 
 /// Replaces one of the user's files in one step.
-#[cfg(feature = "cli")]
 pub fn overwrite(place: &Path, bytes: &[u8]) -> io::Result<()> {
     let staged = place.with_extension("ptxbuild-new");
     stage(&staged, bytes, place)

@@ -42,6 +42,20 @@ fn keeps_a_copy(project: &Project, run: &Run, path: &str, old: &[u8]) {
 }
 
 #[test]
+fn verify_and_upgrade_notice_an_edit_of_each_kind() {
+    let project = every_kind("made");
+    project.run("rebuild").ok();
+    for path in FILES.map(|name| format!("made/{name}")) {
+        let own = bytes(&project, &path);
+        patch(&project, &path);
+        assert_eq!(project.json("verify").exits(1).rows("findings", &["path"]), [&*path]);
+        project.write(&path, own);
+    }
+    patch(&project, "made/a.ptx");
+    project.run("upgrade 13.1 --dry-run --accept-changes").ok().says("mixes that change");
+}
+
+#[test]
 fn in_the_project_a_users_file_needs_accepting_and_is_copied() {
     for command in ["rebuild", "rebuild --force", "upgrade 13.1"] {
         let project = every_kind("made");
@@ -161,7 +175,7 @@ fn init_copies_what_it_replaces_keeps_the_tables_that_fit_and_names_the_rest() {
     let project = Project::built(&["a"]);
     let kept = "\n[[host]]\nfiles = [\"*.c\"]\nlookups = [\"mine\"]\n";
     let dropped = "[[kernel]]\nsource = \"gone.cu\"\n[[binary]]\nkernels = \"gone\"\noutput = \"old\"\narch = \"sm_80\"\n";
-    project.configure("resources = \"sm_86\"");
+    project.configure("resources = \"sm_86\"\ntypes = false");
     project.append("kernels.toml", &[kept, dropped].concat());
     project.append("toolchains.toml", "[toolchain.other]\ncuda = \"13.1\"\n");
     let old = ["kernels.toml", "toolchains.toml"].map(|name| (name, bytes(&project, name)));
@@ -172,11 +186,15 @@ fn init_copies_what_it_replaces_keeps_the_tables_that_fit_and_names_the_rest() {
     assert!(project.read("kernels.toml").ends_with(kept));
     let lost = [
         "resources = ",
+        "types = false",
         "[[kernel]] with source",
         "[[binary]] with kernels",
         "toolchain.other.cuda",
     ];
-    lost.into_iter().fold(run, Run::says).never_says("[[host]] with");
+    lost.into_iter()
+        .fold(run, Run::says)
+        .never_says("[[host]] with")
+        .never_says("output = \\\"ptx");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 pub mod ignored;
 pub mod planned;
 pub mod rebuilt;
+pub mod replaced;
 pub mod summary;
 
 use std::path::Path;

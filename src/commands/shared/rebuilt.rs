@@ -4,10 +4,11 @@ use std::path::Path;
 
 use super::ignored::ignored_by_git;
 use super::load_project;
+use super::replaced::Replaced;
 use super::summary::Summary;
 use crate::check::Survey;
 use crate::commit::gate::{self, Accept};
-use crate::commit::replaced::Replaced;
+
 use crate::commit::resources::{self, Move};
 use crate::commit::{self, Interrupted, Request, Transaction, Update};
 use crate::config::RelPath;
@@ -36,8 +37,8 @@ pub struct RebuildReport {
     pub moves: Vec<Move>,
     /// How many sources go to `{out}`, and so were passed over.
     pub left_for_build: usize,
-    /// Outputs that left the plan, and whose removal was accepted.
-    pub removed: Vec<RelPath>,
+    /// Outputs that left the plan, and whose removal was accepted, each with whether its file stays.
+    pub removed: Vec<(RelPath, bool)>,
     /// False after a refusal, and in a dry run.
     pub committed: bool,
     /// Whether the lock moved to a later format.
@@ -119,7 +120,9 @@ impl RebuildReport {
                 .moves
                 .extend(file.record.iter().flat_map(|new| resources::moves_of(file.status, new)));
         }
-        report.removed = update.removals.iter().map(|it| it.departed.record.path.clone()).collect();
+        let removals = update.removals.iter();
+        report.removed =
+            removals.map(|it| (it.departed.record.path.clone(), it.keeps_file)).collect();
         Ok(report)
     }
 }

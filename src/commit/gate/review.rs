@@ -44,7 +44,7 @@ pub fn review(
         refusals.extend(users_file(file));
         file.is_accepted = settle(refusals, interrupted.has_accepted(new), findings);
     }
-    removals.retain(|&Removal { departed, found }| {
+    removals.retain(|&Removal { departed, found, .. }| {
         let was_accepted = interrupted.has_removal(&departed.record.path, found);
         // Without its bindings the host does not compile, so nobody needs to be warned of that.
         departed.record.origin == Origin::Generated

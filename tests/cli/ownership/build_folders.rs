@@ -60,6 +60,25 @@ fn two_projects_share_a_folder_while_their_outputs_differ() {
 }
 
 #[test]
+fn a_file_that_two_projects_make_alike_is_changed_and_removed_by_neither() {
+    let project = every_kind("{out}");
+    for file in ["kernels.toml", "toolchains.toml", "gpu/a.cu"] {
+        project.write(&format!("../video/{file}"), project.read(file));
+    }
+    let video = || project.json("-C ../video build --out-dir ../out");
+    project.run(BUILD).ok();
+    video().ok().finds(&[]);
+
+    project.write("../video/gpu/a.cu", kernel("other", "1"));
+    let refused = video().exits(1).says("another project builds it too");
+    assert_eq!(refused.rows("findings", &["path"]).len(), FILES.len());
+    project.remove("../video/gpu/a.cu").write("../video/gpu/v.cu", kernel("v", "1"));
+    project.replace("../video/kernels.toml", "a.h", "v.h");
+    video().ok().says("may be another project's");
+    project.json(BUILD).ok().finds(&[]).kernels(&["a fresh"]);
+}
+
+#[test]
 fn a_project_that_moved_keeps_its_folder() {
     let mut project = every_kind("{out}");
     project.run(BUILD).ok();
@@ -132,6 +151,48 @@ fn a_folder_of_format_2_is_taken_over_by_its_project_and_by_no_other() {
     assert!(project.read("../out/made.json").contains("long"));
     assert!(project.read("../out/kernels.lock").contains("format = 3\nproject = \"../project\""));
     assert!(project.path("../out/o.ptx").exists());
+}
+
+#[test]
+fn a_lock_that_names_no_project_lets_no_build_remove_a_file() {
+    let project = of_format_2();
+    let kernels = "sources = '*.cu'\noutput = '{out}'\narch = 'sm_75'\n\
+        [[bindings]]\nlanguage = 'json'\npath = '{out}/made.json'\n";
+    project
+        .write("../other/kernels.toml", kernels)
+        .write("../other/toolchains.toml", project.read("toolchains.toml"))
+        .write("../other/o.cu", kernel("o", "1"));
+    let other = || project.json("-C ../other build --out-dir ../out");
+    other().exits(1).finds(&["unlocked {out}/made.json"]).says("another project");
+
+    project.write("../other/made.cu", kernel("made", "2"));
+    other().ok().says("may be another project's");
+    assert!(project.path("../out/made.cubin").exists());
+}
+
+#[test]
+fn edited_bindings_in_a_folder_of_format_2_are_copied_until_its_lock_has_their_hash() {
+    let project = of_format_2();
+    let patched = patch(&project, "../out/made.json");
+    let run = project.json(BUILD).ok().finds(&["replaced {out}/made.json"]);
+    let message = run.rows("findings", &["message"]).concat();
+    let (_, copy) = message.split_once("kept as {out}").unwrap();
+    assert_eq!(bytes(&project, &format!("../out{copy}")), patched);
+
+    let project = of_format_2();
+    project.json(BUILD).ok().finds(&[]);
+    patch(&project, "../out/made.json");
+    project.json(BUILD).exits(1).finds(&["unlocked {out}/made.json"]);
+}
+
+#[test]
+fn untouched_bindings_of_format_2_need_no_copy() {
+    let project = of_format_2();
+    for source in ["gpu/kept.cu", "gpu/made.cu"] {
+        project.replace(source, "int n", "long n");
+    }
+    project.json("rebuild --accept-changes").ok().finds(&[]);
+    project.json(BUILD).ok().finds(&[]);
 }
 
 #[test]

@@ -48,12 +48,12 @@ pub fn dropped(root: &Path, name: &'static str, new: &str) -> Option<Finding> {
     };
     (!lines.is_empty()).then(|| {
         Finding::about(Code::Replaced, name, "loses settings that `init` does not write")
-            .details(lines.iter().map(|line| format!("- {line}")))
+            .details(lines)
             .help("add again those that you still need")
     })
 }
 
-/// The keys of `old` that `new` lacks, and the tables of its lists that `new` has in no such form.
+/// The keys of `old` that `new` lacks or changes, and the tables of its lists that `new` has in no such form.
 fn missing(old: &dyn TableLike, new: &dyn TableLike, above: &str) -> Vec<String> {
     let mut lines = Vec::new();
     for (key, item) in old.iter() {
@@ -71,8 +71,8 @@ fn missing(old: &dyn TableLike, new: &dyn TableLike, above: &str) -> Vec<String>
                 let new = new.and_then(Item::as_table_like).unwrap_or(&none);
                 lines.extend(missing(old, new, &format!("{above}{key}.")));
             }
-            (None, None) => lines.push(format!("{above}{key} = {}", plain(item))),
-            (None, Some(_)) => {}
+            (None, Some(new)) if bare(new) == bare(item) => {}
+            (None, _) => lines.push(format!("{above}{key} = {}", plain(item))),
         }
     }
     lines
@@ -86,4 +86,9 @@ fn in_a_line(table: &toml_edit::Table) -> String {
 fn plain(item: &Item) -> String {
     let value = item.as_value().map(|value| value.clone().decorated("", "").to_string());
     text::join(value.unwrap_or_default().split_whitespace(), " ")
+}
+
+/// A value however it is typed: with any quotes, and as one item or a list of one.
+fn bare(item: &Item) -> String {
+    plain(item).replace(['"', '\'', '[', ']', ',', ' '], "")
 }

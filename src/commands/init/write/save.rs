@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::commands::init::Adopted;
-use crate::commit::replaced::Replaced;
+use crate::commands::shared::replaced::Replaced;
 use crate::commit::{Owner, destination, ownership};
 use crate::config::{Configuration, OUT, RelPath, Roots};
 use crate::cuda::Pin;
