@@ -71,7 +71,13 @@ pub fn scale(
 pub fn audit(tools: &Tools, library: &Path, rounds: u32, table: &mut Table) -> Result<()> {
     let (library, cuobjdump) =
         (library.canonicalize()?, tools.peer("cuobjdump", "cuda-cuobjdump")?);
-    let ours = || time(tools.ptxbuild(Path::new("."), &["audit", "--gpu", "sm_90"]).arg(&library));
+    let ours = || {
+        time(
+            tools
+                .ptxbuild(Path::new("."), &["audit", "--gpu", "sm_90", "--allow-partial"])
+                .arg(&library),
+        )
+    };
     let theirs = || time(Command::new(&cuobjdump).args(["-lelf", "-lptx"]).arg(&library));
     theirs()?;
     for _ in 0..rounds {
