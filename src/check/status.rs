@@ -56,6 +56,12 @@ impl<'a> Status<'a> {
         both.is_some_and(|(record, file)| file.is_described_by(record))
     }
 
+    /// Whether it has a record and a file, and they disagree.
+    #[cfg(feature = "cli")]
+    pub fn is_edited(&self) -> bool {
+        self.record.is_some() && self.file.is_some() && !self.is_described()
+    }
+
     pub fn is_fresh(&self) -> bool {
         self.staleness.is_empty() && self.is_described()
     }

@@ -8,9 +8,7 @@ use super::journal::{Interrupted, Step};
 use super::ownership::{self, Owner};
 use super::resources;
 use super::transaction::Transaction;
-use crate::check::{
-    Departed, FoundFile, HostView, Snapshot, Status, Survey, held_up, mixed_builds, policy,
-};
+use crate::check::{Departed, HostView, Snapshot, Status, Survey, held_up, mixed_builds, policy};
 use crate::config::{Bindings, FileKind, RelPath};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::exec::{CacheUse, Executor, Made, MakeOptions, Order, Provenance, Spooled, Toolkits};
@@ -268,15 +266,20 @@ impl<'a> Update<'a> {
         // Two projects may both keep a file that they make alike, but neither may change it.
         let records = project.versions(path).iter().filter(|it| !project.store().is_shared(it));
         let own = ownership::written(records).chain(self.interrupted.wrote(path));
-        let read = || kind.map_or(Ok(None), |kind| kind.read(&project.roots, path));
+        let read = || Ok(self.read(path)?.map(|(_, bytes)| bytes));
         ownership::owner(kind, found, own.chain(made), read)
     }
 
+    fn read(&self, path: &RelPath) -> Result<Option<(FileKind, Vec<u8>)>> {
+        let Some(kind) = FileKind::of(path) else { return Ok(None) };
+        Ok(kind.read(&self.survey.project.roots, path)?.map(|bytes| (kind, bytes)))
+    }
+
     fn add_departed(&mut self, selection: &Selection) -> Result<()> {
-        let (roots, store) = (&self.survey.project.roots, self.survey.project.store());
+        let store = self.survey.project.store();
         for departed @ Departed { record, .. } in &self.survey.departed {
             if store.holds(&record.path) && selection.has_record(record) {
-                let found = FoundFile::read(roots, &record.path, &[])?.map(|file| file.hash);
+                let found = self.read(&record.path)?.map(|(kind, bytes)| kind.hash(&bytes));
                 let keeps_file = (store.is_taken_over && found.is_some())
                     || self.owner(&record.path, found, None)? != Owner::Ptxbuild;
                 self.removals.push(Removal { departed, found, keeps_file });

@@ -63,10 +63,8 @@ fn reasons(status: &Status) -> Vec<String> {
         (Some(FoundFile { ptx: Some(PtxFile { interface: Err(fault), .. }), .. }), None) => {
             Some(format!("it replaces a file that could not be compared, because that {fault}"))
         }
-        (_, None) => None,
         (None, Some(_)) => Some("the file was missing".to_owned()),
-        _ if status.is_described() => None,
-        _ => Some("the file was edited".to_owned()),
+        _ => status.is_edited().then(|| "the file was edited".to_owned()),
     };
     match status.artifact {
         Artifact::Ptx(_) => stale.chain(of_file).collect(),

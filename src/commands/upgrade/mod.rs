@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::shared::rebuilt::{self, RebuildOptions, RebuildReport};
-use crate::check::{Status, Survey, policy};
+use crate::check::{Survey, policy};
 use crate::config::{Configuration, KERNELS_FILE, RelPath, TOOLCHAINS_FILE, Toolchain};
 use crate::cuda::{Arch, Isa, Pin, Release};
 use crate::diagnostic::{Code, Error, Finding, Result};
@@ -143,16 +143,15 @@ fn other_rises(report: &mut RebuildReport, project: &Project, toolchain: &str) -
 /// What these change would be put down to the new toolkit.
 fn unbuilt_edits(project: &Project, toolchain: &str) -> Result<Vec<Finding>> {
     let statuses = Survey::take(project)?.statuses.into_iter();
-    let is_edited = |it: &Status| it.record.is_some() && it.file.is_some() && !it.is_described();
     let stale = statuses.filter(|it| {
         it.artifact.output().is_some_and(|it| it.toolchain.name == toolchain)
-            && (!it.staleness.is_empty() || is_edited(it))
+            && (!it.staleness.is_empty() || it.is_edited())
     });
     let findings = stale.map(|status| {
         let problem = "was stale already, so the report mixes that change with the toolkit's";
         Finding::about(Code::Stale, status.path(), problem)
             .details(status.staleness.iter().map(ToString::to_string))
-            .details(is_edited(&status).then_some("the file was edited"))
+            .details(status.is_edited().then_some("the file was edited"))
             .help("to see the toolkit's effect alone, run `ptxbuild rebuild` before upgrading")
             .warning()
     });
