@@ -156,10 +156,12 @@ keys! {
     FILES: "files" = ["src/**/*.cs"], Texts in Host, required = true;
     /// Files, folders or globs to leave out of `files`.
     HOST_EXCLUDE: "exclude" = ["src/tests/**"], Texts in Host;
-    /// The functions whose first string literal names an entry.
+    /// The functions whose first string names an entry. A form such as `getKernel(module, name)` says which argument is which.
     LOOKUPS: "lookups" = ["GetFunction"], Texts in Host;
     /// As `lookups`, but a miss is a warning.
     OPTIONAL: "optional" = ["TryGetFunction"], Texts in Host;
+    /// As `lookups`, for the functions that name a variable.
+    VARIABLES: "variables" = ["cuModuleGetGlobal"], Texts in Host;
     /// Names that are known to be absent.
     ALLOW: "allow" = ["probe"], Texts in Host;
 
