@@ -44,7 +44,7 @@ pub fn run<T>(
     let (project, interrupted) = commit::recover(machine, || plan(machine, root, &out, options))?;
     let survey = Survey::take(&project)?;
     let selection = &Selection::default();
-    let request = Request { selection, options: &options.make, vouches_for_frozen: false };
+    let request = Request { selection, options: &options.make };
     let mut update = Update::prepare(machine, &survey, &request, interrupted)?;
     for file in update.files.iter().filter(|file| is_foreign(file)) {
         let cause = match file.status.record {

@@ -42,8 +42,9 @@ impl FoundFile {
         let (mut ptx, mut damage) = (None, None);
         let recorded = records.iter().find(|record| record.hash == hash);
         if kind == FileKind::Ptx {
-            let compiled = recorded.and_then(Record::compilation);
-            ptx = Some(PtxFile::scan(bytes, compiled.is_some_and(|it| it.recipe.assemble)));
+            // That of a frozen file leaves out whether it needs a link.
+            let has_verdict = recorded.is_some_and(|it| it.is_assembled() && !it.is_frozen());
+            ptx = Some(PtxFile::scan(bytes, has_verdict));
         } else if recorded.is_none()
             && (bytes.is_empty()
                 || bytes.starts_with(text::LFS_POINTER)
@@ -71,12 +72,12 @@ impl PtxFile {
         Self::scan(bytes, false)
     }
 
-    fn scan(bytes: &[u8], was_assembled: bool) -> Self {
+    /// If ptxas judges it, what ptxas would refuse is not looked for.
+    pub fn scan(bytes: &[u8], is_for_ptxas: bool) -> Self {
         let text = text::without_encoding(bytes);
         let module = Module::scan(&text);
-        // Looking for what ptxas refuses, in bytes that it has accepted, would only slow every check.
         let refusal = module.as_ref().ok().and_then(|module| {
-            if was_assembled {
+            if is_for_ptxas {
                 Refusal::of_header(module.interface.version, module.interface.target)
             } else {
                 Refusal::find(&text, module)

@@ -21,6 +21,16 @@ impl Status<'_> {
         let mut findings = self.policy_findings();
         findings.extend(self.unrecorded());
         findings.extend(self.stale());
+        let lacking = self.lacking();
+        if self.staleness.is_empty() && !lacking.is_empty() {
+            let finding = Finding::about(Code::Stale, self.path(), "has an incomplete record")
+                .details(lacking.iter().map(|what| format!("kernels.lock lacks {what}")));
+            findings.push(rebuilding(
+                finding,
+                self.artifact.kernel(),
+                "records that, and changes no PTX",
+            ));
+        }
         if let (Some(output), Some(record)) = (self.artifact.output(), self.record) {
             findings.extend(self.of_record(output, record));
         }
@@ -61,7 +71,7 @@ impl Status<'_> {
         let finding = match self.artifact {
             _ if self.staleness.is_empty() => return None,
             Artifact::Frozen(_) => {
-                self.fault(Code::Stale, "is frozen, and its source has changed since").warning()
+                self.fault(Code::Stale, "is frozen, and what it was made from has changed")
             }
             _ => self.fault(Code::Stale, "is stale"),
         };
@@ -80,12 +90,7 @@ impl Status<'_> {
 
     fn of_record(&self, output: &Output, record: &Record) -> Vec<Finding> {
         let mut findings = Vec::new();
-        let lacking = self.lacking();
-        if self.staleness.is_empty() && !lacking.is_empty() {
-            let finding = Finding::about(Code::Stale, &output.path, "has an incomplete record")
-                .details(lacking.iter().map(|what| format!("kernels.lock lacks {what}")));
-            findings.push(rebuilding(finding, output, "records that, and changes no PTX"));
-        } else if self.staleness.is_empty() {
+        if self.staleness.is_empty() && self.lacking().is_empty() {
             if output.types == TypesWanted::Yes && record.types == RecordedTypes::Failed {
                 let help = "`ptxbuild rebuild --force` shows why; `types = false` in an [[override]] silences this";
                 findings.push(policy::no_types(output).help(help));
@@ -108,7 +113,7 @@ impl Status<'_> {
                     Code::Edited => "restores it from source",
                     _ => "brings it up to date",
                 };
-                rebuilding(finding, output, effect)
+                rebuilding(finding, &output.name, effect)
             }
             Artifact::Frozen(output) => with_help_for_frozen(finding, &output.path),
             Artifact::Binary(_) => finding
@@ -128,16 +133,16 @@ pub fn held_up(bindings: &RelPath, missing: &RelPath) -> Finding {
     Finding::about(Code::Skipped, bindings, predicate).help("run `ptxbuild rebuild`").warning()
 }
 
-fn rebuilding(finding: Finding, output: &Output, effect: &str) -> Finding {
+fn rebuilding(finding: Finding, kernel: &str, effect: &str) -> Finding {
     finding
-        .help(format!("`ptxbuild rebuild {}` {effect}", output.name))
+        .help(format!("`ptxbuild rebuild {kernel}` {effect}"))
         .help_for_many(format!("`ptxbuild rebuild` {}", effect.replace(" it", " them")))
 }
 
 fn with_help_for_frozen(finding: Finding, path: &RelPath) -> Finding {
     let help = match finding.code {
         Code::Stale => {
-            let says_so = |path| format!("`ptxbuild rebuild --accept-changes {path}` says so");
+            let says_so = |path| format!("`ptxbuild rebuild --accept stale {path}` says so");
             let one = "bring it up to date by hand; if it needs no change";
             let many = "bring them up to date by hand; for one that needs no change";
             return finding
@@ -164,7 +169,7 @@ fn compiled_against_policy(output: &Output, ptx: &PtxFile) -> Vec<Finding> {
     let pin_would_do = toolchain.pin.release().isa().is_none_or(|isa| isa <= *ceiling);
     let advised = |finding: Finding| match finding.code {
         Code::IsaTooNew if pin_would_do => {
-            rebuilding(finding, output, &format!("compiles it with CUDA {}", toolchain.pin))
+            rebuilding(finding, &output.name, &format!("compiles it with CUDA {}", toolchain.pin))
         }
         _ => finding,
     };
@@ -184,7 +189,7 @@ fn compiled_against_policy(output: &Output, ptx: &PtxFile) -> Vec<Finding> {
 fn frozen_against_policy(output: &FrozenOutput, ptx: &PtxFile) -> Vec<Finding> {
     let findings = policy::file_findings(&output.path, ptx, output.policy.ceiling).into_iter();
     let mut findings: Vec<_> = findings.map(|it| with_help_for_frozen(it, &output.path)).collect();
-    // No ptxas has judged it, and only its program knows whether it is linked before it is loaded.
+    // Only its program knows whether it is linked before it is loaded.
     if output.assemble {
         let help = "if it is linked before it is loaded, set `assemble = false`";
         findings

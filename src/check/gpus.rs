@@ -2,25 +2,56 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::file::PtxFile;
 use super::status::Status;
 use crate::config::RelPath;
 use crate::cuda::{Arch, Gpu, compat};
-use crate::diagnostic::{Code, Finding};
+use crate::diagnostic::{Code, Finding, Result};
 use crate::graph::{Artifact, Binary, Output, Project};
 use crate::util::text;
 
-pub fn findings(project: &Project, statuses: &[Status]) -> Vec<Finding> {
-    let coverage = statuses.iter().filter_map(|Status { artifact, file, .. }| {
-        let (target, policy) = match artifact {
-            Artifact::Ptx(output) => (output.arch, &output.policy),
-            Artifact::Frozen(output) => (file.as_ref()?.interface()?.target, &output.policy),
-            Artifact::Binary(_) | Artifact::Bindings(_) => return None,
-        };
+/// `read` gives the PTX at a path.
+pub fn findings(
+    project: &Project,
+    statuses: &[Status],
+    read: impl Fn(&RelPath) -> Result<Option<Vec<u8>>>,
+) -> Result<Vec<Finding>> {
+    let (mut coverage, mut findings) = (Vec::new(), Vec::new());
+    for Status { artifact, file, .. } in statuses {
         let (kernel, path) = (artifact.kernel(), artifact.path());
+        let (target, policy, refusal) =
+            match (artifact, file.as_ref().and_then(|it| it.ptx.as_ref())) {
+                (Artifact::Ptx(output), _) => {
+                    let may_call_out = output.assemble && output.is_relocatable();
+                    let ptx = if may_call_out && !output.policy.gpus.is_empty() {
+                        read(path)?
+                    } else {
+                        None
+                    };
+                    (output.arch, &output.policy, ptx.and_then(|ptx| PtxFile::of(&ptx).refusal))
+                }
+                (
+                    Artifact::Frozen(output),
+                    Some(PtxFile { interface: Ok(interface), refusal, .. }),
+                ) => {
+                    (interface.target, &output.policy, refusal.clone().filter(|_| output.assemble))
+                }
+                _ => continue,
+            };
         let source = if project.has_chosen(kernel) { None } else { artifact.source() };
-        Some(Coverage { kernel, source, path, target, gpus: &policy.gpus })
-    });
-    [unserved_by_ptx(coverage), unserved_by_binaries(project)].concat()
+        coverage.push(Coverage { kernel, source, path, target, gpus: &policy.gpus });
+        if let Some(refusal) = refusal.filter(|it| it.needs_link() && !policy.gpus.is_empty()) {
+            let predicate =
+                "runs on none of its `gpus`, and nor does machine code that is made from it";
+            let help = "define what it lacks; or if the host links it, give it `gpus = []` in an [[override]]";
+            findings.push(
+                Finding::about(Code::NoImage, path, predicate)
+                    .detail(format!("it {refusal}"))
+                    .help(help),
+            );
+        }
+    }
+    Ok([findings, unserved_by_ptx(coverage.into_iter()), unserved_by_binaries(project)].concat())
 }
 
 /// One output, as far as `gpus` is concerned.

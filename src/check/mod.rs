@@ -4,6 +4,7 @@ mod file;
 mod findings;
 mod gpus;
 mod host;
+mod images;
 mod lookalikes;
 pub mod machine_code;
 pub mod policy;

@@ -8,6 +8,7 @@ use crate::diagnostic::{Code, Finding};
 use crate::graph::{Output, TypesWanted};
 use crate::lock::{Inputs, Record};
 use crate::ptx::{Refusal, ScanError};
+use crate::types::Types;
 use crate::util::text;
 
 /// Faults of the file itself: bytes that do not load, text that is not PTX or that no driver takes,
@@ -76,9 +77,9 @@ pub fn who_refuses(isa: Isa) -> String {
 
 pub fn foreign_headers(output: &Output, inputs: &Inputs) -> Option<Finding> {
     inputs.has_foreign_headers.then(|| {
-        let problem = "depends on headers outside the project, for which `check` cannot vouch";
+        let problem = "may depend on headers that the lock has no hash of, so `check` cannot vouch for it";
         Finding::about(Code::ForeignHeader, &output.path, problem)
-            .help("copy them into the project, or reach them by a relative `include`")
+            .help("reach them through a folder of `include`, and rebuild; until then each `rebuild` compiles it")
             .warning()
     })
 }
@@ -93,6 +94,17 @@ pub fn no_types(output: &Output) -> Finding {
             .help("make it compile with -G, or give it `types = false` in an [[override]]")
             .warning(),
     }
+}
+
+#[cfg(feature = "build")]
+pub fn gaps(output: &Output, types: &Types) -> Option<Finding> {
+    let name = |name| types.names.get(name).unwrap_or(name);
+    let lines = types.gaps.iter().map(|(key, cause)| format!("{}: {cause}", name(key)));
+    let predicate =
+        "has C++ types that cannot be described, so a change within them may pass unseen";
+    let finding = Finding::about(Code::NoTypes, &output.path, predicate).details(lines);
+    let help = "its other types are guarded; change these, or check their callers yourself";
+    (!types.gaps.is_empty()).then(|| finding.help(help).warning())
 }
 
 pub fn too_many_spills(output: &Output, record: &Record) -> Option<Finding> {

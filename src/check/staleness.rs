@@ -4,16 +4,18 @@
 //! |-----------------------------------|---------------------------------------------------|
 //! | source, project headers           | their hashes                                      |
 //! | an SDK's headers                  | their hashes, where its variable is set           |
+//! | headers in an absolute folder     | their hashes, where that folder is                |
 //! | `arch`, `std`, `include`, `flags` | the recipe                                        |
 //! | a new file that shadows a header  | the absent paths, searched names and lookalikes   |
 //! | a link that leads elsewhere       | paths as they were opened; the climbed folders    |
 //! | nvcc and its headers              | the build, which must satisfy the pin             |
 //! | host compiler, system headers     | nothing: they were not seen to change the PTX     |
 //! | environment, folder, time         | nothing: `tools::nvcc` keeps them from nvcc       |
+//! | what a frozen file was made from  | the hashes of its source, headers and `inputs`    |
 //! | the PTX and flags of a binary     | its seal                                          |
 //! | all that bindings follow from     | generating them again                             |
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -45,6 +47,8 @@ pub enum Staleness {
     Vanished(InputPath),
     Appeared(InputPath),
     Relinked(InputPath),
+    /// A new file matches a pattern of `inputs`.
+    Added(InputPath),
     NoSdk {
         variable: String,
         folder: PathBuf,
@@ -79,11 +83,9 @@ pub fn of(
         (Artifact::Binary(binary), Some(Origin::Assembled(assembly))) => {
             Ok(of_assembly(binary, assembly, |input| Some(others.record(&input.path)?.hash)))
         }
-        (Artifact::Frozen(FrozenOutput { source: Some(source), .. }), Some(_)) => {
-            let (now, then) = (snapshot.hash(&source.into())?, record.and_then(Record::source));
-            let has_changed = then.is_some_and(|(_, then)| now != Some(then));
-            Ok(Vec::from_iter(has_changed.then(|| Staleness::Changed(source.into()))))
-        }
+        (Artifact::Frozen(output), _) => record
+            .zip(found)
+            .map_or(Ok(Vec::new()), |(it, found)| of_frozen(output, it, found, snapshot)),
         (Artifact::Bindings(table), _) => {
             Ok(match others.bindings(table, |kind, path| kind.read(snapshot.roots, path))? {
                 Ok(text) if found == Some(FileKind::Bindings.hash(text.as_bytes())) => Vec::new(),
@@ -93,6 +95,39 @@ pub fn of(
         }
         _ => Ok(Vec::new()),
     }
+}
+
+/// `record` may still be that of its last compile. New bytes count as made from today's inputs.
+pub fn of_frozen(
+    output: &FrozenOutput,
+    record: &Record,
+    found: Hash,
+    snapshot: &Snapshot,
+) -> Result<Vec<Staleness>> {
+    if found != record.hash {
+        return Ok(Vec::new());
+    }
+    let source = output.source.as_ref().map(InputPath::from);
+    let mut recorded: BTreeMap<&InputPath, Hash> = record.headers().collect();
+    recorded.extend(source.as_ref().zip(record.source().map(|(_, hash)| hash)));
+    let mut reasons = Vec::new();
+    for (pattern, files) in &output.inputs {
+        let Some(then) = record.frozen().and_then(|it| it.inputs.get(pattern)) else { continue };
+        recorded.extend(then.iter().map(|(path, hash)| (path, *hash)));
+        let new = files.iter().filter(|path| !then.contains_key(path));
+        reasons.extend(new.cloned().map(Staleness::Added));
+    }
+    for (path, hash) in recorded.into_iter().filter(|(path, _)| snapshot.roots.reaches(path)) {
+        reasons.extend(of_file(path, hash, snapshot)?);
+    }
+    Ok(reasons)
+}
+
+fn of_file(path: &InputPath, recorded: Hash, snapshot: &Snapshot) -> Result<Option<Staleness>> {
+    Ok(match snapshot.hash(path)? {
+        None => Some(Staleness::Vanished(path.clone())),
+        Some(hash) => (hash != recorded).then(|| Staleness::Changed(path.clone())),
+    })
 }
 
 pub fn of_compilation(
@@ -161,11 +196,7 @@ pub fn changed_inputs(
     let in_reach = inputs.seen.iter().filter(|seen| snapshot.roots.reaches(seen.path()));
     for seen in [&source].into_iter().chain(in_reach) {
         match seen {
-            Seen::Header(path, recorded) => match snapshot.hash(path)? {
-                None => reasons.push(Staleness::Vanished(path.clone())),
-                Some(hash) if hash != *recorded => reasons.push(Staleness::Changed(path.clone())),
-                Some(_) => {}
-            },
+            Seen::Header(path, recorded) => reasons.extend(of_file(path, *recorded, snapshot)?),
             Seen::Present(path) if !snapshot.is_file(path)? => {
                 reasons.push(Staleness::Vanished(path.clone()))
             }
@@ -185,7 +216,9 @@ pub fn shadows(
     inputs: &Inputs,
     snapshot: &Snapshot,
 ) -> Result<BTreeSet<InputPath>> {
-    let folders = output.search_folders();
+    let mut folders = output.search_folders();
+    // A record with foreign headers may say nothing of what these folders held.
+    folders.retain(|folder| !inputs.has_foreign_headers || !folder.is_in_absolute_folder());
     let source = InputPath::from(&output.source);
     let was_found = |path: &InputPath| {
         *path == source
@@ -238,6 +271,7 @@ impl fmt::Display for Staleness {
             Self::Appeared(path) => {
                 write!(f, "{path} is new, and would shadow a header or answer a __has_include")
             }
+            Self::Added(path) => write!(f, "{path} is new among its `inputs`"),
             Self::Relinked(folder) => write!(f, "{folder}/.. leads to another folder now"),
             Self::NoSdk { variable, folder } => write!(
                 f,

@@ -13,6 +13,8 @@ pub struct Status<'a> {
     pub artifact: &'a Artifact,
     /// A frozen file may have the record of its last compile. One that was thawed has none.
     pub record: Option<&'a Record>,
+    /// For PTX at a new path: the record of its kernel at a path that is no longer planned.
+    pub predecessor: Option<&'a Record>,
     pub file: Option<FoundFile>,
     pub staleness: Vec<Staleness>,
 }
@@ -33,17 +35,27 @@ impl<'a> Status<'a> {
         let mut sides = versions.iter().filter(|record| !is_thawed(record));
 
         let record = sides.next();
-        let mut status = Self { artifact, record, file, staleness: judge(record)? };
+        let mut status =
+            Self { artifact, record, predecessor: None, file, staleness: judge(record)? };
         // After a merge there may be two records. Keep the one that is truer, or else ours.
         for theirs in sides {
             let (record, staleness) = (Some(theirs), judge(Some(theirs))?);
-            let other = Self { artifact, record, file: status.file.clone(), staleness };
+            let other = Self { record, file: status.file.clone(), staleness, ..status };
             let truth = |it: &Self| (it.is_fresh(), it.is_described(), it.lacking().is_empty());
             if truth(&other) > truth(&status) {
                 status = other;
             }
         }
         Ok(status)
+    }
+
+    /// Moving a frozen file does not make it fresh.
+    pub fn succeed(&mut self, predecessor: &'a Record, snapshot: &Snapshot) -> Result<()> {
+        self.predecessor = Some(predecessor);
+        if let (Artifact::Frozen(output), Some(file)) = (self.artifact, &self.file) {
+            self.staleness = staleness::of_frozen(output, predecessor, file.hash, snapshot)?;
+        }
+        Ok(())
     }
 
     pub fn path(&self) -> &'a RelPath {
@@ -56,8 +68,15 @@ impl<'a> Status<'a> {
         both.is_some_and(|(record, file)| file.is_described_by(record))
     }
 
+    /// The record that describes its file, even from another path.
+    #[cfg(feature = "build")]
+    pub fn origin_of_file(&self) -> Option<&'a Record> {
+        let record = self.record.or(self.predecessor)?;
+        self.file.as_ref()?.is_described_by(record).then_some(record)
+    }
+
     /// Whether it has a record and a file, and they disagree.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "build")]
     pub fn is_edited(&self) -> bool {
         self.record.is_some() && self.file.is_some() && !self.is_described()
     }
@@ -68,6 +87,12 @@ impl<'a> Status<'a> {
 
     /// What is asked for besides the file, and is not in its record.
     pub fn lacking(&self) -> Vec<String> {
+        if let (Artifact::Frozen(output), Some(record)) = (self.artifact, self.record) {
+            let is_recorded =
+                |pattern| record.frozen().is_some_and(|it| it.inputs.contains_key(pattern));
+            let new = output.inputs.keys().filter(|pattern| !is_recorded(*pattern));
+            return new.map(|pattern| format!("its inputs `{pattern}`")).collect();
+        }
         let (Some(output), Some(record)) = (self.artifact.output(), self.record) else {
             return Vec::new();
         };

@@ -18,6 +18,7 @@ pub struct Departed<'a> {
     pub record: &'a Record,
     /// The output that has its kernel and its source now.
     successor: Option<&'a Output>,
+    is_frozen_now: bool,
 }
 
 pub fn departed(project: &Project) -> Vec<Departed<'_>> {
@@ -28,12 +29,18 @@ pub fn departed(project: &Project) -> Vec<Departed<'_>> {
         }
         first
     });
+    let frozen = project.artifacts().iter().filter(|it| matches!(it, Artifact::Frozen(_)));
+    let frozen: BTreeSet<&str> = frozen.map(Artifact::kernel).collect();
     let mut departed = Vec::new();
     for record in project.records().filter(|record| project.artifact(&record.path).is_none()) {
         // In a merge, a record without a file is one that the other side already removed.
         if !project.committed.lock.is_conflicted || project.roots.place(&record.path).exists() {
             let successor = successors.get(&(&record.kernel, record.source_path())).copied();
-            departed.push(Departed { record, successor });
+            departed.push(Departed {
+                record,
+                successor,
+                is_frozen_now: frozen.contains(&*record.kernel),
+            });
         }
     }
     departed
@@ -66,7 +73,12 @@ impl Departed<'_> {
             (Origin::Assembled(_), _) => {
                 let help =
                     "once nothing loads it, `ptxbuild rebuild --accept entry-removed` removes it";
-                removed("is no longer made by any [[binary]]").help(help)
+                let cause = format!(
+                    "`{}` is frozen, and no binary is made from a frozen file",
+                    self.record.kernel
+                );
+                let cause = self.is_frozen_now.then_some(cause);
+                removed("is no longer made by any [[binary]]").details(cause).help(help)
             }
             (Origin::Generated, _) => {
                 let predicate = "is no longer written by any [[bindings]]";

@@ -1,14 +1,14 @@
 //! The plan, the locks and the disk, side by side.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::file::PtxFile;
-use super::gpus;
 use super::host::HostView;
 use super::snapshot::Snapshot;
 use super::status::Status;
 use super::strays::{self, Departed};
+use super::{gpus, images};
 use crate::config::{FileKind, LOCK_FILE, RelPath};
 use crate::cuda::{NvccVersion, Pin};
 use crate::diagnostic::{Code, Finding, Result};
@@ -49,6 +49,24 @@ impl<'a> Survey<'a> {
         }
         statuses.sort_by_cached_key(|status| project.position(status.path()));
         let (departed, orphans) = (strays::departed(project), strays::orphans(project)?);
+        let mut former: HashMap<&str, Vec<&Record>> = HashMap::new();
+        for Departed { record, .. } in departed.iter().filter(|it| it.record.interface().is_some())
+        {
+            former.entry(&record.kernel).or_default().push(record);
+        }
+        for status in statuses.iter_mut().take(ptx.len()) {
+            let arch = status.artifact.output().map(|output| output.arch);
+            let likeness = |record: &&&Record| {
+                let target = record.interface().map(|interface| interface.target);
+                (record.source_path() == status.artifact.source(), target == arch)
+            };
+            if let Some(namesakes) = former.get(status.artifact.kernel())
+                && let Some(predecessor) = namesakes.iter().max_by_key(likeness)
+                && project.versions(status.path()).is_empty()
+            {
+                status.succeed(predecessor, &snapshot)?;
+            }
+        }
         Ok(Self { project, statuses, departed, orphans })
     }
 
@@ -68,7 +86,9 @@ impl<'a> Survey<'a> {
 
         let mut findings = Vec::from_iter(survey.lock_conflict());
         findings.extend(survey.statuses.iter().filter(counts).flat_map(Status::findings));
-        findings.extend(survey.gpu_findings());
+        let records = survey.statuses.iter().filter_map(|status| status.record);
+        let read = |path: &RelPath| FileKind::Ptx.read(&project.roots, path);
+        findings.extend(survey.plan_findings(&HostView::new(project, records), read)?);
         findings.extend(survey.departed.iter().map(Departed::finding));
         findings.extend(survey.orphan_findings());
         findings.extend(mixed_builds(project, survey.statuses.iter().filter_map(|it| it.record)));
@@ -89,8 +109,16 @@ impl<'a> Survey<'a> {
         })
     }
 
-    pub fn gpu_findings(&self) -> Vec<Finding> {
-        gpus::findings(self.project, &self.statuses)
+    /// What no one artifact shows. `read` gives the PTX that `records` describe.
+    pub fn plan_findings(
+        &self,
+        records: &HostView,
+        read: impl Fn(&RelPath) -> Result<Option<Vec<u8>>>,
+    ) -> Result<Vec<Finding>> {
+        let mut findings = gpus::findings(self.project, &self.statuses, read)?;
+        findings.extend(self.project.binaries().filter_map(|it| images::disagreement(it, records)));
+        findings.extend(self.project.warnings.iter().cloned());
+        Ok(findings)
     }
 
     pub fn orphan_findings(&self) -> Vec<Finding> {

@@ -8,7 +8,7 @@ use super::context::Context;
 use super::moves::UsageJson;
 use super::rebuilt;
 use super::render::{Report, row};
-use crate::commands::check::{self, CheckReport, CheckedModule};
+use crate::commands::check::{self, CheckReport, CheckedModule, Trust};
 use crate::cuda::{Arch, Driver, Isa};
 use crate::diagnostic::Result;
 use crate::lock::Usage;
@@ -50,7 +50,14 @@ struct ResourcesJson<'a> {
     gpu: Arch,
 }
 
-fn module_json(CheckedModule { path, interface, resources }: &CheckedModule) -> ModuleJson<'_> {
+#[derive(Serialize)]
+struct TrustJson {
+    kind: String,
+    count: usize,
+    description: String,
+}
+
+fn module_json(CheckedModule { path, interface, resources, .. }: &CheckedModule) -> ModuleJson<'_> {
     let resources = resources.iter().flat_map(|(&gpu, entries)| {
         entries.iter().map(move |(entry, &usage)| ResourcesJson { usage, entry, gpu })
     });
@@ -60,8 +67,15 @@ fn module_json(CheckedModule { path, interface, resources }: &CheckedModule) -> 
 }
 
 pub fn run(args: &CheckArgs, context: &Context) -> Result<Report> {
-    let CheckReport { findings, modules, binaries, bindings, left_for_build } =
+    let checked =
         check::run(context.environment, &args.paths, args.max_ptx_version.or(args.min_driver))?;
+    let trust_json = |(kind, count): (&Trust, usize)| TrustJson {
+        kind: kind.to_string(),
+        count,
+        description: kind.describe(count),
+    };
+    let trusted: Vec<TrustJson> = checked.trusted().into_iter().map(trust_json).collect();
+    let CheckReport { findings, modules, binaries, bindings, left_for_build, .. } = checked;
     let modules: Vec<ModuleJson> = modules.iter().map(module_json).collect();
     let mut report = Report::of(findings);
     if context.verbose {
@@ -73,14 +87,20 @@ pub fn run(args: &CheckArgs, context: &Context) -> Result<Report> {
     let errors = report.findings.iter().filter(|finding| finding.is_error()).count();
     report.summary.extend(rebuilt::left_for_build(left_for_build));
     let isa = modules.iter().map(|module| module.version).max();
-    report.summary.push(match (isa, isa.and_then(Isa::oldest_driver)) {
+    let mut last_line = match (isa, isa.and_then(Isa::oldest_driver)) {
         _ if errors > 0 => format!("failed: {}", text::count(errors, "error")),
         (None, _) => format!("ok: {files}"),
         (Some(isa), None) => format!("ok: {files}, at most ISA {isa}"),
         (Some(isa), Some(driver)) => {
             format!("ok: {files}, at most ISA {isa}, which drivers from {driver} on load")
         }
-    });
+    };
+    if !trusted.is_empty() {
+        last_line +=
+            &format!("; on trust: {}", text::join(trusted.iter().map(|it| &it.description), ", "));
+    }
+    report.summary.push(last_line);
     report.field("modules", modules);
+    report.field("trusted", trusted);
     Ok(report)
 }

@@ -67,15 +67,18 @@ impl Compiling {
 }
 
 impl Writing {
-    pub fn options(&self) -> RebuildOptions {
-        let accept = if self.accept_changes { Accept::all() } else { Accept(self.accept.clone()) };
+    pub fn options(&self, kernels: &[String]) -> RebuildOptions {
+        let mut accept = Accept(self.accept.clone());
+        if self.accept_changes {
+            accept.0.extend(Accept::every_change(!kernels.is_empty()).0);
+        }
         let make = MakeOptions { force: self.force, ..self.compiling.options().make };
-        RebuildOptions { kernels: Vec::new(), dry_run: self.dry_run, accept, make }
+        RebuildOptions { kernels: kernels.to_vec(), dry_run: self.dry_run, accept, make }
     }
 }
 
 pub fn run(args: &RebuildArgs, context: &Context) -> Result<Report> {
-    let options = RebuildOptions { kernels: args.kernels.clone(), ..args.writing.options() };
+    let options = args.writing.options(&args.kernels);
     let root = root::require(context.environment.cwd())?;
     Ok(rebuilt::report(&rebuild::run(&context.machine(), root, &options)?, context.verbose))
 }

@@ -62,7 +62,7 @@ pub fn run(args: &UpgradeArgs, context: &Context) -> Result<Report> {
         toolchain: args.toolchain.clone(),
         gpus: args.gpu.iter().map(|gpu| Arch::plain(gpu.number)).collect(),
         ceiling: args.max_ptx_version.map(Ceiling::Isa).or(args.min_driver.map(Ceiling::Driver)),
-        rebuild: args.writing.options(),
+        rebuild: args.writing.options(&[]),
     };
     let upgraded =
         upgrade::run(&context.machine(), root::require(context.environment.cwd())?, options)?;

@@ -98,6 +98,12 @@ pub fn explain(code: Code) -> Explanation {
             "Make the source compile with `-G`, and run `ptxbuild rebuild --force`. Or set `types = false` for that \
              kernel in an `[[override]]`, and leave it out of the bindings.",
         ),
+        Code::BlockLimit => (
+            "The threads of a block share 65,536 registers. This entry now takes so many that a launch with 1,024 \
+             threads, or with as many as its own bound allows, fails.",
+            "Launch it with no more threads than the warning names. Or give it `__launch_bounds__(N)`, and ptxas \
+             leaves room for N threads.",
+        ),
         Code::Spills => (
             "An entry has more values than registers, so ptxas stores some in memory, which is slow. It is a warning \
              when an entry spills more than before, and an error past `max-spill-bytes`.",

@@ -15,7 +15,7 @@ use crate::check::{Snapshot, staleness};
 use crate::config::{FileKind, RelPath, Roots};
 use crate::diagnostic::{Error, IoContext, Result};
 use crate::graph::{Artifact, Project, Store};
-use crate::lock::{Lock, Origin, Record};
+use crate::lock::{Frozen, Lock, Origin, Record};
 use crate::system::process::interrupt;
 use crate::system::{Machine, write};
 use crate::util::files::{self, Limit};
@@ -87,9 +87,15 @@ pub struct Interrupted(HashMap<RelPath, Step>);
 impl Interrupted {
     /// One hash over what is accepted of a file: all that the host relies on if it is compiled, or else its bytes.
     pub fn fingerprint(record: &Record) -> Hash {
-        record.compilation().map_or(record.hash, |compiled| {
-            Hash::of_parts(serde_json::to_vec(&(&compiled.interface, record.types.known())))
-        })
+        match &record.origin {
+            Origin::Compiled(compiled) => {
+                Hash::of_parts(serde_json::to_vec(&(&compiled.interface, record.types.known())))
+            }
+            Origin::Frozen(Frozen { source, headers, inputs, .. }) => {
+                Hash::of_parts(serde_json::to_vec(&(record.hash, source, headers, inputs)))
+            }
+            Origin::Assembled(_) | Origin::Generated => record.hash,
+        }
     }
 
     /// The hash of what that run may have put at `path`.

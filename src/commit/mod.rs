@@ -1,6 +1,7 @@
 //! Brings a store up to date: decides whose each file is, and puts all new files in place or none.
 
 mod destination;
+mod freeze;
 mod journal;
 pub mod ownership;
 mod replaced;

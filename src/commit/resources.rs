@@ -1,10 +1,12 @@
 //! How entries' registers and memory moved from one build to the next.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::fmt::Display;
 
 use crate::check::Status;
 use crate::cuda::Arch;
+use crate::cuda::block::{MOST_THREADS, largest_block};
 use crate::diagnostic::{Code, Finding};
 use crate::lock::{Record, Resources, Usage};
 use crate::ptx::names;
@@ -24,7 +26,7 @@ pub fn moves(path: impl Display, old: &Resources, new: &Resources) -> Vec<Move> 
     let mut moves = Vec::new();
     for (&gpu, entries) in new {
         let before = old.get(&gpu).into_iter().flatten();
-        let before: std::collections::HashMap<_, _> =
+        let before: HashMap<_, _> =
             before.map(|(name, usage)| (names::stable(name), *usage)).collect();
         for (entry, &new) in entries {
             if let Some(&old) = before.get(&names::stable(entry)).filter(|old| **old != new) {
@@ -37,7 +39,11 @@ pub fn moves(path: impl Display, old: &Resources, new: &Resources) -> Vec<Move> 
 
 /// From the artifact's record to `new`.
 pub fn moves_of(status: &Status, new: &Record) -> Vec<Move> {
-    status.record.map(|old| moves(&new.path, &old.resources, &new.resources)).unwrap_or_default()
+    status
+        .record
+        .or(status.predecessor)
+        .map(|old| moves(&new.path, &old.resources, &new.resources))
+        .unwrap_or_default()
 }
 
 /// New spills first, and then by how far the registers moved.
@@ -100,4 +106,33 @@ pub fn more_spills(moves: &[Move]) -> Option<Finding> {
             .help("time it on that GPU; `max-spill-bytes` in [policy] makes this an error")
             .warning(),
     )
+}
+
+/// For each entry whose registers allow a smaller block than before, and than it may be launched with.
+pub fn block_limit(old: Option<&Record>, new: &Record) -> Option<Finding> {
+    let before = old.iter().flat_map(|old| &old.resources).flat_map(|(gpu, entries)| {
+        entries.iter().map(move |(name, usage)| ((*gpu, names::stable(name)), usage.registers))
+    });
+    let before: HashMap<_, _> = before.collect();
+    let mut lines = Vec::new();
+    for entry in &new.interface()?.entries {
+        let wanted = entry.signature.most_threads().unwrap_or(MOST_THREADS);
+        for (&gpu, entries) in &new.resources {
+            let Some(Usage { registers, .. }) = entries.get(&entry.name) else { continue };
+            let block = largest_block(*registers, gpu);
+            let was =
+                before.get(&(gpu, names::stable(&entry.name))).map(|it| largest_block(*it, gpu));
+            if block < wanted && was.is_none_or(|was| block < was) {
+                let name =
+                    names::without_parameters(&entry.name).unwrap_or_else(|| entry.name.clone());
+                lines.push(format!(
+                    "{name} on {gpu}: {registers} registers allow {block} threads, not {wanted}"
+                ));
+            }
+        }
+    }
+    let finding =
+        Finding::about(Code::BlockLimit, &new.path, "has an entry whose registers limit its block");
+    let help = "launch it with no more; __launch_bounds__(N) makes ptxas leave room for N threads";
+    (!lines.is_empty()).then(|| finding.details(lines).help(help).warning())
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use super::destination::destination;
+use super::freeze::frozen_record;
 use super::journal::{Interrupted, Step};
 use super::ownership::{self, Owner};
 use super::resources;
@@ -11,9 +12,11 @@ use super::transaction::Transaction;
 use crate::check::{Departed, HostView, Snapshot, Status, Survey, held_up, mixed_builds, policy};
 use crate::config::{Bindings, FileKind, RelPath};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::exec::{CacheUse, Executor, Made, MakeOptions, Order, Provenance, Spooled, Toolkits};
+use crate::exec::{
+    CacheUse, Executor, Made, MakeOptions, Order, Provenance, Spooled, Toolkits, frozen,
+};
 use crate::graph::{Artifact, FrozenOutput, Selection, Store, TypesWanted};
-use crate::lock::{Frozen, Lock, Origin, Record, RecordedTypes, Seen};
+use crate::lock::{Lock, Origin, Record, RecordedTypes, Seen};
 use crate::ptx::names;
 use crate::system::Machine;
 use crate::util::hash::Hash;
@@ -28,6 +31,7 @@ pub struct Update<'a> {
     pub interrupted: Interrupted,
     /// The records of the next lock.
     next: BTreeMap<&'a RelPath, Cow<'a, Record>>,
+    snapshot: Snapshot<'a>,
 }
 
 pub struct FileUpdate<'a> {
@@ -55,8 +59,6 @@ pub struct Removal<'a> {
 pub struct Request<'a> {
     pub selection: &'a Selection,
     pub options: &'a MakeOptions,
-    /// Whether the selected frozen files are declared to match their sources as those are now.
-    pub vouches_for_frozen: bool,
 }
 
 impl<'a> Update<'a> {
@@ -82,8 +84,15 @@ impl<'a> Update<'a> {
             results = order.make(&executor.expecting(project), &mut toolkits)?;
         }
 
+        let unjudged = survey.statuses.iter().filter(|status| {
+            order.selected.contains(status.path())
+                && (options.force || !status.origin_of_file().is_some_and(Record::is_assembled))
+        });
+        let mut verdicts = frozen::verdicts(machine, project, unjudged, options)?;
+
         let (files, removals, findings, next) = Default::default();
-        let mut update = Self { survey, files, removals, findings, interrupted, next };
+        let snapshot = Snapshot::new(&project.roots);
+        let mut update = Self { survey, files, removals, findings, interrupted, next, snapshot };
         for status in &survey.statuses {
             match (status.artifact, results.remove(status.path())) {
                 _ if !order.selected.contains(status.path()) => update.pass_over(status),
@@ -92,7 +101,9 @@ impl<'a> Update<'a> {
                     update.findings.push(failure);
                     update.add(status, Provenance::Failed, None, None)?;
                 }
-                (Artifact::Frozen(output), None) => update.add_frozen(status, output, request)?,
+                (Artifact::Frozen(output), None) => {
+                    update.add_frozen(status, output, verdicts.remove(status.path()))?;
+                }
                 (Artifact::Bindings(table), None) => update.add_bindings(status, table)?,
                 (_, None) => update.keep(status)?,
             }
@@ -140,9 +151,12 @@ impl<'a> Update<'a> {
                 record.to_mut().resources.retain(|gpu, _| output.resources.contains(gpu));
             }
         }
+        // After a merge, the gate compares it with the other side.
+        let is_chosen = self.survey.project.versions(status.path()).len() > 1;
+        let chosen = record.interface().filter(|_| is_chosen).map(|_| record.clone().into_owned());
         self.next.insert(status.path(), record);
         if status.is_described() {
-            self.add(status, Provenance::Fresh, None, None)?;
+            self.add(status, Provenance::Fresh, chosen, None)?;
         }
         Ok(())
     }
@@ -153,55 +167,47 @@ impl<'a> Update<'a> {
         if let Some(output) = status.artifact.output() {
             let more_spills = || resources::more_spills(&resources::moves_of(status, &record));
             self.findings.extend(policy::too_many_spills(output, &record).or_else(more_spills));
+            self.findings
+                .extend(resources::block_limit(status.record.or(status.predecessor), &record));
         }
         self.add(status, provenance, Some(record), Some(content))
     }
 
-    /// It is recorded as it stands. Its source's old hash stays, unless the bytes are new or are vouched for.
+    /// It is recorded as it stands, with its inputs as they are. The gate asks whether either may have changed.
     fn add_frozen(
         &mut self,
         status: &'a Status<'a>,
         output: &FrozenOutput,
-        request: &Request,
+        verdict: Option<Option<Finding>>,
     ) -> Result<()> {
-        let Some((file, interface)) =
-            status.file.as_ref().and_then(|it| Some((it, it.interface()?)))
-        else {
+        let Some(mut record) = frozen_record(status, output, &self.snapshot)? else {
             self.findings.extend(status.findings());
             return Ok(());
         };
+        if let (Origin::Frozen(frozen), Some(refusal)) = (&mut record.origin, verdict) {
+            frozen.is_assembled = refusal.is_none();
+            self.findings.extend(refusal);
+        }
         self.findings.extend(status.policy_findings());
-        let mut source = None;
-        if status.is_described() && !request.vouches_for_frozen {
-            self.findings.extend(status.stale());
-            source = status.record.and_then(Record::source).map(|(_, hash)| hash);
-        }
-        if let (Some(path), None) = (&output.source, source) {
-            source = Snapshot::new(&self.survey.project.roots).hash(&path.into())?;
-        }
-        let frozen =
-            Frozen { source: output.source.clone().zip(source), interface: interface.sorted() };
-        let record = Record::new(
-            output.path.clone(),
-            output.name.clone(),
-            file.hash,
-            Origin::Frozen(frozen),
-        );
         self.add(status, Provenance::Frozen, Some(record), None)
     }
 
     /// They come last among the artifacts, so all that they follow from has been added.
     fn add_bindings(&mut self, status: &'a Status<'a>, table: &Bindings) -> Result<()> {
         let project = self.survey.project;
+        if let Some(edited) = self.edited_among_the_embedded(table) {
+            let predicate =
+                format!("would embed {edited}, which is not the file that kernels.lock describes");
+            let help = "restore that file, or rebuild its kernel too";
+            self.findings.push(Finding::about(Code::Edited, &table.path, predicate).help(help));
+            return Ok(());
+        }
         let is_as_it_was = |record: &Cow<Record>| matches!(record, Cow::Borrowed(_));
         if status.is_fresh() && self.next.values().all(is_as_it_was) {
             return self.keep(status);
         }
-        let new: HashMap<_, _> = self.contents().collect();
-        let read = |kind: FileKind, path: &RelPath| match new.get(path) {
-            Some(content) => Ok(Some(content.bytes()?.into_owned())),
-            None => kind.read(&project.roots, path),
-        };
+        let new = self.contents().collect();
+        let read = |_, path: &RelPath| self.next_bytes(&new, path);
         match HostView::new(project, self.records()).bindings(table, read)? {
             Ok(text) => {
                 let hash = FileKind::Bindings.hash(text.as_bytes());
@@ -219,6 +225,31 @@ impl<'a> Update<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A file that this run leaves as it is, and that no check has vouched for.
+    fn edited_among_the_embedded(&self, table: &Bindings) -> Option<&'a RelPath> {
+        let is_module = |path| table.modules.binary_search(path).is_ok();
+        let is_embedded = |status: &&Status<'a>| match status.artifact.binary() {
+            Some(binary) => binary.inputs().any(|input| is_module(&input.path)),
+            None => is_module(status.path()),
+        };
+        let stays =
+            |status: &&Status| matches!(self.next.get(status.path()), Some(Cow::Borrowed(_)));
+        let embedded = self.survey.statuses.iter().filter(|_| table.embed).filter(is_embedded);
+        embedded.filter(stays).find(|status| status.is_edited()).map(Status::path)
+    }
+
+    /// What is about to lie at `path`. `new` has the [contents](Self::contents).
+    fn next_bytes(
+        &self,
+        new: &HashMap<&RelPath, &Spooled>,
+        path: &RelPath,
+    ) -> Result<Option<Vec<u8>>> {
+        match new.get(path) {
+            Some(content) => Ok(Some(content.bytes()?.into_owned())),
+            None => Ok(self.read(path)?.map(|(_, bytes)| bytes)),
+        }
     }
 
     fn add(
@@ -294,7 +325,10 @@ impl<'a> Update<'a> {
     /// What holds for the plan as a whole.
     fn add_the_rest(&mut self, selection: &Selection) -> Result<()> {
         let (survey, project) = (self.survey, self.survey.project);
-        for finding in survey.gpu_findings().into_iter().chain(survey.orphan_findings()) {
+        let (new, records) = (self.contents().collect(), HostView::new(project, self.records()));
+        let of_plan = survey.plan_findings(&records, |path| self.next_bytes(&new, path))?;
+        let lookups = records.lookup_findings()?;
+        for finding in of_plan.into_iter().chain(survey.orphan_findings()) {
             let path = RelPath::root().join(finding.path().unwrap_or_default());
             let is_selected =
                 selection.is_all() || project.artifact(&path).is_some_and(|it| selection.has(it));
@@ -306,7 +340,6 @@ impl<'a> Update<'a> {
         }
         self.findings.extend(self.files.iter().filter_map(no_entry));
         let mixed = mixed_builds(project, self.records());
-        let lookups = HostView::new(project, self.records()).lookup_findings()?;
         self.findings.extend(mixed.into_iter().chain(lookups));
         Ok(())
     }

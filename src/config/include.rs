@@ -10,7 +10,7 @@ pub enum Include {
     Relative(RelPath),
     /// `${VARIABLE}/rest`: somewhere else on each machine, and on some nowhere.
     Sdk(InputPath),
-    /// Works on one machine, so `check` cannot vouch for its headers.
+    /// Its headers are hashed on the machines that have it.
     Absolute(String),
 }
 

@@ -111,6 +111,8 @@ keys! {
     ASSEMBLE: "assemble" = true, Switch in Override | Kernel;
     /// `true` [records the file as it stands](#frozen-outputs), and never compiles it.
     FROZEN: "frozen" = false, Switch in Override | Kernel;
+    /// More files, folders or globs that a frozen file [was made from](#frozen-outputs). They add up, and may hold `{name}` and `{dir}`.
+    INPUTS: "inputs" = ["src/{name}.jl"], Texts in Override | Kernel;
     /// Why these kernels differ: a note for the next reader.
     REASON: "reason" = "mma.sync on bf16 needs Ampere", Text in Override | Kernel;
     /// `true` also guards [the C++ types](interface.md#types) of parameters and variables. It costs a second compile.

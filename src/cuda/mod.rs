@@ -1,6 +1,8 @@
 //! Architectures, versions, drivers, and the rules of what runs where. No I/O.
 
 mod arch;
+#[cfg(feature = "build")]
+pub mod block;
 pub mod compat;
 mod driver;
 mod gpu;

@@ -38,6 +38,7 @@ codes! {
     StaleBindings = "stale-bindings",
     NoTypes = "no-types",
     Spills = "spills",
+    BlockLimit = "block-limit",
     UnloadableBytes = "unloadable-bytes",
     InvalidPtx = "invalid-ptx",
     AssembleFailed = "assemble-failed",

@@ -88,7 +88,11 @@ fn types<'a>(
         _ if output.types == TypesWanted::No => RecordedTypes::None,
         _ if has_no_types(output, outcomes) => RecordedTypes::Known(Arc::default()),
         None => kept.map(|record| record.types.clone()).unwrap_or_default(),
-        Some(Ok(done)) => RecordedTypes::Known(Arc::new(done.json()?)),
+        Some(Ok(done)) => {
+            let types = done.json()?;
+            findings.extend(policy::gaps(output, &types));
+            RecordedTypes::Known(Arc::new(types))
+        }
         Some(Err(failure)) if failure.code == Code::Stale => return Err(failure.into()),
         Some(Err(failure)) => {
             findings.push(policy::no_types(output).details(failure.details));

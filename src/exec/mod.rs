@@ -2,6 +2,7 @@
 
 mod cache;
 mod executor;
+pub mod frozen;
 mod jobserver;
 mod made;
 mod order;

@@ -50,7 +50,10 @@ impl<'a> Order<'a> {
 
         let (mut due, mut compiling) = (Vec::new(), HashSet::new());
         for status in survey.statuses.iter().filter(|status| selected.contains(status.path())) {
-            let is_stale = force || !status.is_fresh();
+            // Nothing shows whether a foreign header has changed. A project's older lock is left alone.
+            let is_in_doubt = status.record.is_some_and(Record::has_foreign_headers)
+                && !(store.lock.is_outdated && store.project.is_none());
+            let is_stale = force || is_in_doubt || !status.is_fresh();
             let is_due = match status.artifact {
                 Artifact::Ptx(output) if is_stale => compiling.insert(&output.path),
                 Artifact::Ptx(_) => !status.lacking().is_empty(),

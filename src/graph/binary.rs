@@ -1,5 +1,6 @@
 //! Machine code, made from a kernel's PTX outputs.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Output;
@@ -14,6 +15,8 @@ pub struct Binary {
     pub kind: FileKind,
     /// Each architecture, with the PTX output that its machine code is made from. Sorted, and never empty.
     pub images: Vec<(Arch, Arc<Output>)>,
+    /// The architectures of its table on which none of its kernel's PTX runs.
+    pub left_out: BTreeSet<Arch>,
     /// The PTX outputs that it holds as they are, sorted by their targets.
     pub ptx: Vec<Arc<Output>>,
 }

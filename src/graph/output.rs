@@ -1,5 +1,6 @@
 //! One PTX file that the project plans, with everything that decides its bytes and its gates.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::config::flags::Flag;
@@ -43,8 +44,12 @@ pub struct FrozenOutput {
     pub path: RelPath,
     /// PTX that a person wrote has none.
     pub source: Option<RelPath>,
+    /// Each pattern of `inputs`, with the files that it matches.
+    pub inputs: BTreeMap<String, Vec<InputPath>>,
     /// False for PTX that is not meant to load on its own.
     pub assemble: bool,
+    /// Its ptxas judges the file.
+    pub toolchain: Arc<Toolchain>,
     pub policy: Policy,
 }
 
@@ -91,19 +96,23 @@ impl Output {
         }
     }
 
-    /// The project's and its SDKs' folders in which `#include <...>` looks, in order.
+    /// The folders in which `#include <...>` looks before the toolkit's, in order.
     pub fn search_folders(&self) -> Vec<InputPath> {
-        self.all_search_folders()
-            .filter_map(|folder| folder.replace('\\', "/").parse().ok())
-            .collect()
+        let parse = |folder: &str| match paths::is_absolute(folder) {
+            true => Some(InputPath::of_absolute(folder)),
+            false => folder.replace('\\', "/").parse().ok(),
+        };
+        search_folders(&self.include, &self.flags).filter_map(parse).collect()
     }
+}
 
-    /// The same, as they are written, and with those that are absolute.
-    pub fn all_search_folders(&self) -> impl Iterator<Item = &str> {
-        let system =
-            self.flags.iter().filter_map(Flag::system_folder).flat_map(|list| list.split(','));
-        self.include.iter().map(Include::as_str).chain(system)
-    }
+/// As they are written.
+pub fn search_folders<'a>(
+    include: &'a [Include],
+    flags: &'a [Flag],
+) -> impl Iterator<Item = &'a str> {
+    let system = flags.iter().filter_map(Flag::system_folder).flat_map(|list| list.split(','));
+    include.iter().map(Include::as_str).chain(system)
 }
 
 /// The lock holds no absolute path, yet must notice when one changes.

@@ -17,7 +17,7 @@ use crate::config::{
     TOOLCHAINS_FILE, Toolchains,
 };
 use crate::cuda::Isa;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Finding, Result};
 use crate::lock::Record;
 
 #[derive(Debug, PartialEq)]
@@ -34,6 +34,8 @@ pub struct Project {
     pub hosts: Vec<HostCode>,
     /// The sources of the kernels that go to `{out}`. Only a build plans those, and then this is empty.
     pub left_for_build: BTreeSet<RelPath>,
+    /// About settings that do nothing.
+    pub warnings: Vec<Finding>,
     source_patterns: Vec<Glob>,
     /// Those of the `[[kernel]]` tables.
     chosen_names: BTreeSet<String>,
@@ -65,8 +67,16 @@ impl Project {
 
         let built = build_folder.iter().flat_map(BuildFolder::records);
         let recorded: Vec<&Record> = committed.lock.records().chain(built).collect();
-        let Plan { outputs, frozen, binaries, bindings, left_for_build } =
-            Plan::make(root, &kernels, &toolchains, &recorded, build)?;
+        let Plan {
+            outputs,
+            frozen,
+            binaries,
+            bindings,
+            left_for_build,
+            absolute_folders,
+            warnings,
+        } = Plan::make(root, &kernels, &toolchains, &recorded, build)?;
+        absolute_folders.iter().for_each(|folder| roots.add_absolute(folder));
         let mut artifacts: Vec<Artifact> = outputs.into_iter().map(Artifact::Ptx).collect();
         artifacts.extend(frozen.into_iter().map(Artifact::Frozen));
         artifacts.extend(binaries.into_iter().map(Artifact::Binary));
@@ -84,6 +94,7 @@ impl Project {
             source_patterns: kernels.sources.into_iter().map(|pattern| pattern.value).collect(),
             hosts: kernels.hosts,
             left_for_build,
+            warnings,
             committed,
             build_folder: build_folder.map(|it| it.into_store(|path| positions.contains_key(path))),
             artifacts,

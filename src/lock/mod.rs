@@ -23,7 +23,7 @@ use crate::util::text;
 
 pub use inputs::{Inputs, Seen};
 pub use recipe::Recipe;
-pub use record::{Assembly, Compilation, Frozen, Origin, Record, RecordedTypes, System};
+pub use record::{Assembly, Compilation, Frozen, Hashes, Origin, Record, RecordedTypes, System};
 pub use resources::{Resources, Usage};
 
 #[derive(Debug, Default, PartialEq)]

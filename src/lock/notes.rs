@@ -3,9 +3,8 @@
 //! One branch may turn them on while another changes the kernel, and git merges that with no conflict.
 //! So each group ends in a hash that ties it to the record. One that does not match is not read.
 
-use super::Resources;
-use super::record::Compilation;
-use crate::types::{Definition, Types};
+use super::{Record, Resources};
+use crate::types::{Definition, Details, Types};
 use crate::util::hash::Hash;
 use crate::util::text::{self, toml_string};
 
@@ -14,7 +13,7 @@ fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
 }
 
 pub fn of_types(types: &Types) -> Vec<String> {
-    let Types { parameters, variables, names, definitions } = types;
+    let Types { parameters, variables, constants, names, definitions, details, gaps } = types;
     let line = |table: &str, name: &str, value: String| {
         format!("types.{table}.{} = {value}", toml_string(name))
     };
@@ -27,7 +26,18 @@ pub fn of_types(types: &Types) -> Vec<String> {
         variables.iter().map(|(name, ty)| line("variables", name, toml_string(&ty.to_string()))),
     );
     lines.extend(definitions.iter().map(|(name, own)| line("definitions", name, definition(own))));
+    lines.extend(details.iter().map(|(name, own)| line("details", name, of_details(own))));
+    lines.extend(gaps.iter().map(|(name, cause)| line("gaps", name, toml_string(cause))));
+    if !constants.is_empty() {
+        lines.push(format!("types.constants = {}", list(constants)));
+    }
     lines
+}
+
+fn of_details(Details { align, unsigned, spelling }: &Details) -> String {
+    let unsigned = if *unsigned { ", unsigned = true" } else { "" };
+    let spelling = spelling.as_ref().map(|it| format!(", spelling = {}", toml_string(it)));
+    format!("{{ align = {align}{unsigned}{} }}", spelling.unwrap_or_default())
 }
 
 fn definition(definition: &Definition) -> String {
@@ -58,6 +68,10 @@ pub fn of_resources(resources: &Resources) -> Vec<String> {
     lines
 }
 
-pub fn seal(compiled: &Compilation, lines: &[String]) -> Hash {
-    Hash::of_parts([compiled.seal.to_string(), compiled.nvcc.to_string()].iter().chain(lines))
+pub fn seal(record: &Record, lines: &[String]) -> Hash {
+    let identity = match record.compilation() {
+        Some(compiled) => vec![compiled.seal.to_string(), compiled.nvcc.to_string()],
+        None => vec![record.hash.to_string()],
+    };
+    Hash::of_parts(identity.iter().chain(lines))
 }

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Display;
+use std::mem::take;
 use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::record::{Assembly, Compilation, Frozen, Origin};
+use super::record::{Assembly, Compilation, Frozen, Hashes, Origin};
 use super::{Inputs, Recipe, Record, RecordedTypes, Resources, Seen, System, notes};
 use crate::config::{FileKind, InputPath, LOCK_FILE, RelPath, Standard};
 use crate::cuda::{Arch, Isa, NvccVersion};
@@ -73,6 +74,10 @@ struct StoredOutput {
     flags: Vec<String>,
     assemble: Option<bool>,
     #[serde(default)]
+    assembled: bool,
+    #[serde(default)]
+    inputs: BTreeMap<String, Hashes>,
+    #[serde(default)]
     sets: Vec<String>,
     #[serde(default)]
     absent: Vec<InputPath>,
@@ -100,6 +105,8 @@ struct StoredOutput {
     functions: BTreeMap<String, Signature>,
     #[serde(default)]
     variables: BTreeMap<String, Shape>,
+    #[serde(default)]
+    initialised: BTreeMap<String, Shape>,
     #[serde(default)]
     types: Types,
     types_seal: Option<Hash>,
@@ -214,7 +221,27 @@ impl StoredOutput {
     }
 
     /// `None` if it has a [missing key](Self::missing_key).
-    fn into_record(self, sets: &HashMap<String, Vec<Seen>>) -> Option<Record> {
+    fn into_record(mut self, sets: &HashMap<String, Vec<Seen>>) -> Option<Record> {
+        let (types, resources) = (take(&mut self.types), take(&mut self.resources));
+        let Self { types_seal, types_failed, resources_seal, sha256, .. } = self;
+        let (path, kernel) = (self.path.clone(), take(&mut self.kernel));
+        let mut record = Record::new(path, kernel, sha256, self.into_origin(sets)?);
+        if types_seal.is_some_and(|seal| seal == notes::seal(&record, &notes::of_types(&types)))
+            && types.disagreement(record.interface()?).is_none()
+        {
+            record.types = RecordedTypes::Known(Arc::new(types));
+        } else if types_failed {
+            record.types = RecordedTypes::Failed;
+        }
+        if resources_seal
+            .is_some_and(|seal| seal == notes::seal(&record, &notes::of_resources(&resources)))
+        {
+            record.resources = resources;
+        }
+        Some(record)
+    }
+
+    fn into_origin(self, sets: &HashMap<String, Vec<Seen>>) -> Option<Origin> {
         let entries = |list: BTreeMap<String, Signature>| {
             list.into_iter().map(|(name, signature)| Entry { name, signature }).collect()
         };
@@ -223,17 +250,19 @@ impl StoredOutput {
             target: self.target,
             entries: entries(self.entries),
             functions: entries(self.functions),
-            variables: self.variables,
+            initialised: self.initialised.keys().cloned().collect(),
+            variables: self.variables.into_iter().chain(self.initialised).collect(),
         };
-        let (path, kernel, hash) = (self.path, self.kernel, self.sha256);
         if self.frozen {
+            let Self { headers, inputs, assembled: is_assembled, .. } = self;
             let source = self.source.zip(self.source_sha256);
-            return Some(Record::new(
-                path,
-                kernel,
-                hash,
-                Origin::Frozen(Frozen { source, interface }),
-            ));
+            return Some(Origin::Frozen(Frozen {
+                source,
+                headers,
+                inputs,
+                is_assembled,
+                interface,
+            }));
         }
         let Self { headers, absent, lookalikes, present, climbed, searched, .. } = self;
         let own = StoredSet {
@@ -247,7 +276,7 @@ impl StoredOutput {
         };
         let names: BTreeSet<&String> = self.sets.iter().collect();
         let shared = names.into_iter().filter_map(|name| sets.get(name)).flatten().cloned();
-        let compiled = Compilation {
+        Some(Origin::Compiled(Compilation {
             recipe: Recipe {
                 source: self.source?,
                 arch: self.target,
@@ -269,24 +298,7 @@ impl StoredOutput {
                 Some(StoredSystem::Any) | None => None,
             },
             interface,
-        };
-        let is_sealed = |seal, lines: Vec<String>| seal == Some(notes::seal(&compiled, &lines));
-        let types = if self.types_seal.is_some()
-            && is_sealed(self.types_seal, notes::of_types(&self.types))
-            && self.types.disagreement(&compiled.interface).is_none()
-        {
-            RecordedTypes::Known(Arc::new(self.types))
-        } else if self.types_failed {
-            RecordedTypes::Failed
-        } else {
-            RecordedTypes::None
-        };
-        let mut resources = self.resources;
-        if !resources.is_empty() && !is_sealed(self.resources_seal, notes::of_resources(&resources))
-        {
-            resources.clear();
-        }
-        Some(Record { path, kernel, hash, origin: Origin::Compiled(compiled), types, resources })
+        }))
     }
 }
 

@@ -1,15 +1,17 @@
 //! What a lock knows of one file: its bytes, what they were made from, and what its host relies on.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::inputs::Inputs;
+use super::inputs::{Inputs, Seen};
 use super::recipe::Recipe;
 use super::resources::Resources;
-use crate::config::RelPath;
+use crate::config::{InputPath, RelPath};
 use crate::cuda::{Arch, NvccVersion};
 use crate::ptx::Interface;
 use crate::types::Types;
+use crate::types::compare::Contract;
 use crate::util::hash::Hash;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,9 +53,17 @@ pub struct Compilation {
 pub struct Frozen {
     /// The source as it was when these bytes were accepted.
     pub source: Option<(RelPath, Hash)>,
+    /// Those that its last compile read.
+    pub headers: Hashes,
+    /// By each pattern of `inputs`.
+    pub inputs: BTreeMap<String, Hashes>,
+    /// Whether ptxas has accepted these bytes.
+    pub is_assembled: bool,
     /// Its entries are sorted by name.
     pub interface: Interface,
 }
+
+pub type Hashes = BTreeMap<InputPath, Hash>;
 
 /// What went into a fat binary or a cubin.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -103,8 +113,40 @@ impl Record {
         }
     }
 
+    pub fn frozen(&self) -> Option<&Frozen> {
+        match &self.origin {
+            Origin::Frozen(frozen) => Some(frozen),
+            _ => None,
+        }
+    }
+
     pub fn is_frozen(&self) -> bool {
-        matches!(self.origin, Origin::Frozen(_))
+        self.frozen().is_some()
+    }
+
+    /// Whether ptxas has accepted this PTX.
+    pub fn is_assembled(&self) -> bool {
+        self.compilation().is_some_and(|compiled| compiled.recipe.assemble)
+            || self.frozen().is_some_and(|frozen| frozen.is_assembled)
+    }
+
+    pub fn has_foreign_headers(&self) -> bool {
+        self.compilation().is_some_and(|compiled| compiled.inputs.has_foreign_headers)
+    }
+
+    /// Those that its last compile read, with the hashes that they had.
+    pub fn headers(&self) -> impl Iterator<Item = (&InputPath, Hash)> {
+        let seen = self.compilation().into_iter().flat_map(|compiled| &compiled.inputs.seen);
+        let read = seen.filter_map(|seen| match seen {
+            Seen::Header(path, hash) => Some((path, hash)),
+            _ => None,
+        });
+        let kept = self.frozen().into_iter().flat_map(|frozen| &frozen.headers);
+        read.chain(kept).map(|(path, hash)| (path, *hash))
+    }
+
+    pub fn contract(&self) -> Option<Contract<'_>> {
+        Some(Contract { interface: self.interface()?, types: self.types.known() })
     }
 
     pub fn interface(&self) -> Option<&Interface> {

@@ -29,7 +29,7 @@ impl Lock {
     /// Whether it says all that `records` do, and no more. They must be sorted by path.
     pub fn holds_just<'a>(&self, records: impl ExactSizeIterator<Item = &'a Record>) -> bool {
         let is_same = |(own, other): (&Record, &Record)| {
-            own == other || (self.is_outdated && migrate::lacks_only_the_hash(own, other))
+            own == other || (self.is_outdated && migrate::lacks_only_what_is_new(own, other))
         };
         !self.is_conflicted
             && self.records.len() == records.len()
@@ -110,10 +110,25 @@ impl Lines {
     }
 
     fn frozen(&mut self, record: &Record, frozen: &Frozen) {
+        let start = self.0.len();
         self.start_output(record);
         self.raw("frozen = true");
+        for (path, hash) in &frozen.headers {
+            self.fact(&format!("headers.{}", quoted(path)), hash);
+        }
+        for (pattern, files) in &frozen.inputs {
+            for (path, hash) in files {
+                self.fact(&format!("inputs.{}.{}", quoted(pattern), quoted(path)), hash);
+            }
+        }
+        // One branch's new bytes and another's new inputs would otherwise merge with no conflict.
+        self.fact("seal", Hash::of_text(&self.0.as_bytes()[start..]));
         self.fact("sha256", record.hash);
+        if frozen.is_assembled {
+            self.raw("assembled = true");
+        }
         self.interface(&frozen.interface, &[]);
+        self.notes(record);
     }
 
     fn compiled(&mut self, record: &Record, compiled: &Compilation, division: &Division) {
@@ -137,16 +152,19 @@ impl Lines {
         self.fact("nvcc", nvcc);
         self.fact("host", system.map_or("any".to_owned(), |it| it.to_string().to_lowercase()));
         self.interface(interface, &division.own);
+        self.notes(record);
+    }
 
+    fn notes(&mut self, record: &Record) {
         match &record.types {
             RecordedTypes::None => {}
             RecordedTypes::Failed => self.raw("types-failed = true"),
             RecordedTypes::Known(types) => {
-                self.sealed("types-seal", compiled, &notes::of_types(types))
+                self.sealed("types-seal", record, &notes::of_types(types))
             }
         }
         if !record.resources.is_empty() {
-            self.sealed("resources-seal", compiled, &notes::of_resources(&record.resources));
+            self.sealed("resources-seal", record, &notes::of_resources(&record.resources));
         }
     }
 
@@ -161,13 +179,15 @@ impl Lines {
             }
         }
         for (name, shape) in &interface.variables {
-            self.fact(&format!("variables.{}", quoted(name)), shape);
+            let table =
+                if interface.initialised.contains(name) { "initialised" } else { "variables" };
+            self.fact(&format!("{table}.{}", quoted(name)), shape);
         }
     }
 
-    fn sealed(&mut self, key: &str, compiled: &Compilation, lines: &[String]) {
+    fn sealed(&mut self, key: &str, record: &Record, lines: &[String]) {
         lines.iter().for_each(|line| self.raw(line));
-        self.fact(key, notes::seal(compiled, lines));
+        self.fact(key, notes::seal(record, lines));
     }
 
     fn binary(&mut self, record: &Record, assembly: &Assembly) {

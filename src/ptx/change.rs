@@ -75,16 +75,26 @@ impl Interface {
     }
 
     fn variable_changes_to(&self, new: &Self) -> Vec<Change> {
-        let mut sides: BTreeMap<Cow<str>, (&String, [Option<&Shape>; 2])> = BTreeMap::new();
+        let mut sides: BTreeMap<Cow<str>, (&String, [Option<(&Shape, bool)>; 2])> = BTreeMap::new();
         for (side, interface) in [self, new].into_iter().enumerate() {
             for (name, shape) in &interface.variables {
-                sides.entry(names::stable(name)).or_insert((name, [None; 2])).1[side] = Some(shape);
+                let both = &mut sides.entry(names::stable(name)).or_insert((name, [None; 2])).1;
+                both[side] = Some((shape, interface.initialised.contains(name)));
             }
         }
         let mut changes = Vec::new();
         for (name, [old, new]) in sides.into_values() {
-            if !old.zip(new).is_some_and(|(old, new)| same_variable(old, new)) {
-                let (name, old, new) = (name.clone(), old.cloned(), new.cloned());
+            let has_value = |side: Option<(_, bool)>| side.is_some_and(|(_, has_value)| has_value);
+            let is_harmless = match (old, new) {
+                // One that loses its initial value now waits for the host, as a new one would.
+                (Some((was, _)), Some((is, _))) => {
+                    same_variable(was, is) && (has_value(new) || !has_value(old))
+                }
+                _ => has_value(new),
+            };
+            if !is_harmless {
+                let [old, new] = [old, new].map(|side| side.map(|(shape, _)| shape.clone()));
+                let name = name.clone();
                 changes.push(Change::Variable { name, old, new, reasons: Vec::new() });
             }
         }

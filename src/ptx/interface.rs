@@ -1,6 +1,6 @@
 //! What a program that loads a module depends on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -20,14 +20,16 @@ pub struct Interface {
     pub entries: Vec<Entry>,
     /// The device functions that relocatable code offers to other modules.
     pub functions: Vec<Entry>,
-    /// Those with no initial value, which are there for the host to fill or read.
+    /// Those that a host can name.
     pub variables: BTreeMap<String, Shape>,
+    /// Which of them have an initial value, and so work if the host never fills them.
+    pub initialised: BTreeSet<String>,
 }
 
 impl Interface {
     pub fn empty(version: Isa, target: Arch) -> Self {
-        let (entries, functions, variables) = Default::default();
-        Self { version, target, entries, functions, variables }
+        let (entries, functions, variables, initialised) = Default::default();
+        Self { version, target, entries, functions, variables, initialised }
     }
 
     /// Whether it has nothing that a host could name.
@@ -43,6 +45,14 @@ impl Interface {
             list.sort_by(|a, b| a.name.cmp(&b.name));
         }
         sorted
+    }
+
+    /// Without the variables that have an initial value.
+    pub fn without_initialised(&self) -> Self {
+        let mut rest = self.clone();
+        rest.variables.retain(|name, _| !self.initialised.contains(name));
+        rest.initialised.clear();
+        rest
     }
 
     /// Without its functions, its variables, and any entry's need of dynamic shared memory.

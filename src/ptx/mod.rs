@@ -1,10 +1,13 @@
 //! Reading PTX: its bytes, its modules, and their interfaces. No I/O.
 
 mod bytes;
+mod change;
 pub mod function;
 pub mod imports;
 mod interface;
 pub mod lexer;
+mod limits;
+pub mod names;
 mod outline;
 mod refusal;
 pub mod scanner;
@@ -12,16 +15,11 @@ mod shape;
 mod signature;
 mod variables;
 
-// Only the commands compare modules, and that takes crates which the guard does without.
-#[cfg(feature = "cli")]
-mod change;
+// Only the commands compare code, and that takes crates which the guard does without.
 #[cfg(feature = "cli")]
 pub mod diff;
-#[cfg(feature = "build")]
-pub mod names;
 
 pub use bytes::Unloadable;
-#[cfg(feature = "cli")]
 pub use change::Change;
 pub use interface::{Entry, Interface};
 pub use refusal::Refusal;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 use super::outline::Outline;
-use super::{Module, imports};
+use super::{Module, imports, limits};
 use crate::cuda::{Arch, Isa};
 use crate::util::text;
 
@@ -40,11 +40,17 @@ impl Refusal {
             let help = "rename it: a name holds letters, digits, `_` and `$`";
             return Some(Self::new(predicate, help, Some(line)));
         }
+        let functions = module.functions.iter().map(|it| (&*it.name, it.span.start));
+        let variables = outline.variables.iter().filter(|it| it.function.is_none());
+        let mut names = functions.chain(variables.map(|it| (it.name.as_str(), it.name.start)));
         let mut defined = HashSet::new();
-        if let Some(again) = module.functions.iter().find(|each| !defined.insert(&each.name)) {
-            let line = text::line_at(text, again.span.start);
-            let predicate = format!("defines `{}` a second time on line {line}", again.name);
+        if let Some((name, start)) = names.find(|(name, _)| !defined.insert(*name)) {
+            let line = text::line_at(text, start);
+            let predicate = format!("defines `{name}` a second time on line {line}");
             return Some(Self::new(predicate, "remove or rename one of the two", Some(line)));
+        }
+        if let Some((predicate, help)) = limits::exceeded(text, module, &outline) {
+            return Some(Self::new(predicate, help, None));
         }
         let undefined = imports::undefined(text, module, &outline);
         (!undefined.is_empty()).then(|| Self::of_undefined(&undefined))

@@ -83,6 +83,7 @@ impl<'a> Scanner<'a> {
             // With -G every device function is visible, though nothing can link to it.
             functions: if is_debug { Vec::new() } else { self.visible },
             variables: self.variables.for_the_host,
+            initialised: self.variables.initialised,
         };
         let build = NvccVersion::from_banner(&banner);
         Ok(Module { interface, build, functions: self.functions })
@@ -145,12 +146,19 @@ impl<'a> Scanner<'a> {
         loop {
             match token.as_str() {
                 ".entry" | ".func" => return self.function(token, first.is(".visible")),
-                ";" if has_value => return Ok(()),
                 ";" => {
                     self.variables.declare(&head);
                     return Ok(());
                 }
-                "=" => has_value = true,
+                "=" if !has_value && head.len() < MOST_TOKENS_IN_A_DECLARATION => {
+                    head.push(token);
+                    has_value = true;
+                }
+                // The next of several variables, whose values stand in braces if they are lists.
+                "," if has_value && head.len() < MOST_TOKENS_IN_A_DECLARATION => {
+                    head.push(token);
+                    has_value = false;
+                }
                 "}" => return Err(self.malformed(token.start, "`;`")),
                 "{" => {
                     self.tokens.skip_block().ok_or(ScanError::Truncated)?;
@@ -158,7 +166,7 @@ impl<'a> Scanner<'a> {
                         return Ok(());
                     }
                 }
-                _ if has_value || head.len() == MOST_TOKENS_IN_A_DECLARATION => {}
+                _ if has_value || head.len() >= MOST_TOKENS_IN_A_DECLARATION => {}
                 _ => head.push(token),
             }
             token = self.next()?;

@@ -36,6 +36,13 @@ impl Signature {
         bounds.sort();
         Self { parameters: parameters.map(Shape::from_tokens).collect(), bounds, ..Self::default() }
     }
+
+    /// The largest block that its bounds allow, if it has such a bound.
+    #[cfg(feature = "build")]
+    pub fn most_threads(&self) -> Option<u64> {
+        let (_, sizes) = self.bounds.iter().find_map(|bound| bound.split_once("ntid "))?;
+        sizes.split('x').try_fold(1_u64, |threads, size| threads.checked_mul(size.parse().ok()?))
+    }
 }
 
 fn launch_bound(tokens: &[Token]) -> Option<String> {

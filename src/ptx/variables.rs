@@ -1,11 +1,11 @@
 //! A module's variables, as far as its host must know them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use memchr::memmem;
 
 use super::Shape;
-use super::function::Function;
+use super::function::{Function, Users};
 use super::lexer::{Lexer, Token};
 
 /// Searching for a few names is far quicker than reading every token.
@@ -14,12 +14,13 @@ const MOST_NAMES_TO_SEARCH_FOR: usize = 16;
 #[derive(Default)]
 pub struct Variables<'a> {
     pub for_the_host: BTreeMap<String, Shape>,
+    pub initialised: BTreeSet<String>,
     /// The names under which the code reaches dynamic shared memory.
     dynamic_arrays: Vec<&'a str>,
 }
 
 impl<'a> Variables<'a> {
-    /// Takes note of a top-level declaration that has no initial value.
+    /// Takes note of a top-level declaration. Of an initial value, `tokens` hold only the `=`.
     pub fn declare(&mut self, tokens: &[Token<'a>]) {
         let (qualifiers, rest) =
             tokens.split_at(tokens.iter().position(Token::is_name).unwrap_or(0));
@@ -32,8 +33,11 @@ impl<'a> Variables<'a> {
                 }
             } else if (has(".global") || has(".const")) && !is_the_compilers(name) {
                 let shape = Shape::from_tokens(qualifiers.iter().chain(declarator));
-                if shape.size().is_some() {
+                let has_value = declarator.last().is_some_and(|token| token.is("="));
+                // CUDA's own tables, such as that of `sinf`, come and go with the code that uses them.
+                if shape.size().is_some() && !(has_value && name.starts_with("__")) {
                     self.for_the_host.insert(name.to_owned(), shape);
+                    self.initialised.extend(has_value.then(|| name.to_owned()));
                 }
             }
         }
@@ -50,30 +54,9 @@ impl<'a> Variables<'a> {
                 return direct;
             }
         }
-        self.users_through_calls(text, functions)
-    }
-
-    fn users_through_calls(&self, text: &[u8], functions: &[Function]) -> Vec<bool> {
-        let callees =
-            functions.iter().filter(|function| !function.is_entry).map(|function| &*function.name);
-        let names = self.dynamic_arrays.iter().copied().chain(callees);
-        let mut mentioned_by: HashMap<&str, Vec<usize>> =
-            names.map(|name| (name, Vec::new())).collect();
-        for (index, function) in functions.iter().enumerate() {
-            for token in Lexer::within(text, function.body.clone()) {
-                if let Some(users) = mentioned_by.get_mut(token.as_str()) {
-                    users.push(index);
-                }
-            }
-        }
-        let (mut uses, mut pending) = (vec![false; functions.len()], self.dynamic_arrays.clone());
-        while let Some(name) = pending.pop() {
-            for index in mentioned_by.remove(name).unwrap_or_default() {
-                uses[index] = true;
-                pending.push(&functions[index].name);
-            }
-        }
-        uses
+        let names = self.dynamic_arrays.iter().copied();
+        let users = Users::find(text, functions, names.clone()).of(names);
+        (0..functions.len()).map(|index| users.contains(&index)).collect()
     }
 }
 
@@ -108,15 +91,17 @@ mod tests {
     }
 
     #[test]
-    fn only_what_the_host_can_fill_is_a_variable() {
+    fn only_what_the_host_can_name_is_a_variable() {
         let interface = interface(
             ".const .align 8 .b8 params[56];\n.global .attribute(.managed) .align 4 .f32 a, b[2][3];\n\
-             .global .u32 set = 3;\n.const .b8 table[2] = {1, 2};\n.extern .global .u32 elsewhere;\n\
+             .global .u32 set = 3, unset;\n.global .b8 __cudart_i2opi_f[1] = {65};\n.const .b8 table[2] = {1, 2};\n.extern .global .u32 elsewhere;\n\
              .global .texref picture;\n.shared .u32 tile;\n.global .u32 _ZZ1fvE5count;\n.global .b8 $str[1];",
         );
         let variables: Vec<_> =
             interface.variables.iter().map(|(name, shape)| (&**name, shape.size())).collect();
-        assert_eq!(variables, [("a", Some(4)), ("b", Some(24)), ("params", Some(56))]);
+        let sizes = [("a", 4), ("b", 24), ("params", 56), ("set", 4), ("table", 2), ("unset", 4)];
+        assert_eq!(variables, sizes.map(|(name, size)| (name, Some(size))));
+        assert_eq!(Vec::from_iter(&interface.initialised), ["set", "table"]);
     }
 
     #[test]

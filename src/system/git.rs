@@ -21,6 +21,11 @@ pub struct Tree(String);
 impl Tree {
     /// What is staged.
     pub const INDEX: &Self = &Self(String::new());
+
+    /// What both sides started from, for a file that is still in conflict.
+    pub fn merge_base() -> Self {
+        Self(":1".to_owned())
+    }
 }
 
 /// The top of the working tree that holds `folder`. It starts no program.

@@ -1,10 +1,11 @@
 //! The changes of types that can break a host, in the terms of C++.
 //!
-//! A struct is known by its layout, so a new name for it is no change. Nor is one for a parameter or
+//! A new name for a struct is no change, if the old name is gone. Nor is one for a parameter or
 //! a field, unless an old name turns up in another place.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::mem::discriminant;
 
 use super::{Bits, Definition, Field, Parameter, Scalar, Type, Types, without_numbers};
@@ -17,13 +18,42 @@ pub struct Contract<'a> {
     pub types: Option<&'a Types>,
 }
 
-impl Contract<'_> {
+/// What a comparison needs to know of the project.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// Whether the new side's source, or one of its headers, has this identifier.
+    pub is_in_sources: &'a dyn Fn(&str) -> bool,
+    /// Whether the host asks for a variable of this name.
+    pub is_looked_up: &'a dyn Fn(&str) -> bool,
+}
+
+impl<'a> Contract<'a> {
     /// Every breaking difference from `self` to `new`.
-    pub fn changes_to(self, new: Contract) -> Vec<Change> {
+    pub fn changes_to(self, new: Contract, context: Context) -> Vec<Change> {
+        let mut changes = self.all_changes_to(new, context);
+        let (were_constant, are_constant) = (self.constants(), new.constants());
+        let variables = self.types.iter().flat_map(|types| types.variables.keys());
+        let described: HashSet<_> = variables.map(|name| names::stable(name)).collect();
+        // A `const` variable is a table of the kernel's own.
+        changes.retain(|change| {
+            let Change::Variable { name, .. } = change else { return true };
+            let stable = names::stable(name);
+            let constants =
+                if described.contains(&stable) { &were_constant } else { &are_constant };
+            !constants.contains(&stable) || (context.is_looked_up)(name)
+        });
+        changes
+    }
+
+    fn constants(self) -> HashSet<Cow<'a, str>> {
+        self.types.iter().flat_map(|it| &it.constants).map(|name| names::stable(name)).collect()
+    }
+
+    fn all_changes_to(self, new: Contract, context: Context) -> Vec<Change> {
         let mut changes = self.interface.changes_to(new.interface);
         let differing = self.types.zip(new.types).filter(|(old, new)| old != new);
         let Some((old_types, new_types)) = differing else { return changes };
-        let comparison = || Comparison::new(old_types, new_types);
+        let comparison = || Comparison::new(old_types, new_types, context);
         let mut explained = Vec::new();
 
         let new_entries = new.interface.entries_by_stable_name();
@@ -41,7 +71,11 @@ impl Contract<'_> {
             old_types.variables.keys().map(|name| (names::stable(name), name)).collect();
         for (name, is) in &new_types.variables {
             let Some(&old_name) = old_names.get(&names::stable(name)) else { continue };
-            let reasons = comparison().variable(&old_types.variables[old_name], is);
+            let mut reasons = comparison().variable(&old_types.variables[old_name], is);
+            if new_types.constants.contains(name) && !old_types.constants.contains(old_name) {
+                reasons
+                    .push("it is `const` now, so the code may not see what the host sets".into());
+            }
             if !reasons.is_empty() {
                 let old = self.interface.variables.get(old_name).cloned();
                 let new = new.interface.variables.get(name).cloned();
@@ -75,7 +109,7 @@ impl<'a> Member<'a> {
 
     /// Some parameters that are never used are known only as bytes. The PTX shows if their number changes.
     fn is_undescribed(&self) -> bool {
-        self.place.is_none() && matches!(self.ty, Type::Array(..))
+        self.place.is_none() && self.name.is_none() && matches!(self.ty, Type::Array(..))
     }
 
     fn label(&self, index: usize) -> String {
@@ -86,14 +120,15 @@ impl<'a> Member<'a> {
 struct Comparison<'a> {
     old: &'a Types,
     new: &'a Types,
+    context: Context<'a>,
     /// Named types that stand in the same place, each with its old name and its new one.
     met: BTreeSet<(&'a str, &'a str)>,
     pending: Vec<(&'a str, &'a str)>,
 }
 
 impl<'a> Comparison<'a> {
-    fn new(old: &'a Types, new: &'a Types) -> Self {
-        Self { old, new, met: BTreeSet::new(), pending: Vec::new() }
+    fn new(old: &'a Types, new: &'a Types, context: Context<'a>) -> Self {
+        Self { old, new, context, met: BTreeSet::new(), pending: Vec::new() }
     }
 
     fn parameters(mut self, old: &'a [Parameter], new: &'a [Parameter]) -> Vec<String> {
@@ -129,7 +164,8 @@ impl<'a> Comparison<'a> {
                 // CUDA's small floats differ in nothing but their names.
                 let is_cudas = old.starts_with("__nv_") || new.starts_with("__nv_");
                 let has = |types: &Types, name| types.definitions.contains_key(name);
-                if is_cudas || !has(self.old, old) || !has(self.new, new) {
+                let has_gap = self.old.gaps.contains_key(old) != self.new.gaps.contains_key(new);
+                if is_cudas || !(has_gap || has(self.old, old) && has(self.new, new)) {
                     return without_numbers(old) == without_numbers(new);
                 }
                 if self.met.insert((old, new)) {
@@ -142,11 +178,17 @@ impl<'a> Comparison<'a> {
     }
 
     fn definition(&mut self, old_name: &str, new_name: &str) -> Option<String> {
-        let (old, new) = (self.old.definitions.get(old_name)?, self.new.definitions.get(new_name)?);
+        let both = self.old.definitions.get(old_name).zip(self.new.definitions.get(new_name));
+        let Some((old, new)) = both else {
+            return Some(match (self.old.gaps.get(old_name), self.new.gaps.get(new_name)) {
+                (Some(cause), _) => format!("`{new_name}` may have had another layout: {cause}"),
+                (_, cause) => format!("`{new_name}` may have another layout now: {}", cause?),
+            });
+        };
         let fields = |definition: &'a Definition| {
             definition.fields().iter().map(Member::of_field).collect::<Vec<_>>()
         };
-        let reasons = match (old, new) {
+        let mut reasons = match (old, new) {
             (Definition::Enum { values: old, .. }, Definition::Enum { values: new, .. }) => {
                 enumerators(old, new)
             }
@@ -156,9 +198,12 @@ impl<'a> Comparison<'a> {
             }
             _ => vec!["it is another kind of type now".to_owned()],
         };
+        let (was, is) = (old.size(), new.size());
+        if reasons.is_empty() && was == is {
+            reasons.extend(self.details(old_name, new_name));
+        }
         let is_renamed = without_numbers(old_name) != without_numbers(new_name);
         let former = if is_renamed { &format!(", in place of `{old_name}`,") } else { "" };
-        let (was, is) = (old.size(), new.size());
         let mut sentence = match is.cmp(&was) {
             Ordering::Equal if reasons.is_empty() => return None,
             Ordering::Equal => format!("`{new_name}`{former} changed"),
@@ -169,6 +214,31 @@ impl<'a> Comparison<'a> {
             sentence += &format!(": {}", reasons.join("; "));
         }
         Some(sentence)
+    }
+
+    /// What tells two named types of one size and the same fields apart.
+    fn details(&self, old_name: &str, new_name: &str) -> Option<String> {
+        let both = self.old.details.get(old_name).zip(self.new.details.get(new_name));
+        let (mut was, mut is) = (without_numbers(old_name), without_numbers(new_name));
+        if let Some((old, new)) = both {
+            if old.align != new.align {
+                return Some(format!("its alignment was {}, and is {} now", old.align, new.align));
+            }
+            if old.unsigned != new.unsigned {
+                let sign = if new.unsigned { "unsigned" } else { "signed" };
+                return Some(format!("its underlying type is {sign} now"));
+            }
+            (was, is) = (old.spelling.clone().unwrap_or(was), new.spelling.clone().unwrap_or(is));
+        }
+        let remains = |word: &str| {
+            word.starts_with(|c: char| c.is_ascii_digit())
+                || self.new.definitions.contains_key(word)
+                || (self.context.is_in_sources)(word)
+        };
+        // One that has no name is called after its first use, as `Params::flags`.
+        let is_another = !old_name.contains("::")
+            && words(&was).any(|word| words(&is).all(|kept| kept != word) && remains(word));
+        is_another.then(|| format!("`{is}` is no new name for `{was}`, but another type"))
     }
 
     fn members(
@@ -221,6 +291,10 @@ impl<'a> Comparison<'a> {
         }
         reasons
     }
+}
+
+fn words(spelling: &str) -> impl Iterator<Item = &str> {
+    spelling.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 /// For each new member, the old one that it is: that of its name, or else a renamed one in its place.

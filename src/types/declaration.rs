@@ -36,13 +36,37 @@ pub struct Bits {
     pub end: u64,
 }
 
-/// The compiler tells no alignments. PTX has that of each parameter and variable as a whole.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
 pub enum Definition {
     Struct { size: u64, fields: Vec<Field> },
     Union { size: u64, fields: Vec<Field> },
     Enum { size: u64, values: Vec<(String, i64)> },
+}
+
+/// What DWARF does not tell of a named type.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Details {
+    pub align: u64,
+    /// Of an enum's underlying type.
+    #[serde(default)]
+    pub unsigned: bool,
+    /// With its namespaces and template arguments, if it has any: `geo::Row<float, 3>`.
+    pub spelling: Option<String>,
+}
+
+/// The alignment of one of CUDA's vector types, or 1.
+pub fn vector_align(name: &str, size: u64) -> u64 {
+    const ELEMENTS: [&str; 7] = ["char", "short", "int", "long", "longlong", "float", "double"];
+    let (name, most) = match name.strip_suffix("_32a") {
+        Some(name) => (name, 32),
+        None => (name.trim_end_matches("_16a").trim_end_matches("_raw"), 16),
+    };
+    let element = name.strip_suffix(['2', '4']).map(|it| it.strip_prefix('u').unwrap_or(it));
+    let is_vector = element.is_some_and(|it| ELEMENTS.contains(&it))
+        || ["__half2", "__nv_bfloat162"].contains(&name);
+    if is_vector && size.is_power_of_two() { size.min(most) } else { 1 }
 }
 
 impl Definition {

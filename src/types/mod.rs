@@ -3,24 +3,24 @@
 //! They are kept in a form that only a real change alters: typedefs are resolved, base classes are
 //! part of what derives from them, and an integer is known by its size and sign.
 
+pub mod compare;
 mod declaration;
 mod ty;
 
-// Only the commands compare, as with `ptx::Change`.
-#[cfg(feature = "cli")]
-pub mod compare;
-
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-pub use declaration::{Bits, Definition, Field, Parameter};
+pub use declaration::{Bits, Definition, Details, Field, Parameter, vector_align};
 pub use ty::{Scalar, Type, without_numbers};
 
 use crate::ptx::{Interface, Shape};
 
 /// How deep types may nest. It bounds every recursion over them.
 pub const DEEPEST: usize = 64;
+
+pub const UNSOUND: &str =
+    "holds a type that is not described, holds itself, or is smaller than its fields";
 
 /// Entries and variables go by their names in the PTX.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,10 +29,16 @@ pub struct Types {
     /// The parameters of each entry, and of each visible function.
     pub parameters: BTreeMap<String, Vec<Parameter>>,
     pub variables: BTreeMap<String, Type>,
+    /// The variables that are `const`.
+    pub constants: BTreeSet<String>,
     /// The C++ spelling of each mangled name, without parameters: `ns::scale<float>`.
     pub names: BTreeMap<String, String>,
     /// A struct that is only pointed to, and never looked into, has none.
     pub definitions: BTreeMap<String, Definition>,
+    /// For each definition, unless an earlier release recorded it.
+    pub details: BTreeMap<String, Details>,
+    /// Why all or a part of a type, an entry or a variable is not described.
+    pub gaps: BTreeMap<String, String>,
 }
 
 impl Types {
@@ -45,6 +51,12 @@ impl Types {
             Type::Array(element, length) => self.size_of(element)?.checked_mul(*length),
             Type::Named(name) => self.definitions.get(name).map(Definition::size),
         }
+    }
+
+    #[cfg(feature = "build")]
+    pub fn is_empty_struct(&self, ty: &Type) -> bool {
+        matches!(ty, Type::Named(name) if matches!(self.definitions.get(name),
+            Some(Definition::Struct { size: 1, fields }) if fields.is_empty()))
     }
 
     /// Why these cannot be the types of `interface`. If there is no reason, then each entry and variable has types of the
@@ -66,11 +78,13 @@ impl Types {
                 return Some(format!("the size of {name} is not that of the PTX"));
             }
         }
+        self.unsound().next().map(|name| format!("{name} {UNSOUND}"))
+    }
+
+    /// The definitions that are [`UNSOUND`].
+    pub fn unsound(&self) -> impl Iterator<Item = &String> {
         let mut depths = HashMap::new();
-        let unsound =
-            self.definitions.keys().find(|name| self.depth(name, DEEPEST, &mut depths).is_none());
-        unsound
-            .map(|name| format!("{name} is smaller than its fields, or nests over {DEEPEST} deep"))
+        self.definitions.keys().filter(move |name| self.depth(name, DEEPEST, &mut depths).is_none())
     }
 
     /// How deep structs nest in `name`. `None` if that is more than `room`, or a field does not fit.

@@ -41,7 +41,7 @@ pub fn run(
         [root, &cwd.join(&options.out)].into_iter().try_for_each(depfile::check_name)?;
     }
     build::run(machine, root, options, |mut update| {
-        let report = RebuildReport::of(&update, &gate::changes(&update))?;
+        let report = RebuildReport::of(&update, &gate::changes(machine, &update)?)?;
         let inputs = build::inputs(&update)?;
         update.findings.extend(system.files_in_the_way(cwd, &update, &inputs)?);
         build::commit(&mut update)?;

@@ -160,6 +160,9 @@ impl<'a> Chosen<'a> {
                 report.findings.push(relocated(finding));
             }
         }
+        if is_chosen("") {
+            report.unfollowed_lookups += own.unfollowed_lookups;
+        }
         for module in own.modules.into_iter().filter(|module| is_chosen(&module.path)) {
             let path = way.join(&module.path).to_string();
             report.modules.push(CheckedModule { path, ..module });
@@ -180,8 +183,8 @@ impl<'a> Chosen<'a> {
             let undefined = policy::undefined_names(&shown, &file);
             report.findings.extend(undefined.filter(|_| !planned.contains(&cwd.join(path))));
             if let Ok(interface) = file.interface {
-                let resources = Default::default();
-                report.modules.push(CheckedModule { path: shown, interface, resources });
+                let (resources, trusted) = Default::default();
+                report.modules.push(CheckedModule { path: shown, interface, resources, trusted });
             }
         }
         Ok(report)

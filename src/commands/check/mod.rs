@@ -2,10 +2,12 @@
 
 mod chosen;
 mod report;
+mod trust;
 
 use std::path::PathBuf;
 
 pub use report::{CheckReport, CheckedModule};
+pub use trust::Trust;
 
 use super::shared::load_project;
 use crate::config::root;

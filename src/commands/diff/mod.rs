@@ -7,9 +7,11 @@ pub mod records;
 use serde::Serialize;
 
 use crate::check::{PtxFile, policy};
+use crate::commit::gate::Surroundings;
 use crate::commit::gate::refusal;
 use crate::commit::resources::{self, Move};
 use crate::config::FileKind;
+use crate::config::Roots;
 use crate::cuda::{Isa, NvccVersion};
 use crate::diagnostic::{Finding, Result};
 use crate::lock::Record;
@@ -129,8 +131,10 @@ impl FileDiff {
         let describes = |record: &Record, loaded: &Option<Loaded>| {
             loaded.as_ref().is_some_and(|loaded| FileKind::Ptx.hash(&loaded.bytes) == record.hash)
         };
-        let records =
-            pair.records.as_ref().filter(|[was, is]| describes(was, &old) && describes(is, &new));
+        let records = pair
+            .records
+            .as_ref()
+            .filter(|(_, [was, is])| describes(was, &old) && describes(is, &new));
         match (old, new) {
             (None, _) => diff.status = DiffStatus::Added,
             (_, None) => diff.status = DiffStatus::Removed,
@@ -148,11 +152,12 @@ impl FileDiff {
     }
 
     /// Types can change where not one byte of the PTX does.
-    fn compare_records(&mut self, [was, is]: &[Record; 2]) {
+    fn compare_records(&mut self, (roots, [was, is]): &(Roots, [Record; 2])) {
         let Some((old, new)) = self.old.as_ref().zip(self.new.as_ref()) else { return };
         let old = Contract { interface: &old.interface, types: was.types.known() };
+        let new = Contract { interface: &new.interface, types: is.types.known() };
         self.changes =
-            old.changes_to(Contract { interface: &new.interface, types: is.types.known() });
+            Surroundings::new(roots, &[]).around(is, |context| old.changes_to(new, context));
         self.moves = resources::moves(&self.path, &was.resources, &is.resources);
         if !self.changes.is_empty() {
             self.status = DiffStatus::Changed;

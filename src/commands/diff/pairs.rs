@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use crate::config::Roots;
 use crate::config::{FileKind, RelPath};
 use crate::diagnostic::{Code, Error, IoContext, Result};
 use crate::lock::Record;
@@ -16,7 +17,7 @@ pub struct Pair<'a> {
     pub old: Option<Version<'a>>,
     pub new: Option<Version<'a>>,
     /// What the lock says of each version.
-    pub records: Option<[Record; 2]>,
+    pub records: Option<(Roots, [Record; 2])>,
 }
 
 pub struct Version<'a> {

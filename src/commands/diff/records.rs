@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::pairs::Pair;
-use crate::config::{LOCK_FILE, RelPath, root};
+use crate::config::{LOCK_FILE, RelPath, Roots, root};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::lock::Lock;
 use crate::system::git::{Git, Tree};
@@ -29,9 +29,10 @@ pub fn attach(git: &Git, tree: &Tree, folder: &Path, pairs: &mut [Pair]) -> Vec<
         });
         let path = RelPath::root().join(&inside.to_string_lossy());
         let record = |lock: &Lock| {
-            lock.versions(&path).first().filter(|it| it.compilation().is_some()).cloned()
+            lock.versions(&path).first().filter(|it| it.interface().is_some()).cloned()
         };
-        pair.records = both.as_ref().and_then(|[old, new]| Some([record(old)?, record(new)?]));
+        let records = both.as_ref().and_then(|[old, new]| Some([record(old)?, record(new)?]));
+        pair.records = records.map(|records| (Roots::new(root), records));
     }
     warnings
 }

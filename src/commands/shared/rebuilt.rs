@@ -12,7 +12,7 @@ use crate::commit::gate::{self, Accept};
 use crate::commit::resources::{self, Move};
 use crate::commit::{self, Interrupted, Request, Transaction, Update};
 use crate::config::RelPath;
-use crate::diagnostic::{Code, Finding, Result};
+use crate::diagnostic::{Finding, Result};
 use crate::exec::MakeOptions;
 use crate::graph::{Artifact, Project, Selection};
 use crate::ptx::Change;
@@ -67,11 +67,9 @@ pub fn prepare<'a>(
     interrupted: Interrupted,
 ) -> Result<(Update<'a>, RebuildReport)> {
     let selection = &Selection::new(survey.project, &options.kernels)?;
-    // Accepting something else must not silence the warning about a changed source.
-    let vouches_for_frozen = options.accept.has(Code::Edited) && !selection.is_all();
-    let request = Request { selection, options: &options.make, vouches_for_frozen };
+    let request = Request { selection, options: &options.make };
     let mut update = Update::prepare(machine, survey, &request, interrupted)?;
-    let changes = gate::changes(&update);
+    let changes = gate::changes(machine, &update)?;
     let accepted = gate::review(&mut update, &changes, &options.accept)?;
     let report = RebuildReport { accepted, ..RebuildReport::of(&update, &changes)? };
     Ok((update, report))

@@ -7,7 +7,7 @@ use crate::commit::FileUpdate;
 use crate::config::{FileKind, RelPath, Roots};
 use crate::diagnostic::Result;
 use crate::exec::{Provenance, Spooled};
-use crate::graph::Artifact;
+use crate::graph::{Artifact, Binary};
 use crate::lock::{Assembly, Record};
 use crate::ptx::{Change, Interface};
 use crate::system::Size;
@@ -42,11 +42,14 @@ impl Summary {
             }
             (Artifact::Ptx(_), Some(new)) => of_ptx(roots, file, new, changes)?,
             (Artifact::Frozen(_), Some(_)) => match status.record {
-                Some(_) if file.is_accepted => "frozen: its new bytes are accepted".to_owned(),
+                Some(_) if file.is_accepted && status.is_edited() => {
+                    "frozen: its new bytes are accepted".to_owned()
+                }
+                Some(_) if file.is_accepted => "frozen: it stays as it is".to_owned(),
                 Some(old) if old.is_frozen() || !status.is_described() => String::new(),
                 _ => "frozen: recorded as it stands".to_owned(),
             },
-            (Artifact::Binary(_), Some(new)) => of_binary(new, differs),
+            (Artifact::Binary(binary), Some(new)) => of_binary(binary, new, differs),
             (Artifact::Bindings(table), Some(_)) if differs => {
                 format!("bindings for {}", text::count(table.modules.len(), "module"))
             }
@@ -73,11 +76,15 @@ fn reasons(status: &Status) -> Vec<String> {
     }
 }
 
-fn of_binary(new: &Record, differs: bool) -> String {
+fn of_binary(binary: &Binary, new: &Record, differs: bool) -> String {
     let Some(Assembly { images, ptx, size, .. }) = new.assembly() else { return String::new() };
     let ptx = if ptx.is_empty() { "" } else { " and PTX" };
     let bytes = if differs { "" } else { ", same bytes" };
-    format!("{}{ptx}, {}{bytes}", text::join(images, ", "), Size(*size))
+    let left_out = match text::join(&binary.left_out, " or ") {
+        archs if archs.is_empty() => archs,
+        archs => format!("; not {archs}, where its PTX does not run"),
+    };
+    format!("{}{ptx}, {}{bytes}{left_out}", text::join(images, ", "), Size(*size))
 }
 
 fn of_ptx(roots: &Roots, file: &FileUpdate, new: &Record, changes: &[Change]) -> Result<String> {

@@ -7,7 +7,7 @@ pub struct Accept(pub Vec<Code>);
 
 impl Accept {
     /// The codes of the refusals that can be lifted.
-    pub const KINDS: [Code; 9] = [
+    pub const KINDS: [Code; 10] = [
         Code::EntryAdded,
         Code::EntryRemoved,
         Code::SignatureChanged,
@@ -17,10 +17,12 @@ impl Accept {
         Code::NoTypes,
         Code::Edited,
         Code::Unlocked,
+        Code::Stale,
     ];
 
-    pub fn all() -> Self {
-        Self(Self::KINDS.to_vec())
+    /// That a frozen file still matches its inputs is no change but a claim, which only whoever names it makes.
+    pub fn every_change(names_kernels: bool) -> Self {
+        Self(Self::KINDS.into_iter().filter(|code| names_kernels || *code != Code::Stale).collect())
     }
 
     pub fn has(&self, code: Code) -> bool {

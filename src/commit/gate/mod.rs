@@ -6,8 +6,10 @@ mod contract;
 pub mod portability;
 mod refusal;
 mod review;
+mod surroundings;
 
 pub use accept::Accept;
 pub use contract::changes;
 pub use refusal::{refusal, what_changed};
 pub use review::review;
+pub use surroundings::Surroundings;

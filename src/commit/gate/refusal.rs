@@ -85,10 +85,11 @@ pub fn what_changed(change: &Change) -> Vec<String> {
 fn of_variable(old: Option<&Shape>, new: Option<&Shape>) -> String {
     let size = |shape: &Shape| shape.size().unwrap_or_default();
     match (old, new) {
-        (_, None) => "it is gone, or has an initial value now".to_owned(),
+        (_, None) => "it is gone".to_owned(),
         (None, Some(new)) => {
             format!("it is new, with {} bytes and no initial value but zero", size(new))
         }
+        (Some(old), Some(new)) if old == new => "it has no initial value now but zero".to_owned(),
         (Some(old), Some(new)) if size(old) == size(new) => {
             format!("it was {old}, and is {new} now")
         }

@@ -7,7 +7,7 @@ use crate::check::Status;
 use crate::commit::ownership::Owner;
 use crate::commit::update::{FileUpdate, Removal, Update};
 use crate::diagnostic::{Code, Finding, Result};
-use crate::graph::Artifact;
+use crate::graph::{Artifact, Project};
 use crate::lock::{Origin, Record, RecordedTypes};
 use crate::ptx::Change;
 
@@ -34,10 +34,16 @@ pub fn review(
         let mut refusals = match file.status.artifact {
             Artifact::Ptx(_) => {
                 let mut refusals = contract::refusals(file.status, new, changes);
-                refusals.extend(lost_types(file.status, new, findings));
+                refusals.extend(lost_types(survey.project, file.status, new, findings));
                 refusals
             }
-            Artifact::Frozen(_) => Vec::from_iter(new_frozen_bytes(file.status, new)),
+            Artifact::Frozen(_) if file.status.is_edited() => {
+                Vec::from_iter(new_frozen_bytes(file.status, new, changes))
+            }
+            Artifact::Frozen(_) => {
+                let refusals = contract::refusals(file.status, new, changes).into_iter();
+                refusals.chain(file.status.stale()).collect()
+            }
             Artifact::Binary(binary) => binaries::refusals(&survey.project.roots, binary, file)?,
             Artifact::Bindings(_) => Vec::new(),
         };
@@ -69,16 +75,22 @@ fn users_file(file: &FileUpdate) -> Option<Finding> {
 }
 
 /// They need accepting whatever they change. The details say what that is.
-fn new_frozen_bytes(status: &Status, new: &Record) -> Option<Finding> {
-    let (old, edited) = (status.record?.interface()?, status.unrecorded()?);
-    let changes = old.changes_to(new.interface()?);
+fn new_frozen_bytes(status: &Status, new: &Record, changes: &[Change]) -> Option<Finding> {
     let line = |change| refusal(&new.path, change).message().replace('\n', ": ");
-    Some(edited.details(changes.iter().map(line)))
+    let had_types = status.record?.types.known().is_some();
+    let loss = had_types.then_some("the C++ types of its last compile will no longer be guarded");
+    Some(status.unrecorded()?.details(changes.iter().map(line)).details(loss))
 }
 
 /// Takes the `no-types` warning out of `findings` if the lock has types. Their loss would hide any change of them.
-fn lost_types(status: &Status, new: &Record, findings: &mut Vec<Finding>) -> Option<Finding> {
-    if status.record?.types.known().is_none() || new.types != RecordedTypes::Failed {
+fn lost_types(
+    project: &Project,
+    status: &Status,
+    new: &Record,
+    findings: &mut Vec<Finding>,
+) -> Option<Finding> {
+    let mut old = project.versions(status.path()).iter().chain(status.predecessor);
+    if old.all(|old| old.types.known().is_none()) || new.types != RecordedTypes::Failed {
         return None;
     }
     let is_the_warning = |it: &Finding| {

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use crate::config::RelPath;
+use crate::util::hash::Hash;
 use crate::util::text::{self, Invalid};
 
 /// A path from the root or from a `${VARIABLE}`, as the compiler opened it. Unlike a [`RelPath`] it keeps a `..` that
@@ -12,7 +13,19 @@ use crate::util::text::{self, Invalid};
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct InputPath(String);
 
+/// Starts the made-up variable of an absolute folder.
+const ABSOLUTE: &str = "absolute_";
+
 impl InputPath {
+    /// The lock holds no absolute path, so such a folder counts as an SDK, named after its hash.
+    pub fn of_absolute(folder: &str) -> Self {
+        Self(format!("${{{ABSOLUTE}{}}}", &Hash::of_text(folder.as_bytes()).short()[..8]))
+    }
+
+    pub fn is_in_absolute_folder(&self) -> bool {
+        self.in_sdk().is_some_and(|(variable, _)| variable.starts_with(ABSOLUTE))
+    }
+
     pub fn root() -> Self {
         Self(".".to_owned())
     }

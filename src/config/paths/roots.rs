@@ -24,6 +24,16 @@ impl Roots {
         self.sdks.insert(variable.to_owned(), dunce::canonicalize(&folder).unwrap_or(folder));
     }
 
+    /// Brings an [absolute folder](InputPath::of_absolute) into reach, if this machine has it.
+    pub fn add_absolute(&mut self, folder: &str) {
+        if let Some((variable, _)) = InputPath::of_absolute(folder).in_sdk()
+            && Path::new(folder).is_absolute()
+            && Path::new(folder).is_dir()
+        {
+            self.set(variable, folder.into());
+        }
+    }
+
     pub fn sdk(&self, variable: &str) -> Option<&Path> {
         self.sdks.get(variable).map(PathBuf::as_path)
     }
@@ -42,7 +52,7 @@ impl Roots {
         rest.under(base)
     }
 
-    /// False for a path in an SDK whose variable is unset.
+    /// False for a path in an SDK whose variable is unset, or in an absolute folder that is not there.
     pub fn reaches(&self, path: &InputPath) -> bool {
         path.in_sdk().is_none_or(|(variable, _)| self.sdks.contains_key(variable))
     }

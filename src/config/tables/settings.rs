@@ -24,6 +24,8 @@ pub struct Settings {
     /// As written, since `{dir}` differs from kernel to kernel.
     pub include: Vec<Placed<String>>,
     pub flags: Vec<Flag>,
+    /// As written too.
+    pub inputs: Vec<Placed<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -76,6 +78,7 @@ impl Settings {
             assemble: table.switch(keys::ASSEMBLE)?,
             frozen: table.switch(keys::FROZEN)?,
             include: table.texts(keys::INCLUDE)?,
+            inputs: table.texts(keys::INPUTS)?,
             ..Self::default()
         };
 

@@ -32,8 +32,9 @@ impl BinaryTable {
         let ptx: BTreeMap<Arch, Arc<Output>> =
             outputs.iter().map(|output| (output.arch, Arc::clone(output))).collect();
         let mut binaries: BTreeMap<RelPath, Binary> = BTreeMap::new();
+        let nearest = |arch| compat::nearest_ptx(ptx.keys().copied(), arch);
         for &arch in &archs {
-            let Some(target) = compat::nearest_ptx(ptx.keys().copied(), arch) else { continue };
+            let Some(target) = nearest(arch) else { continue };
             let path = self
                 .output
                 .then(|template| template.expand(&first.name, &first.source.parent(), Some(arch)))?
@@ -42,6 +43,7 @@ impl BinaryTable {
                 path,
                 kind: template.kind,
                 images: Vec::new(),
+                left_out: archs.iter().copied().filter(|arch| nearest(*arch).is_none()).collect(),
                 ptx: if self.with_ptx { ptx.values().cloned().collect() } else { Vec::new() },
             });
             binary.images.push((compat::machine_target(target, arch), Arc::clone(&ptx[&target])));

@@ -1,17 +1,19 @@
 //! From the tables that apply to one kernel to its outputs.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::config::document::Placed;
 use crate::config::keys;
 use crate::config::{
-    ArchChoice, Glob, Include, Kernel, Kernels, Policy, RelPath, SOURCE_EXAMPLE, Settings,
-    Standard, Template, Toolchains, shell,
+    ArchChoice, Glob, Include, InputPath, Kernel, Kernels, LOCK_FILE, Policy, RelPath,
+    SOURCE_EXAMPLE, Settings, Standard, Template, Toolchain, Toolchains, paths, shell,
 };
 use crate::cuda::{Arch, Pin, Suffix, compat};
 use crate::diagnostic::{Error, IoContext, Result};
 use crate::graph::build_time::{self, BuildTime};
+use crate::graph::output::search_folders;
 use crate::graph::{FrozenOutput, Output, TypesWanted};
 use crate::util::{files, text};
 
@@ -190,6 +192,48 @@ impl<'a> Layers<'a> {
         }
     }
 
+    fn toolchain(&self, toolchains: &Toolchains) -> Result<Arc<Toolchain>> {
+        let name = self.decide(keys::TOOLCHAIN.name, |settings| &settings.toolchain)?;
+        name.map_or_else(|| Ok(Arc::clone(&toolchains.default)), |name| toolchains.named(name))
+    }
+
+    fn include(&self, root: &Path) -> Result<Vec<Include>> {
+        let dir = self.kernel.folder();
+        let parse = |text: &String| Include::parse(&text.replace("{dir}", dir.as_str()), root);
+        self.added(|settings| &settings.include)
+            .iter()
+            .map(|it| Ok(it.then(parse)?.value))
+            .collect()
+    }
+
+    pub fn absolute_folders(&self, root: &Path) -> Result<Vec<String>> {
+        let (include, flags) = (self.include(root)?, self.added(|settings| &settings.flags));
+        let folders = search_folders(&include, &flags).filter(|it| paths::is_absolute(it));
+        Ok(folders.map(str::to_owned).collect())
+    }
+
+    /// The files that each pattern of `inputs` matches, but for the lock and `output` itself.
+    fn inputs(&self, root: &Path, output: &RelPath) -> Result<BTreeMap<String, Vec<InputPath>>> {
+        let mut inputs = BTreeMap::new();
+        for Placed { value, place } in self.added(|settings| &settings.inputs) {
+            let dir = self.kernel.folder();
+            let mut text =
+                value.replace("{name}", &self.kernel.name).replace("{dir}", dir.as_str());
+            if root.join(text.replace('\\', "/")).is_dir() {
+                text += "/**";
+            }
+            let pattern: Glob = text.parse().map_err(|invalid| place.invalid(invalid))?;
+            let mut files = pattern.sources(root, |_| false)?;
+            files.retain(|path| path != output && path.as_str() != LOCK_FILE);
+            if files.is_empty() {
+                let help = "paths start at the folder of kernels.toml; remove the entry if its files are gone";
+                return Err(place.error(format!("no file matches `{text}`"), help));
+            }
+            inputs.insert(pattern.as_str().to_owned(), files.iter().map(InputPath::from).collect());
+        }
+        Ok(inputs)
+    }
+
     /// `build` is `None` for a kernel that is committed.
     pub fn outputs(
         &self,
@@ -215,10 +259,14 @@ impl<'a> Layers<'a> {
                 "put {arch} in `output`, as in \"gpu/ptx/{name}_{arch}.ptx\"",
             ));
         }
-        let toolchain = match self.decide(keys::TOOLCHAIN.name, |settings| &settings.toolchain)? {
-            Some(name) => toolchains.named(name)?,
-            None => Arc::clone(&toolchains.default),
-        };
+        if let Some(pattern) = self.added(|settings| &settings.inputs).first() {
+            let problem =
+                format!("`inputs` is for frozen kernels, and `{}` is compiled", kernel.name);
+            return Err(pattern
+                .place
+                .error(problem, "remove it: a compile records all that it reads"));
+        }
+        let toolchain = self.toolchain(toolchains)?;
         if matches!(toolchain.pin, Pin::Range(_)) && build.is_none() {
             let (name, range) = (&kernel.name, &toolchain.name);
             let problem = format!(
@@ -234,13 +282,7 @@ impl<'a> Layers<'a> {
             .decide(keys::STD.name, |settings| &settings.std)?
             .map_or(Standard::CPP17, |set| set.value);
         let assemble = self.assemble()?;
-        let mut include = Vec::new();
-        for folder in self.added(|settings| &settings.include) {
-            let parse = |text: &String| {
-                Include::parse(&text.replace("{dir}", kernel.folder().as_str()), root)
-            };
-            include.push(folder.then(parse)?.value);
-        }
+        let include = self.include(root)?;
 
         let mut outputs = Vec::new();
         for &arch in &archs.value {
@@ -269,7 +311,11 @@ impl<'a> Layers<'a> {
     }
 
     /// `arch` only names a frozen file. Its target is what the file says.
-    pub fn frozen_outputs(&self, root: &Path) -> Result<Vec<FrozenOutput>> {
+    pub fn frozen_outputs(
+        &self,
+        root: &Path,
+        toolchains: &Toolchains,
+    ) -> Result<Vec<FrozenOutput>> {
         let Kernel { name, source, place, output, .. } = self.kernel;
         if self.is_build_time()? {
             let problem =
@@ -298,8 +344,10 @@ impl<'a> Layers<'a> {
             }
             outputs.push(FrozenOutput {
                 name: name.clone(),
+                inputs: self.inputs(root, &path)?,
                 path,
                 source: source.clone(),
+                toolchain: self.toolchain(toolchains)?,
                 assemble: self.assemble()?,
                 policy: self.policy()?,
             });

@@ -3,6 +3,7 @@
 mod binaries;
 mod layers;
 mod sources;
+mod unapplied;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -11,7 +12,8 @@ use std::sync::Arc;
 use super::{Binary, BuildTime, FrozenOutput, Output, TypesWanted};
 use crate::config::document::{Place, Placed};
 use crate::config::{Bindings, Glob, Kernel, Kernels, RelPath, Toolchains};
-use crate::diagnostic::{IoContext, Result};
+use crate::cuda::Arch;
+use crate::diagnostic::{Code, Finding, IoContext, Result};
 use crate::lock::Record;
 use crate::util::files;
 use layers::Layers;
@@ -26,6 +28,9 @@ pub struct Plan {
     pub bindings: Vec<Bindings>,
     /// The sources of the kernels that go to `{out}`, which only a build plans.
     pub left_for_build: BTreeSet<RelPath>,
+    /// The header folders that are written as absolute paths.
+    pub absolute_folders: BTreeSet<String>,
+    pub warnings: Vec<Finding>,
 }
 
 impl Plan {
@@ -51,8 +56,9 @@ impl Plan {
         for kernel in kernels {
             let layers = Layers::of(kernel, file);
             let is_build_time = layers.is_build_time()?;
+            plan.absolute_folders.extend(layers.absolute_folders(root)?);
             if layers.is_frozen()? {
-                for output in layers.frozen_outputs(root)? {
+                for output in layers.frozen_outputs(root, toolchains)? {
                     owners.claim_for(
                         kernel,
                         &output.path,
@@ -82,6 +88,8 @@ impl Plan {
         }
         plan.outputs.sort_by(|a, b| a.path.cmp(&b.path));
         plan.frozen.sort_by(|a, b| a.path.cmp(&b.path));
+        plan.warnings = plan.unapplied_spill_limits();
+        plan.warnings.extend(plan.unused_resources(file));
         plan.add_binaries(file, build, &mut owners)?;
         plan.add_bindings(file, build, &mut owners)?;
         Ok(plan)
@@ -122,14 +130,23 @@ impl Plan {
                      and that is committed if the binary is",
                 ));
             }
+            let mut unused: Option<BTreeSet<Arch>> = None;
             for outputs in kernels.values() {
                 for binary in table.binaries(outputs, build, &file.fallback_archs)? {
+                    unused = Some(&binary.left_out & unused.as_ref().unwrap_or(&binary.left_out));
                     let owner = format!("the binary of {}", outputs[0].source);
                     let help = "put {name} or {dir} in `output`, or give each [[binary]] a folder of its own";
                     owners.claim(&binary.path, owner, &table.output.place, help)?;
                     self.binaries.push(binary);
                 }
             }
+            let (unused, effect) = (&unused.unwrap_or_default(), "no machine code is made for");
+            self.warnings.extend(unapplied::unused_archs(
+                Code::NoImage,
+                &table.arch,
+                unused,
+                effect,
+            ));
         }
         self.binaries.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(())

@@ -5,10 +5,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::layout::{self, Layout, Measured};
+use super::layout::{Layout, Measured};
 use super::module::Module;
 use super::names::Name;
-use crate::types::{Definition, Field, Scalar, Type, Types, without_numbers};
+use crate::types::{Definition, Field, Scalar, Type, Types, vector_align, without_numbers};
 use crate::util::hash::Hash;
 use crate::util::text;
 
@@ -46,6 +46,13 @@ struct Draft {
     name: Name,
     definition: Option<Definition>,
     align: u64,
+    is_unsigned: bool,
+}
+
+impl Draft {
+    fn new(name: Name) -> Self {
+        Self { name, definition: None, align: 1, is_unsigned: false }
+    }
 }
 
 pub struct Collector<'a> {
@@ -83,7 +90,10 @@ impl<'a> Collector<'a> {
             }
             let (size, key) = (definition.size(), self.mention(origin, name));
             if let Some(draft) = self.drafts.get_mut(&key) {
-                draft.align = layout::vector_align(name, size).max(draft.align);
+                let details = origin.types.details.get(name);
+                let align = details.map_or_else(|| vector_align(name, size), |it| it.align);
+                draft.align = draft.align.max(align);
+                draft.is_unsigned |= details.is_some_and(|it| it.unsigned);
                 draft.definition = (1..=LARGEST).contains(&size).then_some(definition);
             }
         }
@@ -119,7 +129,8 @@ impl<'a> Collector<'a> {
         let field =
             Field { name: Some("bytes".into()), ty: Type::bytes(size), offset: 0, bits: None };
         let definition = Some(Definition::Struct { size, fields: vec![field] });
-        self.drafts.insert(key.clone(), Draft { name: Name::new(&key), definition, align });
+        let draft = Draft { definition, align, ..Draft::new(Name::new(&key)) };
+        self.drafts.insert(key.clone(), draft);
         Type::Named(key)
     }
 
@@ -129,7 +140,7 @@ impl<'a> Collector<'a> {
             name = Name { key: qualified(text, origin.name), ..name.or_within(origin.name) };
         }
         let key = name.key.clone();
-        self.drafts.entry(key.clone()).or_insert(Draft { name, definition: None, align: 1 });
+        self.drafts.entry(key.clone()).or_insert(Draft::new(name));
         key
     }
 
@@ -156,7 +167,7 @@ impl<'a> Collector<'a> {
         let body = match &draft.definition {
             None => Body::Opaque,
             Some(Definition::Enum { size: size @ (1 | 2 | 4 | 8), values }) => {
-                enumeration(*size, values)
+                enumeration(*size, values, draft.is_unsigned)
             }
             Some(definition) => {
                 let mut fields = Vec::new();
@@ -218,10 +229,10 @@ pub fn measure(ty: &Type, declarations: &Declarations) -> (u64, u64) {
     }
 }
 
-/// The compiler does not tell an enum's sign, so it is signed unless a value needs the top bit.
-fn enumeration(size: u64, values: &[(String, i64)]) -> Body {
+/// One that names no underlying type is signed, unless a value needs the top bit.
+fn enumeration(size: u64, values: &[(String, i64)], is_unsigned: bool) -> Body {
     let range = 1_i128 << (8 * size);
-    let is_signed = values.iter().all(|(_, value)| i128::from(*value) < range / 2);
+    let is_signed = !is_unsigned && values.iter().all(|(_, value)| i128::from(*value) < range / 2);
     let (signed, unsigned) = match size {
         1 => (Scalar::I8, Scalar::U8),
         2 => (Scalar::I16, Scalar::U16),
@@ -239,7 +250,11 @@ fn enumeration(size: u64, values: &[(String, i64)]) -> Body {
 fn disputed_names<'a>(modules: &'a [Module]) -> HashSet<&'a str> {
     let mut first: HashMap<&str, &Definition> = HashMap::new();
     let mut users: HashMap<&str, Vec<&str>> = HashMap::new();
-    let mut pending = Vec::new();
+    let (mut pending, mut details) = (Vec::new(), HashMap::new());
+    for (name, own) in modules.iter().filter_map(|it| it.types).flat_map(|it| &it.details) {
+        let own = (own.align, own.unsigned);
+        pending.extend((*details.entry(name).or_insert(own) != own).then_some(&**name));
+    }
     let all = modules.iter().filter_map(|it| it.types).flat_map(|it| &it.definitions);
     for (name, definition) in all {
         match first.get(&**name) {

@@ -121,7 +121,7 @@ fn module<'a>(model: &Model, bound: &'a Bound, types: &'a Types) -> Module<'a> {
             needs_dynamic_shared: entry.needs_dynamic_shared,
         }
     });
-    let variables = source.interface.variables.iter().map(|(name, shape)| Value {
+    let variables = source.variables().map(|(name, shape)| Value {
         name: Some(name),
         source_name: types.names.get(name),
         ..shaped(types.variables.get(name), shape, types)

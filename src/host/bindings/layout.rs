@@ -1,4 +1,4 @@
-//! A struct's alignment, which the compiler does not tell, and members that reproduce its offsets.
+//! A struct's alignment, and members that reproduce its offsets.
 
 use super::names::Name;
 use crate::types::{Field, Type};
@@ -78,7 +78,7 @@ impl Member {
 }
 
 impl Layout {
-    /// `size` is not 0. `known_align` is what the type's name or the PTX says, or 1.
+    /// `size` is not 0. `known_align` is what the types, the type's name or the PTX says, or 1.
     pub fn new(is_union: bool, size: u64, mut fields: Vec<Measured>, known_align: u64) -> Self {
         fields.retain(|it| it.end() > it.field.offset);
         fields.sort_by_key(|it| it.field.offset);
@@ -123,16 +123,3 @@ impl Layout {
 
 /// The most that MSVC allows.
 const MOST_ALIGN: u64 = 8192;
-
-/// The alignment of one of CUDA's vector types, or 1.
-pub fn vector_align(name: &str, size: u64) -> u64 {
-    const ELEMENTS: [&str; 7] = ["char", "short", "int", "long", "longlong", "float", "double"];
-    let (name, most) = match name.strip_suffix("_32a") {
-        Some(name) => (name, 32),
-        None => (name.trim_end_matches("_16a").trim_end_matches("_raw"), 16),
-    };
-    let element = name.strip_suffix(['2', '4']).map(|it| it.strip_prefix('u').unwrap_or(it));
-    let is_vector = element.is_some_and(|it| ELEMENTS.contains(&it))
-        || ["__half2", "__nv_bfloat162"].contains(&name);
-    if is_vector && size.is_power_of_two() { size.min(most) } else { 1 }
-}

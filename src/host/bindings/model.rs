@@ -107,7 +107,7 @@ impl<'a> Bound<'a> {
         collector.add_definitions(origin);
         let entries = source.interface.entries.iter();
         let entries = entries.map(|entry| Entry::new(entry, origin, collector)).collect();
-        let variables = source.interface.variables.iter();
+        let variables = source.variables();
         let variables =
             variables.map(|(name, shape)| Variable::new(name, shape, origin, collector)).collect();
         let binaries = source.binaries.iter().map(|(arch, file)| {

@@ -2,7 +2,7 @@
 
 use crate::config::RelPath;
 use crate::cuda::Arch;
-use crate::ptx::Interface;
+use crate::ptx::{Interface, Shape};
 use crate::types::Types;
 
 /// One PTX output, with all that bindings say of it.
@@ -11,7 +11,7 @@ pub struct Module<'a> {
     pub ptx: File<'a>,
     /// The interface is sorted.
     pub interface: &'a Interface,
-    /// They [agree](Types::disagreement) with the interface. A frozen output has none.
+    /// They [agree](Types::disagreement) with the interface. A file that ptxbuild never compiled has none.
     pub types: Option<&'a Types>,
     /// The machine code that is made from it, sorted by path: each cubin with its architecture, and fat binaries.
     pub binaries: Vec<(Option<Arch>, File<'a>)>,
@@ -23,6 +23,18 @@ pub struct File<'a> {
     pub way: String,
     /// The content, if [`needs_bytes`](super::needs_bytes). PTX has LF line ends, and no white space before them.
     pub bytes: Option<Vec<u8>>,
+}
+
+impl<'a> Module<'a> {
+    /// One with an initial value may be a mere table, unless its type shows that a host can set it.
+    pub fn variables(&self) -> impl Iterator<Item = (&'a String, &'a Shape)> {
+        let is_settable = |name| {
+            self.types
+                .is_some_and(|it| it.variables.contains_key(name) && !it.constants.contains(name))
+        };
+        let Interface { variables, initialised, .. } = self.interface;
+        variables.iter().filter(move |(name, _)| !initialised.contains(*name) || is_settable(*name))
+    }
 }
 
 impl File<'_> {

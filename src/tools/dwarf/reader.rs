@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::fmt::Display;
 
 use gimli::DwTag;
 
@@ -14,8 +15,23 @@ use crate::types::{Bits, DEEPEST, Definition, Field, Parameter, Scalar, Type, Ty
 const MOST_STEPS: usize = 1 << 22;
 /// In a name that is made up from those of the types around it.
 const LONGEST_OWNER: usize = 200;
+/// What may stand in a struct, and takes no room there.
+const IDLE_TAGS: [DwTag; 11] = [
+    gimli::DW_TAG_class_type,
+    gimli::DW_TAG_enumeration_type,
+    gimli::DW_TAG_friend,
+    gimli::DW_TAG_imported_declaration,
+    gimli::DW_TAG_structure_type,
+    gimli::DW_TAG_subprogram,
+    gimli::DW_TAG_template_type_parameter,
+    gimli::DW_TAG_template_value_parameter,
+    gimli::DW_TAG_typedef,
+    gimli::DW_TAG_union_type,
+    gimli::DW_TAG_variable,
+];
 const DAMAGED: &str = "the debug information is damaged";
 
+/// A parameter whose type cannot be read is `void`.
 pub fn read(tree: &Tree, interface: &Interface) -> Result<Types> {
     let mut symbols: HashMap<(DwTag, Cow<str>), &Node> = HashMap::new();
     for node in tree.nodes.iter().filter(|node| !node.attributes.is_declaration) {
@@ -23,8 +39,8 @@ pub fn read(tree: &Tree, interface: &Interface) -> Result<Types> {
             symbols.entry((node.tag, names::stable(name))).or_insert(node);
         }
     }
-    let (types, names, uses, pending) = Default::default();
-    let mut reader = Reader { tree, types, names, uses, pending, steps_left: MOST_STEPS };
+    let (types, names, uses, pending, gap) = Default::default();
+    let mut reader = Reader { tree, types, names, uses, pending, gap, steps_left: MOST_STEPS };
 
     // In the order of their names, so that moving code renames no type.
     let entries: BTreeSet<&String> = interface.entries.iter().map(|entry| &entry.name).collect();
@@ -41,13 +57,11 @@ pub fn read(tree: &Tree, interface: &Interface) -> Result<Types> {
     }
     for name in interface.variables.keys() {
         if let Some(variable) = symbols.get(&(gimli::DW_TAG_variable, names::stable(name))) {
-            let place = Place { owner: &names::base(&names::stable(name)), member: "type" };
-            let ty = reader.type_of(variable, place)?;
-            reader.types.variables.insert(name.clone(), ty);
+            reader.attempt(name, |reader| reader.add_variable(name, variable));
         }
     }
     while let Some((name, node)) = reader.pending.pop_front() {
-        if let Some(definition) = reader.definition(&name, node)? {
+        if let Some(definition) = reader.attempt(&name, |it| it.definition(&name, node)).flatten() {
             reader.types.definitions.insert(name, definition);
         }
     }
@@ -81,20 +95,51 @@ struct Reader<'a> {
     uses: HashMap<String, usize>,
     /// The types that have a name, and no definition yet.
     pending: VecDeque<(String, &'a Node<'a>)>,
+    /// What was passed over in the current attempt.
+    gap: Option<String>,
     steps_left: usize,
 }
 
 impl<'a> Reader<'a> {
-    fn add_function(&mut self, name: &str, function: &'a Node<'a>) -> Result<()> {
-        let (owner, mut parameters) = (names::base(&names::stable(name)), Vec::new());
-        for node in self.children(function, gimli::DW_TAG_formal_parameter)? {
+    /// Reads a type, or a part of an entry or a variable. What goes wrong there costs that alone.
+    fn attempt<T>(&mut self, name: &str, read: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+        let result = read(self).map_err(|cause| self.gap = Some(cause));
+        self.types.gaps.extend(self.gap.take().map(|cause| (name.to_owned(), cause)));
+        result.ok()
+    }
+
+    fn pass_over(&mut self, unknown: Option<impl Display>) {
+        if let Some(unknown) = unknown {
+            self.gap =
+                Some(format!("the compiler describes it with {unknown}, which is not understood"));
+        }
+    }
+
+    fn add_variable(&mut self, name: &str, variable: &'a Node<'a>) -> Result<()> {
+        let place = Place { owner: &names::base(&names::stable(name)), member: "type" };
+        let ty = self.type_of(variable, place)?;
+        let (mut inner, mut is_const) = self.bare_type_of(variable)?;
+        while let Some(array) = inner.filter(|it| !is_const && it.tag == gimli::DW_TAG_array_type) {
+            (inner, is_const) = self.bare_type_of(array)?;
+        }
+        if is_const {
+            self.types.constants.insert(name.to_owned());
+        }
+        self.types.variables.insert(name.to_owned(), ty);
+        Ok(())
+    }
+
+    fn add_function(&mut self, symbol: &str, function: &'a Node<'a>) -> Result<()> {
+        let (owner, mut parameters) = (names::base(&names::stable(symbol)), Vec::new());
+        for node in self.children(function, &[gimli::DW_TAG_formal_parameter])? {
             let name = node.attributes.name.and_then(spelling::of_member);
             let place = Place { owner: &owner, member: name.as_deref().unwrap_or("parameter") };
-            let (ty, is_const) = self.qualified_type_of(node, place, DEEPEST)?;
+            let read = self.attempt(symbol, |it| it.qualified_type_of(node, place, DEEPEST));
+            let (ty, is_const) = read.unwrap_or((Type::Void, false));
             let points_to_const = is_const && matches!(ty, Type::Pointer(_));
             parameters.push(Parameter { name, ty, points_to_const });
         }
-        self.types.parameters.insert(name.to_owned(), parameters);
+        self.types.parameters.insert(symbol.to_owned(), parameters);
         Ok(())
     }
 
@@ -104,18 +149,27 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn children(&mut self, node: &'a Node<'a>, tag: DwTag) -> Result<Vec<&'a Node<'a>>> {
+    fn children(&mut self, node: &'a Node<'a>, tags: &[DwTag]) -> Result<Vec<&'a Node<'a>>> {
         let children = self.tree.children(node);
         self.spend(children.len())?;
-        Ok(children.filter(|child| child.tag == tag).collect())
+        // A function also holds its blocks, its labels and so on.
+        if node.tag != gimli::DW_TAG_subprogram {
+            let mut all = self.tree.children(node).map(|child| child.tag);
+            self.pass_over(all.find(|tag| !tags.contains(tag) && !IDLE_TAGS.contains(tag)));
+        }
+        let children: Vec<_> = children.filter(|child| tags.contains(&child.tag)).collect();
+        self.pass_over(children.iter().find_map(|child| child.attributes.unknown));
+        Ok(children)
     }
 
     /// The type of `node` below its typedefs and qualifiers, and whether one of them is `const`. `None` is `void`.
     fn bare_type_of(&mut self, mut node: &'a Node<'a>) -> Result<(Option<&'a Node<'a>>, bool)> {
         let mut is_const = false;
+        self.pass_over(node.attributes.unknown);
         while let Some(id) = node.attributes.ty {
             self.spend(1)?;
             node = self.tree.get(id).ok_or(DAMAGED)?;
+            self.pass_over(node.attributes.unknown);
             match node.tag {
                 gimli::DW_TAG_const_type => is_const = true,
                 gimli::DW_TAG_typedef
@@ -150,7 +204,7 @@ impl<'a> Reader<'a> {
                 return Ok((Type::Pointer(Box::new(target)), is_const));
             }
             gimli::DW_TAG_array_type => {
-                let dimensions = self.children(node, gimli::DW_TAG_subrange_type)?;
+                let dimensions = self.children(node, &[gimli::DW_TAG_subrange_type])?;
                 let room =
                     room.checked_sub(dimensions.len().saturating_sub(1)).ok_or_else(too_deep)?;
                 let (element, has_const) = self.qualified_type_of(node, place, room)?;
@@ -166,7 +220,7 @@ impl<'a> Reader<'a> {
             },
             gimli::DW_TAG_union_type | gimli::DW_TAG_enumeration_type => self.named(node, place)?,
             _ if is_struct(node) => self.named(node, place)?,
-            other => return Err(format!("a type is of an unknown kind, {other}")),
+            other => return Err(format!("it has a type of an unknown kind, {other}")),
         };
         Ok((ty, is_const))
     }
@@ -207,7 +261,7 @@ impl<'a> Reader<'a> {
                 Some((spelling::of_enumerator(node.attributes.name?)?, node.attributes.value?))
             };
             let values: Option<_> =
-                self.children(node, gimli::DW_TAG_enumerator)?.into_iter().map(value).collect();
+                self.children(node, &[gimli::DW_TAG_enumerator])?.into_iter().map(value).collect();
             let values = values.ok_or_else(|| format!("a value of {name} cannot be read"))?;
             return Ok(Some(Definition::Enum { size, values }));
         }
@@ -230,10 +284,11 @@ impl<'a> Reader<'a> {
         fields: &mut Vec<Field>,
     ) -> Result<()> {
         let room = room.checked_sub(1).ok_or_else(too_deep)?;
-        for member in self.children(node, gimli::DW_TAG_member)? {
-            let Attributes { name, is_declaration, bit_size, .. } = member.attributes;
-            // A static member, or bits that only pad.
-            if is_declaration || name.is_none() && bit_size.is_some() {
+        for member in self.children(node, &[gimli::DW_TAG_member, gimli::DW_TAG_inheritance])? {
+            let Attributes { name, is_declaration, bit_size, unknown, .. } = member.attributes;
+            let has_no_place = unknown == Some(gimli::DW_AT_data_member_location);
+            // A static member, bits that only pad, or a virtual base.
+            if is_declaration || name.is_none() && bit_size.is_some() || has_no_place {
                 continue;
             }
             let (offset, bits) = position(&member.attributes, start).ok_or(DAMAGED)?;
@@ -269,9 +324,12 @@ fn is_struct(node: &Node) -> bool {
 fn position(member: &Attributes, start: u64) -> Option<(u64, Option<Bits>)> {
     let offset = start.checked_add(member.offset.unwrap_or(0))?;
     let Some(width) = member.bit_size else { return Some((offset, None)) };
-    let unit_end = offset.checked_add(member.byte_size?)?.checked_mul(8)?;
-    let lowest =
-        unit_end.checked_add_signed(member.bit_offset?.checked_neg()?)?.checked_sub(width)?;
+    let lowest = if let Some(bit) = member.data_bit_offset {
+        start.checked_mul(8)?.checked_add(bit)?
+    } else {
+        let unit_end = offset.checked_add(member.byte_size?)?.checked_mul(8)?;
+        unit_end.checked_add_signed(member.bit_offset?.checked_neg()?)?.checked_sub(width)?
+    };
     Some((lowest / 8, Some(Bits { start: lowest % 8, end: lowest % 8 + width })))
 }
 

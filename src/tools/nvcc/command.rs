@@ -8,6 +8,7 @@
 //! | `__DATE__`, `__TIME__`, `__TIMESTAMP__`   | `SOURCE_DATE_EPOCH`, `anchor.h`                 |
 //! | `.file` lines of `-lineinfo`              | rewritten by `origins`                          |
 //! | the C++ standard, which follows the host  | `-std` is always passed                         |
+//! | the sign of `char`, which follows the host  | it is always signed                           |
 //! | `NVCC_APPEND_FLAGS`, `CPATH` and the like | an allow-listed environment                     |
 
 use std::ffi::OsString;
@@ -24,6 +25,8 @@ use crate::tools::product::OUTPUT_FILE;
 
 const ANCHOR: &str = include_str!("anchor.h");
 const ANCHOR_FILE: &str = "ptxbuild_anchor.h";
+/// The C that cicc lowers the source to, in the scratch folder of a compile for debug information.
+pub const LOWERED_FILE: &str = "lowered.gpu";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose<'a> {
@@ -68,15 +71,31 @@ pub fn new(
         .args(["-ptx", &format!("-arch={}", output.arch.compute_name())])
         .args([&format!("-std={}", output.std), "-Wno-deprecated-gpu-targets"])
         .args(["-Xcudafe", &format!("--orig_src_path_name={label}")])
+        .args(["-Xcicc", "--signed_chars"])
+        .args((!cfg!(windows)).then_some("-Xcompiler=-fsigned-char"))
         .args(["-include".as_ref(), scratch.join(ANCHOR_FILE).as_os_str()])
         .args(sdks.iter().flat_map(|sdk| toolkit.host_compiler.trim_file_macro_arguments(sdk)))
         .args(toolkit.file_macro_arguments(origins.root, has_launcher))
         .args(toolkit.host_compiler.include_arguments(&folders))
         .args(flags::relative_system_headers(output, toolkit))
         .args(own_flags.iter().flat_map(|flag| flag.arguments()))
-        .args((purpose != Purpose::Ptx).then_some("-G"))
+        .args(if purpose == Purpose::Ptx { Vec::new() } else { debug_arguments(scratch) })
         // The kept source names every header for free, where -MD would preprocess again.
         .args(["--keep".as_ref(), "--keep-dir".as_ref(), scratch.as_os_str()])
         .args(if is_cuda { &[][..] } else { &["-x", "cu"] })
         .args([source, "-o".into(), scratch.join(OUTPUT_FILE).into()]))
+}
+
+/// cicc writes its lowered C only if it is told where to put two more files.
+fn debug_arguments(scratch: &Path) -> Vec<String> {
+    let files = [
+        ("--gen_device_file_name", LOWERED_FILE),
+        ("--gen_c_file_name", "host.c"),
+        ("--stub_file_name", "stub.c"),
+    ];
+    // nvcc takes a backslash for an escape, and passes quotes on to the shell.
+    let folder = scratch.display().to_string().replace(std::path::MAIN_SEPARATOR, "/");
+    let options = files.map(|(option, name)| [option.to_owned(), format!("\"{folder}/{name}\"")]);
+    let for_cicc = options.into_iter().flatten().flat_map(|word| ["-Xcicc".to_owned(), word]);
+    for_cicc.chain(["-G".to_owned()]).collect()
 }

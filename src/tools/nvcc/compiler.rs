@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::command::{self, Purpose};
+use super::command::{self, LOWERED_FILE, Purpose};
 use super::findings::{self, check_new_ptx, failure, rejected, stale_already};
 use super::headers::{self, Doubt, Reading, Watch};
 use super::launcher::{Launcher, Places};
@@ -21,6 +21,7 @@ use crate::system::Machine;
 use crate::system::process::Finished;
 use crate::toolchain::{Toolkit, isa_above_ceiling};
 use crate::tools::compiler_id::CompilerId;
+use crate::tools::dwarf;
 use crate::tools::product::{Attempt, Notes, OUTPUT_FILE, Product};
 use crate::util::files::{self, Limit};
 use crate::util::parallel::locked;
@@ -82,7 +83,7 @@ impl<'a> Nvcc<'a> {
             if !run.succeeded() {
                 return Err(rejected(origins.root, output, run));
             }
-            let written = written_ptx(output, origins, run)?;
+            let written = written(OUTPUT_FILE, output, origins, run)?;
             let ptx = origins.rewrite_file_directives(&text::with_lf(&written));
             Ok((check_new_ptx(output, toolkit, run, &ptx)?.sorted(), ptx))
         };
@@ -98,14 +99,17 @@ impl<'a> Nvcc<'a> {
         Ok(Product { bytes, notes })
     }
 
-    /// PTX with debug information. After the other compile, this one need not preprocess again.
+    /// What [`dwarf::read_types`] takes. After the other compile, this one need not preprocess again.
     /// Beside it, there is a core to spare for that.
     pub fn compile_for_debugging(&self, output: &Output, toolkit: &Toolkit) -> Attempt<Product> {
         let judge = |origins: &Origins, run: &Finished| {
             if !run.succeeded() {
                 return Err(failure(output, run, &format!("with -G, nvcc {}", run.exit)));
             }
-            written_ptx(output, origins, run)
+            let mut bytes = written(OUTPUT_FILE, output, origins, run)?;
+            bytes.push(dwarf::SEPARATOR as u8);
+            bytes.extend(written(LOWERED_FILE, output, origins, run)?);
+            Ok(bytes)
         };
         let product = |bytes, inputs| Product {
             bytes,
@@ -190,9 +194,15 @@ impl<'a> Nvcc<'a> {
     }
 }
 
-fn written_ptx(output: &Output, origins: &Origins, run: &Finished) -> Result<Vec<u8>, Finding> {
-    files::read(&origins.scratch.join(OUTPUT_FILE), Limit::PTX).map_err(|cause| {
-        failure(output, run, &format!("nvcc reported success, but left no PTX to read: {cause}"))
+fn written(
+    name: &str,
+    output: &Output,
+    origins: &Origins,
+    run: &Finished,
+) -> Result<Vec<u8>, Finding> {
+    let what = if name == OUTPUT_FILE { "PTX" } else { "lowered source" };
+    files::read(&origins.scratch.join(name), Limit::PTX).map_err(|cause| {
+        failure(output, run, &format!("nvcc reported success, but left no {what} to read: {cause}"))
     })
 }
 

@@ -72,7 +72,7 @@ pub fn check_new_ptx(
     run: &Finished,
     ptx: &[u8],
 ) -> Result<Interface, Finding> {
-    let file = PtxFile::of(ptx);
+    let file = PtxFile::scan(ptx, output.assemble);
     let broken = |cause: String| failure(output, run, &cause);
     let interface = file
         .interface
@@ -112,7 +112,7 @@ pub fn warnings(
     scratch: &Path,
 ) -> Vec<Finding> {
     let about = |code, predicate: &str| Finding::about(code, &output.path, predicate);
-    let mut warnings = portability::warnings(output, reading, ptx, scratch);
+    let mut warnings = portability::warnings(output, toolkit, reading, ptx, scratch);
     if let lines @ [_, ..] = &nvcc_messages(output, run)[..] {
         warnings.push(
             about(Code::CompilerWarning, "drew a message from nvcc")

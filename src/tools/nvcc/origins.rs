@@ -166,14 +166,20 @@ impl<'a> Origins<'a> {
         &self.toolkit.host_compiler.compiler.system_folders
     }
 
-    pub fn absolute_folders(&self) -> impl Iterator<Item = &Path> {
-        self.output.all_search_folders().map(Path::new).filter(|folder| folder.is_absolute())
+    /// Where `#include` looks after the project's folders.
+    pub fn provided_folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.toolkit_folders().iter().chain(self.system_folders())
     }
 
-    /// Where `#include` looks besides the project's relative folders.
-    pub fn other_folders(&self) -> impl Iterator<Item = &Path> {
-        let provided = self.toolkit_folders().iter().chain(self.system_folders());
-        self.absolute_folders().chain(provided.map(PathBuf::as_path))
+    /// The include folders that lie within the system's, such as /usr/include/eigen3. Their headers are not the system's own.
+    pub fn libraries_among_the_systems(&self) -> Vec<PathBuf> {
+        let folders = self.output.search_folders().into_iter();
+        let folders = folders.map(|folder| layout::resolve(&self.roots.locate(&folder)));
+        let is_library = |folder: &PathBuf| {
+            self.system_folders().iter().any(|system| layout::below(folder, system).is_some())
+                && self.provided_folders().all(|provided| layout::below(provided, folder).is_none())
+        };
+        folders.filter(is_library).collect()
     }
 
     /// How the toolkit or the system spells the header that `#include <name>` finds there.

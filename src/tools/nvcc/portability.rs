@@ -1,16 +1,21 @@
-//! What a compile on Windows shows of how it would go on Linux.
+//! What a compile on Windows, or for an Arm host, shows of how it would go on Linux for x86-64.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use memchr::memmem;
 
 use super::headers::{Reading, kept_sources};
+use super::source_file::SourceFile;
 use crate::config::Standard;
 use crate::diagnostic::{Code, Finding};
 use crate::graph::Output;
 use crate::system::process::ansi;
+use crate::toolchain::Toolkit;
 use crate::util::files::{self, Limit};
+use crate::util::syntax::PLAIN_C;
+use crate::util::tokens::{Token, Tokens};
 
 /// Each with the shape of what it expands to, in which `0` stands for any digit.
 const CLOCK_MACROS: [(&str, &str); 3] =
@@ -18,13 +23,32 @@ const CLOCK_MACROS: [(&str, &str); 3] =
 
 /// What would stop these inputs from building on Linux, or from giving its bytes. A project that
 /// is only ever built on Linux has no use for this, so there nothing is said.
-pub fn warnings(output: &Output, reading: &Reading, ptx: &[u8], scratch: &Path) -> Vec<Finding> {
+pub fn warnings(
+    output: &Output,
+    toolkit: &Toolkit,
+    reading: &Reading,
+    ptx: &[u8],
+    scratch: &Path,
+) -> Vec<Finding> {
     let mut warnings = Vec::new();
     let about = |code, predicate: &str| Finding::about(code, &output.path, predicate);
     if !reading.misspelt.is_empty() {
         let finding = about(Code::IncludeCase, "would not compile on Linux");
         let help = "write each path as it is on disk, and with `/`";
         warnings.push(finding.details(&reading.misspelt).help(help));
+    }
+    let system_folders = &toolkit.host_compiler.compiler.system_folders;
+    let names_wchar = |file: &Rc<SourceFile>| {
+        Tokens::new(file.text.as_bytes(), &PLAIN_C)
+            .any(|it| matches!(it, Token::Word(b"wchar_t" | b"WCHAR_MIN" | b"WCHAR_MAX")))
+    };
+    if system_folders.iter().any(|folder| folder.to_string_lossy().contains("aarch64"))
+        && reading.files.values().any(names_wchar)
+    {
+        let predicate =
+            "uses `wchar_t`, which nvcc makes unsigned for an Arm host and signed for x86-64";
+        let help = "write `char32_t` or `int`, or build this kernel on one kind of host only";
+        warnings.push(about(Code::HostDifference, predicate).help(help));
     }
     if !cfg!(windows) {
         return warnings;

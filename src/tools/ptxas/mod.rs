@@ -62,7 +62,8 @@ pub(super) fn resources(run: &Run, ptx: &Input, arch: Arch) -> Attempt<Product> 
         arguments.push("-v".to_owned());
     }
     let (_, finished) = assemble(run, ptx, &arguments)?;
-    Ok(Product::json(&usage::parse(&finished.text(), run.output.is_relocatable())))
+    let relocatable = run.output.is_relocatable().then_some(&*ptx.bytes);
+    Ok(Product::json(&usage::parse(&finished.text(), relocatable)))
 }
 
 fn assemble(run: &Run, ptx: &Input, arguments: &[String]) -> Attempt<(Product, Finished)> {

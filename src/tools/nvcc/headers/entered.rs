@@ -53,16 +53,19 @@ impl Entered {
             return Ok(None);
         }
 
-        let mut entered = Self::default();
+        let (mut entered, libraries) = (Self::default(), origins.libraries_among_the_systems());
         for spelled in paths {
             let path = origins.root.join(&spelled);
-            let Some((origin, id)) = origins.of(&spelled).zip(FileId::of(&path)) else {
+            let Some((mut origin, id)) = origins.of(&spelled).zip(FileId::of(&path)) else {
                 // clang enters `<built-in>` as if it were a file.
                 if !spelled.to_string_lossy().starts_with('<') {
                     entered.missing.push(spelled);
                 }
                 continue;
             };
+            if !origin.is_toolkits() && libraries.iter().any(|folder| id.0.starts_with(folder)) {
+                origin = Origin::Foreign(path.clone());
+            }
             if let Origin::Provided(_) = origin {
                 entered.provided.insert(id.clone());
             } else {

@@ -190,18 +190,13 @@ impl<'a> Search<'a> {
         if mention.name.is_empty() || mention.name.starts_with("-W") {
             return;
         }
-        let is_own_test = mention.kind == Directive::HasInclude && asker.folder.is_some();
         if mention.name.parse::<RelPath>().is_err() {
-            if is_own_test {
+            if mention.kind == Directive::HasInclude && asker.folder.is_some() {
                 self.tested_outside.insert(mention.name.into());
             }
             return;
         }
         let lookup = self.look_up(asker, mention);
-        if is_own_test && lookup.found.is_empty() {
-            let absolute = self.origins.absolute_folders();
-            self.tested_outside.extend(absolute.map(|folder| folder.join(mention.name)));
-        }
         let mut counts = matches!(mention.kind, Directive::HasInclude | Directive::Embed);
         for spelled in &lookup.found {
             let path = self.on_disk(spelled);
@@ -291,7 +286,7 @@ impl<'a> Search<'a> {
     /// Whether a folder that is not the project's answered `name` with a file that was entered.
     fn was_entered_elsewhere(&self, name: &str) -> bool {
         let Some(entered) = self.entered else { return false };
-        let mut paths = self.origins.other_folders().map(|folder| folder.join(name));
+        let mut paths = self.origins.provided_folders().map(|folder| folder.join(name));
         paths.any(|path| path.exists() && FileId::of(&path).is_some_and(|id| entered.has(&id)))
     }
 

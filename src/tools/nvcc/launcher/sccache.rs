@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::diagnostic::{IoContext, Result};
 use crate::system::Variables;
 use crate::system::process::{Command, Finished};
+use crate::tools::nvcc::command::LOWERED_FILE;
 use crate::tools::product::OUTPUT_FILE;
 use crate::util::files::{self, Limit};
 
@@ -59,6 +60,8 @@ pub fn run(
     preprocessing.stderr.append(&mut run.stderr);
     run.stderr = preprocessing.stderr;
 
+    // Only a compile for debug information has it, and its caller notices if it is missing.
+    let _ = fs::rename(folder.join(LOWERED_FILE), places.scratch.join(LOWERED_FILE));
     if let Ok(ptx) = files::read(&folder.join(OUTPUT_FILE), Limit::PTX) {
         let local = edit_lines(&ptx, b".file", |line| {
             if let Some((_, in_project)) = line.split_once(&format!("/{WORKING_FOLDER}/"))

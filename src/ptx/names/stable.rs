@@ -1,8 +1,6 @@
-//! C++ names in PTX: which are the same name, and how to show them.
+//! Which names are the same, wherever they were compiled.
 
 use std::borrow::Cow;
-
-use cpp_demangle::DemangleOptions;
 
 /// nvcc follows these with a checksum of the source's path, and sometimes its own process id.
 const PATH_DEPENDENT: [&str; 2] = ["_GLOBAL__N_", "_INTERNAL_"];
@@ -25,6 +23,7 @@ pub fn stable(name: &str) -> Cow<'_, str> {
 }
 
 /// Whether any name in `text` has such a part.
+#[cfg(feature = "build")]
 pub fn mentions_path(text: &[u8]) -> bool {
     PATH_DEPENDENT.iter().any(|marker| memchr::memmem::find(text, marker.as_bytes()).is_some())
 }
@@ -40,7 +39,7 @@ fn component_at(name: &str, at: usize) -> Option<(usize, usize)> {
 }
 
 /// Relocatable code prefixes a static kernel with `__nv_static_<length>_<file id>_`.
-fn without_static_prefix(name: &str) -> &str {
+pub(super) fn without_static_prefix(name: &str) -> &str {
     let strip = || {
         let (length, rest) = name.strip_prefix("__nv_static_")?.split_once('_')?;
         rest.get(length.parse::<usize>().ok()?..)?.strip_prefix('_')
@@ -51,59 +50,6 @@ fn without_static_prefix(name: &str) -> &str {
 /// CUB adds an empty kernel to every file that includes it, under a name that changes by release.
 pub fn is_library_filler(name: &str) -> bool {
     name.starts_with("_ZN3cub") && name.contains("11EmptyKernel")
-}
-
-#[cfg(feature = "cli")]
-pub fn is_in_anonymous_namespace(name: &str) -> bool {
-    name.contains("_GLOBAL__N_")
-}
-
-/// The C++ spelling of a mangled name, such as `reduce<float>(float const*, int)`.
-pub fn demangle(name: &str) -> Option<String> {
-    demangle_with(name, DemangleOptions::new())
-}
-
-/// The C++ spelling, or the name itself if it is not mangled.
-pub fn spelled(name: &str) -> String {
-    demangle(name).unwrap_or_else(|| name.to_owned())
-}
-
-/// The C++ spelling without a function's parameters: `reduce<float>`.
-pub fn without_parameters(name: &str) -> Option<String> {
-    demangle_with(name, DemangleOptions::new().no_params())
-}
-
-fn demangle_with(name: &str, options: DemangleOptions) -> Option<String> {
-    // Substitutions let a short name expand without bound, and no kernel's name is this long.
-    const LONGEST: usize = 4096;
-    struct Capped(String);
-    impl std::fmt::Write for Capped {
-        fn write_str(&mut self, text: &str) -> std::fmt::Result {
-            self.0.push_str(text);
-            if self.0.len() > LONGEST { Err(std::fmt::Error) } else { Ok(()) }
-        }
-    }
-
-    let name = without_static_prefix(name);
-    if !name.starts_with("_Z") || name.len() > LONGEST {
-        return None;
-    }
-    let mut text = Capped(String::new());
-    let options = options.no_return_type();
-    cpp_demangle::Symbol::new(name).ok()?.structured_demangle(&mut text, &options).ok()?;
-    Some(text.0)
-}
-
-/// The name as in the file, and its C++ spelling if it has one.
-#[cfg(feature = "cli")]
-pub fn readable(name: &str) -> String {
-    demangle(name).map_or_else(|| name.to_owned(), |spelling| format!("{name} [{spelling}]"))
-}
-
-/// The function's own name, without parameters or template arguments.
-pub fn base(name: &str) -> String {
-    let spelling = spelled(name).replace("(anonymous namespace)::", "");
-    spelling.split(['(', '<']).next().unwrap_or_default().to_owned()
 }
 
 #[cfg(test)]
@@ -118,12 +64,5 @@ mod tests {
         assert_ne!(stable(here), stable(&here.replace("1aE", "1bE")));
         assert_eq!(stable("__nv_static_25__910f7923_4_k_cu_49ad9c11__Z1kv"), "_Z1kv");
         assert_eq!(stable("my_INTERNAL_kernel"), "my_INTERNAL_kernel");
-    }
-
-    #[test]
-    fn mangled_names_are_spelled_out() {
-        assert_eq!(readable("_Z5scalePfi"), "_Z5scalePfi [scale(float*, int)]");
-        assert_eq!(base("_Z3sumIfEvPT_"), "sum");
-        assert_eq!(readable("plain"), "plain");
     }
 }

@@ -1,0 +1,65 @@
+//! Memory that a module declares, and that no GPU has.
+
+use std::collections::HashMap;
+
+use super::lexer::{Lexer, Token};
+use super::outline::Outline;
+use super::{Module, Shape};
+use crate::cuda::{Isa, Suffix};
+
+const CONSTANT_BYTES: u64 = 64 << 10;
+
+/// Completes "the file ...", and says what to do.
+pub fn exceeded(text: &[u8], module: &Module, outline: &Outline) -> Option<(String, &'static str)> {
+    let over = |bytes: u64, what: &str, most: u64| {
+        (bytes > most).then(|| format!("has {bytes} bytes of {what}, and the limit is {most}"))
+    };
+    let in_space = |space| outline.variables.iter().filter(move |it| it.space == space);
+    let constants = total(in_space(".const").map(|it| it.size));
+    if let Some(predicate) = over(constants, "constant memory", CONSTANT_BYTES) {
+        return Some((predicate, "move some of it to `__device__` variables"));
+    }
+
+    let most = if module.interface.version < Isa::new(8, 1) { 4352 } else { 32764 };
+    for entry in &module.interface.entries {
+        let bytes = total(entry.signature.parameters.iter().filter_map(Shape::size));
+        if let Some(predicate) = over(bytes, &format!("parameters in `{}`", entry.name), most) {
+            return Some((predicate, "pass a pointer in place of a large struct"));
+        }
+    }
+
+    // A target with a suffix may take all that its GPU has.
+    let most = if module.interface.target.suffix == Suffix::None { 48 << 10 } else { 228 << 10 };
+    let mut shared: HashMap<Option<usize>, HashMap<&str, u64>> = HashMap::new();
+    for variable in in_space(".shared") {
+        shared.entry(variable.function).or_default().insert(variable.name.as_str(), variable.size);
+    }
+    let declared = |function| shared.get(&function).map_or(0, |it| total(it.values().copied()));
+    let for_all = declared(None);
+    for (index, entry) in module.functions.iter().enumerate().filter(|(_, it)| it.is_entry) {
+        if for_all.saturating_add(declared(Some(index))) <= most {
+            continue;
+        }
+        // ptxas drops an array that nothing uses. Of one in the body, the first mention declares it.
+        let mut mentions: HashMap<&str, usize> = HashMap::new();
+        for token in Lexer::within(text, entry.body.clone()).filter(Token::is_name) {
+            *mentions.entry(token.as_str()).or_default() += 1;
+        }
+        let bytes = total(mentions.into_iter().filter_map(|(name, count)| {
+            let size = |function| shared.get(&function)?.get(name).copied();
+            size(Some(index)).map_or(size(None), |size| (count > 1).then_some(size))
+        }));
+        let what = format!("static shared memory in `{}`", entry.name);
+        if let Some(predicate) = over(bytes, &what, most) {
+            return Some((
+                predicate,
+                "declare it `extern __shared__`, and ask for it at the launch",
+            ));
+        }
+    }
+    None
+}
+
+fn total(sizes: impl Iterator<Item = u64>) -> u64 {
+    sizes.fold(0, u64::saturating_add)
+}
