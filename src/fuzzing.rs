@@ -1,8 +1,7 @@
 //! The entry points of the fuzz targets in `fuzz/`. Only `cargo fuzz` compiles this.
 
 use crate::cli::render::human;
-use crate::host::lookups::Functions;
-use crate::host::lookups::calls::lookups_until;
+use crate::host::lookups::{Form, Forms, Symbol};
 use crate::ptx::{Module, Refusal, Signature, Unloadable, names};
 use crate::util::syntax::Syntax;
 use crate::util::text;
@@ -59,19 +58,17 @@ pub fn dwarf(bytes: &[u8]) {
 
 /// Reads bytes as host code of every language.
 pub fn lookups(bytes: &[u8]) {
-    let names = ["GetFunction", "TryGetFunction", "get"];
-    let functions = Functions::new(names);
-    let crlf = bytes.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
-    let lines: Vec<_> = bytes.split(|byte| *byte == b'\n').map(String::from_utf8_lossy).collect();
+    let texts = ["GetFunction", "TryGetFunction", "get(module, name)"];
+    let forms = Forms::new(texts.map(|text| Form::new(text, Symbol::Entry, false)).into());
+    let lf = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let lines: Vec<&str> = lf.split('\n').collect();
     for syntax in Syntax::all() {
-        let found = functions.lookups(bytes, syntax);
-        assert!(found.iter().all(|lookup| lines[lookup.line - 1].contains(&lookup.entry)));
-        let is_wanted = |word: &[u8]| names.iter().any(|name| name.as_bytes() == word);
-        let unfiltered = lookups_until(bytes.len(), bytes, syntax, is_wanted);
-        assert_eq!(found, unfiltered, "the prefilter hides nothing");
-        if !bytes.contains(&b'\r') {
-            assert_eq!(found, functions.lookups(&crlf, syntax), "line ends do not matter");
-        }
+        let names = |text: &[u8]| {
+            Vec::from_iter(forms.find(text, syntax).lookups.into_iter().map(|lookup| lookup.name))
+        };
+        assert!(names(bytes).iter().all(|name| lines[name.line - 1].contains(&name.text)));
+        let cr = lf.replace('\n', "\r");
+        assert_eq!(names(lf.as_bytes()), names(cr.as_bytes()), "line ends do not matter");
     }
 }
 

@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use super::lookups;
 use crate::config::{Bindings, FileKind, RelPath};
 use crate::diagnostic::{Finding, Result};
 use crate::graph::{Binary, Project};
 use crate::host::bindings::{self, File, Module};
-use crate::host::lookups;
+use crate::host::lookups::Checked;
 use crate::lock::Record;
 use crate::util::text;
 
@@ -28,20 +29,13 @@ impl<'a> HostView<'a> {
         self.records.get(path).copied()
     }
 
-    /// Nothing while an output's entries are unknown, since each of them would be a false alarm.
     pub fn lookup_findings(&self) -> Result<Vec<Finding>> {
-        let Project { root, hosts, left_for_build, .. } = self.project;
-        if hosts.is_empty() || !left_for_build.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut entries = BTreeSet::new();
-        for path in self.project.ptx_paths() {
-            let Some(interface) = self.record(path).and_then(Record::interface) else {
-                return Ok(Vec::new());
-            };
-            entries.extend(interface.entries.iter().map(|entry| &*entry.name));
-        }
-        lookups::findings(root, hosts, &entries)
+        Ok(self.lookups()?.findings)
+    }
+
+    /// The findings, and the number of calls that could not be followed.
+    pub fn lookups(&self) -> Result<Checked> {
+        lookups::check(self.project, |path| self.record(path)?.interface())
     }
 
     /// What the file of `table` should hold; or the path whose record, types or bytes are missing for that.

@@ -5,6 +5,7 @@ mod findings;
 mod gpus;
 mod host;
 mod lookalikes;
+mod lookups;
 pub mod machine_code;
 pub mod policy;
 mod snapshot;

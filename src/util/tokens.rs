@@ -2,12 +2,16 @@
 
 use memchr::{memchr2, memchr3, memmem};
 
-use super::syntax::{Escape, PLAIN_C, Quote, Special, Syntax};
+use super::syntax::{Block, Escape, PLAIN_C, Quote, Special, Syntax};
 
 /// Letters before a quote that say how the string is stored.
 const PREFIXES: [&str; 11] = ["b", "c", "f", "l", "r", "s", "u", "u8", "br", "rb", "rf"];
 /// How deep strings may nest in the holes of strings. Deeper holes are read as text.
 const DEEPEST_HOLE: usize = 16;
+/// The end of a regular expression is looked for this far, which keeps the cost linear.
+const LONGEST_REGEX: usize = 1024;
+/// A value follows these, so a slash after one does not divide.
+const BEFORE_VALUE: [&str; 8] = ["return", "typeof", "case", "yield", "await", "if", "when", "qr"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Token<'a> {
@@ -68,6 +72,9 @@ impl<'a> Iterator for Tokens<'a> {
                 let word = self.take_while(is_in_word);
                 return Some(self.prefixed_string(word).map_or(Token::Word(word), Token::Literal));
             }
+            if self.skip_lookalike() {
+                return Some(Token::Mark(first));
+            }
             if self.skip_comment() {
                 continue;
             }
@@ -118,24 +125,46 @@ impl<'a> Tokens<'a> {
         &rest[..length]
     }
 
-    fn skip_comment(&mut self) -> bool {
-        // In F#, `(*)` is multiplication.
-        if let Some((open, close)) = self.syntax.block_comment
-            && !self.sees("(*)")
-            && self.eat(open)
-        {
-            let mut depth = 1_usize;
-            while depth > 0 && !self.rest().is_empty() {
-                let next = memchr2(close.as_bytes()[0], open.as_bytes()[0], self.rest());
-                self.advance(next.unwrap_or(self.rest().len()));
-                if self.eat(close) {
-                    depth -= 1;
-                } else if self.syntax.comments_nest && self.eat(open) {
-                    depth += 1;
-                } else {
-                    self.advance(1);
-                }
+    /// Passes what would be taken for the start of a comment or a string.
+    fn skip_lookalike(&mut self) -> bool {
+        if self.syntax.special == Some(Special::Markup) {
+            let before = &self.text[..self.at];
+            let is_in_text = before.last().is_some_and(|last| last.is_ascii_alphabetic());
+            if is_in_text && ["'", "/*", "://"].iter().any(|text| self.eat(text)) {
+                return true;
             }
+        }
+        self.syntax.lookalikes.iter().any(|text| self.eat(text))
+    }
+
+    fn opens(&self, block: &Block) -> bool {
+        let mut before = self.text[..self.at].iter().rev().filter(|byte| !b" \t".contains(byte));
+        self.sees(block.open)
+            && (!block.starts_line || matches!(before.next(), None | Some(b'\n' | b'\r')))
+    }
+
+    fn skip_block_comment(&mut self) -> bool {
+        let block = self.syntax.block_comments.iter().find(|block| self.opens(block));
+        let Some(&Block { open, close, nests, .. }) = block else { return false };
+        self.advance(open.len());
+        let mut depth = 1_usize;
+        while depth > 0 && !self.rest().is_empty() {
+            let next = memchr2(close.as_bytes()[0], open.as_bytes()[0], self.rest());
+            self.advance(next.unwrap_or(self.rest().len()));
+            if self.eat(close) {
+                depth -= 1;
+            } else if nests && self.sees(open) {
+                // In F#, `(*)` is multiplication.
+                depth += usize::from(!self.eat("(*)") && self.eat(open));
+            } else {
+                self.advance(1);
+            }
+        }
+        true
+    }
+
+    fn skip_comment(&mut self) -> bool {
+        if self.skip_block_comment() {
             return true;
         }
         let is_comment = self.syntax.line_comments.iter().any(|open| self.sees(open));
@@ -145,9 +174,10 @@ impl<'a> Tokens<'a> {
         is_comment
     }
 
-    /// One byte, unless it keeps a quote or a slash from opening anything: `'"'`, or `\/` in a regex.
+    /// One byte, unless it keeps a quote or a slash from opening anything: `'"'`, or `/[/*]/`.
     fn skip_mark(&mut self) {
         self.advance(match self.rest() {
+            [b'/', ..] if self.syntax.has_regexes => self.regex_length().unwrap_or(1),
             [b'\'', b'\\', b' '..=b'~', b'\'', ..] => 4,
             [b'\'', b' '..=b'~', b'\'', ..] => 3,
             [b'\\', b'/' | b'`' | b'"' | b'\'', ..] => 2,
@@ -155,9 +185,45 @@ impl<'a> Tokens<'a> {
         });
     }
 
+    /// The length of the regular expression that the slash here opens, unless it divides or closes a tag.
+    fn regex_length(&self) -> Option<usize> {
+        let before = self.text[..self.at].trim_ascii_end();
+        let word = before.rsplit(|byte| !is_in_word(*byte)).next().unwrap_or_default();
+        let follows_value = match before.last() {
+            Some(b'<') => return None,
+            Some(b')' | b']' | b'}' | b'"' | b'\'' | b'`') => true,
+            _ if before.ends_with(b"++") || before.ends_with(b"--") => true,
+            _ => !word.is_empty() && !BEFORE_VALUE.iter().any(|it| it.as_bytes() == word),
+        };
+        // `if (a) /b/` and `split /b/` differ from `a / b` and `a/b` only in their spaces.
+        let leans_right = before.len() < self.at && !b" \t=>".contains(self.rest().get(1)?);
+        if follows_value && !leans_right {
+            return None;
+        }
+        let mut bytes = self.rest().iter().enumerate().take(LONGEST_REGEX).skip(1);
+        let mut is_in_class = false;
+        loop {
+            match bytes.next()? {
+                (_, b'\n' | b'\r') => return None,
+                (_, b'\\') => _ = bytes.next(),
+                (_, b'[') => is_in_class = true,
+                (_, b']') => is_in_class = false,
+                (index, b'/') if !is_in_class => return Some(index + 1),
+                _ => {}
+            }
+        }
+    }
+
     /// The string that `word`, which was just read, is the prefix of.
     fn prefixed_string(&mut self, word: &[u8]) -> Option<Literal<'a>> {
-        match (self.syntax.special, word, self.rest().first()?) {
+        let next = self.rest().first().filter(|next| b"\"'#({".contains(next))?;
+        // Some quotes start with letters: `r"a"`, `qw(a)`.
+        let mut whole = Self { at: self.at - word.len(), ..self.clone() };
+        if let Some(quote) = self.syntax.quotes.iter().find(|quote| whole.eat(quote.open)) {
+            *self = whole;
+            return Some(self.quoted(quote, 0));
+        }
+        match (self.syntax.special, word, next) {
             (Some(Special::RustRaw), b"r" | b"br" | b"cr", b'"' | b'#') => {
                 let hashes = self.take_while(|byte| byte == b'#');
                 self.eat("\"").then(|| self.raw_until(&[b"\"", hashes].concat()))
@@ -228,7 +294,7 @@ impl<'a> Tokens<'a> {
     fn skip_hole(&mut self, quote: &Quote, depth: usize) {
         let mut open = 1_usize;
         while open > 0 && self.may_go_on(quote) {
-            if self.string(depth).is_none() {
+            if !self.skip_block_comment() && self.string(depth).is_none() {
                 match self.rest() {
                     [b'{' | b'(', ..] => open += 1,
                     [b'}' | b')', ..] => open -= 1,

@@ -36,10 +36,12 @@ pub struct Bindings {
 pub struct HostCode {
     pub files: Vec<Placed<Glob>>,
     pub exclude: Vec<Glob>,
-    /// The functions whose first string literal names an entry.
+    /// The calls that name an entry: `GetFunction`, or `getKernel(module, _, name)`, spelled just so.
     pub lookups: Vec<String>,
     /// The same, but a miss is a warning.
     pub optional: Vec<String>,
+    /// The calls that name a variable.
+    pub variables: Vec<String>,
     /// Names that are known to be absent.
     pub allow: Vec<String>,
     pub place: Place,
@@ -142,20 +144,21 @@ impl HostCode {
     pub fn read(table: &Table) -> Result<Self> {
         table.allow(Scope::Host)?;
         let calls = |key| -> Result<Vec<String>> {
-            table.texts(key)?.iter().map(|it| Ok(it.then(|it| call_name(it))?.value)).collect()
+            table.texts(key)?.iter().map(|it| Ok(it.then(|it| call_form(it))?.value)).collect()
         };
         let host = Self {
             files: table.all_parsed(keys::FILES)?,
             exclude: table.all_parsed(keys::HOST_EXCLUDE)?.into_iter().map(|it| it.value).collect(),
             lookups: calls(keys::LOOKUPS)?,
             optional: calls(keys::OPTIONAL)?,
+            variables: calls(keys::VARIABLES)?,
             allow: table.texts(keys::ALLOW)?.into_iter().map(|name| name.value).collect(),
             place: table.place.clone(),
         };
         if host.files.is_empty() {
             return Err(table.missing(keys::FILES));
         }
-        if host.lookups.is_empty() && host.optional.is_empty() {
+        if host.lookups.is_empty() && host.optional.is_empty() && host.variables.is_empty() {
             return Err(table.missing(keys::LOOKUPS));
         }
         Ok(host)
@@ -163,14 +166,25 @@ impl HostCode {
 }
 
 /// People write a call as they see it: `module.GetFunction()` is `GetFunction`.
-fn call_name(typed: &str) -> Result<String, Invalid> {
-    let name =
-        typed.trim_end_matches(['(', ')', '!']).rsplit(['.', ':', '>']).next().unwrap_or_default();
-    if !is_identifier(name) {
-        return Err(Invalid::new(
-            format!("`{typed}` is not a function's name"),
-            "write the name alone, such as GetFunction",
-        ));
+fn call_form(typed: &str) -> Result<String, Invalid> {
+    let (path, list) = typed.trim().split_once('(').unwrap_or((typed, ")"));
+    let function =
+        path.trim_end_matches(['!', ' ']).rsplit(['.', ':', '>']).next().unwrap_or_default();
+    let help = "write its name, such as GetFunction, or a form such as getKernel(module, _, name)";
+    let (Some(list), true) = (list.strip_suffix(')'), is_identifier(function)) else {
+        return Err(Invalid::new(format!("`{typed}` is not a function's name"), help));
+    };
+    if list.trim().is_empty() {
+        return Ok(function.to_owned());
     }
-    Ok(name.to_owned())
+    let arguments: Vec<&str> = list.split(',').map(str::trim).collect();
+    let count = |word| arguments.iter().filter(|argument| **argument == word).count();
+    if count("name") != 1
+        || count("module") > 1
+        || 1 + count("module") + count("_") < arguments.len()
+    {
+        let help = "write `name` once, `module` once at most, and `_` for each other argument";
+        return Err(Invalid::new(format!("`{typed}` does not say which argument is which"), help));
+    }
+    Ok(format!("{function}({})", arguments.join(", ")))
 }

@@ -1,109 +1,181 @@
-//! Finds the calls in one file that name an entry.
+//! Finds the calls of some functions in one file, and the strings that they are given.
 
-use memchr::memmem::Finder;
+use std::cell::OnceCell;
+use std::ops::Range;
 
-use super::argument::{after_generics, whole_literal};
+use super::code::{Code, REACH, before};
+use super::constants::{Constants, follows_definer};
+use super::values;
 use crate::util::syntax::Syntax;
-use crate::util::text;
-use crate::util::tokens::Token::{self, Mark, Word};
-use crate::util::tokens::{Literal, Tokens};
+use crate::util::tokens::{Literal, Token};
 
-/// A call is read this far, which keeps the cost linear however calls nest.
-const MOST_TOKENS: usize = 128;
-/// After these, a function's name starts its definition, where a string is a default value.
-const DEFINERS: [&[u8]; 3] = [b"def", b"function", b"proc"];
 /// How a program ends a name for C.
 const TERMINATORS: [&str; 4] = ["\\0", "\\000", "\\x00", "\\u0000"];
+/// Unlike a type, these may stand before a call, or before the name that is its argument.
+const KEYWORDS: &str = "and as assert await call CALL case catch comptime const defer discard do echo elif else go \
+    if in inout is match mut new not or out print ref return Return switch then throw try unless unsafe when while with yield";
 
-/// A call that asks for an entry by name.
+/// A string that an argument can be.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Lookup {
-    pub function: String,
-    pub entry: String,
+pub struct Name {
+    pub text: String,
     /// The line that the string is on.
     pub line: usize,
 }
 
-/// The functions whose calls are looked for.
-pub struct Functions<'a> {
-    names: Vec<&'a str>,
-    finders: Vec<Finder<'a>>,
+/// What is known of an argument.
+#[derive(Debug, Clone, Default)]
+pub struct Value {
+    pub names: Vec<Name>,
+    /// Whether it can be nothing else.
+    pub is_followed: bool,
 }
 
-impl<'a> Functions<'a> {
-    pub fn new(names: impl IntoIterator<Item = &'a str>) -> Self {
-        let names: Vec<&str> = names.into_iter().collect();
-        // The search for `GetFunction` also finds `TryGetFunction`.
-        let is_covered = |name: &str| names.iter().any(|it| *it != name && name.contains(it));
-        let finders = names.iter().filter(|name| !is_covered(name)).map(|name| Finder::new(*name));
-        Self { finders: finders.collect(), names }
-    }
-
-    /// Most files mention none of them, and are never split into tokens.
-    pub fn lookups(&self, code: &[u8], syntax: &Syntax) -> Vec<Lookup> {
-        let last = self.finders.iter().filter_map(|finder| finder.find_iter(code).last()).max();
-        let is_wanted = |word: &[u8]| self.names.iter().any(|name| name.as_bytes() == word);
-        last.map_or_else(Vec::new, |last| lookups_until(last, code, syntax, is_wanted))
-    }
+pub struct Argument<'a> {
+    /// `name` in `name: "a"`.
+    pub label: Option<&'a [u8]>,
+    tokens: Range<usize>,
 }
 
-/// The lookups through any function whose name `is_wanted`, in the order of their strings.
-/// No such name starts after the offset `last`.
-pub fn lookups_until(
-    last: usize,
-    code: &[u8],
+pub struct Call<'a> {
+    pub function: &'a str,
+    /// Tells it from the file's other calls.
+    pub position: usize,
+    pub arguments: Vec<Argument<'a>>,
+}
+
+pub struct Calls<'c, 'a> {
+    pub all: Vec<Call<'a>>,
+    text: &'a [u8],
+    code: &'c Code<'a>,
+    constants: Constants<'c, 'a>,
+    line_ends: OnceCell<Vec<usize>>,
+}
+
+/// What `read` makes of the calls of each function whose name `is_wanted`.
+pub fn with_calls<T>(
+    text: &[u8],
     syntax: &Syntax,
     is_wanted: impl Fn(&[u8]) -> bool,
-) -> Vec<Lookup> {
-    let mut tokens = Tokens::new(code, syntax);
-    let (mut found, mut is_definition) = (Vec::new(), false);
-    while tokens.offset() <= last
-        && let Some(token) = tokens.next()
-    {
-        if let Word(function) = token
-            && !is_definition
-            && is_wanted(function)
-        {
-            let following: Vec<Token> = tokens.clone().take(MOST_TOKENS).collect();
-            found.extend(first_literal(&following).map(|literal| (function, literal)));
-        }
-        is_definition = matches!(token, Word(word) if DEFINERS.contains(&word));
-    }
-    found.sort_by_key(|(_, literal)| literal.offset);
-
-    let (mut line, mut counted) = (1, 0);
-    let lookups = found.into_iter().filter_map(|(function, literal)| {
-        line += text::line_at(&code[counted..], literal.offset - counted) - 1;
-        counted = literal.offset;
-        let function = String::from_utf8_lossy(function).into_owned();
-        Some(Lookup { function, entry: entry_name(literal)?, line })
-    });
-    lookups.collect()
+    read: impl FnOnce(&Calls) -> T,
+) -> T {
+    let code = &Code::new(text, syntax);
+    let wanted = (0..code.tokens.len()).filter(|at| code.word(*at).is_some_and(&is_wanted));
+    let all = wanted.filter_map(|at| call_at(code, at)).collect();
+    read(&Calls { all, text, code, constants: Constants::new(code), line_ends: OnceCell::new() })
 }
 
-/// The first string among a call's arguments, if it is a whole one. `tokens` follow the function's name.
-fn first_literal<'a>(tokens: &[Token<'a>]) -> Option<Literal<'a>> {
-    let ([Mark(b'('), arguments @ ..] | [Mark(b'!'), Mark(b'('), arguments @ ..]) =
-        after_generics(tokens)
-    else {
+impl Calls<'_, '_> {
+    pub fn value(&self, argument: &Argument) -> Value {
+        let strings = values::strings(self.code, &self.constants, argument.tokens.clone());
+        let name = |it: &Literal| Some(Name { text: plain_text(it)?, line: self.line(it.offset) });
+        let names: Vec<Name> = strings.literals.iter().filter_map(name).collect();
+        let is_followed =
+            !strings.is_open && !names.is_empty() && names.len() == strings.literals.len();
+        Value { names, is_followed }
+    }
+
+    /// The position of the call's first argument with a string literal in it.
+    pub fn first_literal(&self, call: &Call) -> Option<usize> {
+        call.arguments.iter().position(|argument| {
+            let tokens = self.code.tokens[argument.tokens.clone()].iter();
+            tokens.take(2 * REACH).any(|token| matches!(token, Token::Literal(_)))
+        })
+    }
+
+    /// A line ends with LF, CRLF or CR.
+    fn line(&self, offset: usize) -> usize {
+        let ends = self.line_ends.get_or_init(|| {
+            let ends = memchr::memchr2_iter(b'\n', b'\r', self.text);
+            ends.filter(|at| !self.text[*at..].starts_with(b"\r\n")).collect()
+        });
+        ends.partition_point(|end| *end < offset) + 1
+    }
+}
+
+fn call_at<'a>(code: &Code<'a>, name: usize) -> Option<Call<'a>> {
+    let open = code.after_generics(name + 1);
+    let open = open + usize::from(code.is(open, "!"));
+    if !code.is(open, "(") {
         return None;
+    }
+    let call = Call {
+        function: str::from_utf8(code.word(name)?).ok()?,
+        position: name,
+        arguments: arguments(code, open),
     };
-    let (mut start, mut depth) = (0, 0_usize);
-    for (index, token) in arguments.iter().enumerate() {
-        match token {
-            Token::Literal(_) => return whole_literal(&arguments[start..]),
-            Mark(b',') if depth == 0 => start = index + 1,
-            Mark(b'(' | b'[' | b'{') => depth += 1,
-            Mark(b')' | b']' | b'}') => depth = depth.checked_sub(1)?,
-            _ => {}
+    (!call.arguments.is_empty() && !is_declaration(code, name, open, &call)).then_some(call)
+}
+
+fn arguments<'a>(code: &Code<'a>, open: usize) -> Vec<Argument<'a>> {
+    let Range { mut start, end } = code.inside(open);
+    let (mut arguments, mut at) = (Vec::new(), start);
+    while start < end {
+        if at >= end || code.is(at, ",") {
+            arguments.push(argument(code, start..at.min(end)));
+            (start, at) = (at + 1, at + 1);
+        } else {
+            // The comma of `make<A, B>()` ends no argument.
+            let next = if code.is(at, "<") { code.after_generics(at) } else { at };
+            at = if next > at && code.is(next, "(:{") { next } else { code.after(at) };
         }
     }
-    None
+    arguments
+}
+
+fn argument<'a>(code: &Code<'a>, tokens: Range<usize>) -> Argument<'a> {
+    let sign = tokens.start + 1;
+    let is_labelled = code.word(tokens.start).is_some()
+        && code.is(sign, ":=")
+        && !["::", "==", "=>"].iter().any(|other| code.spells(sign, other));
+    if !is_labelled {
+        return Argument { label: None, tokens };
+    }
+    let start = sign + if code.spells(sign, ":=") { 2 } else { 1 };
+    Argument { label: code.word(tokens.start), tokens: start.min(tokens.end)..tokens.end }
+}
+
+/// Whether this is where the function is declared. A string there is a parameter's default.
+fn is_declaration(code: &Code, name: usize, open: usize, call: &Call) -> bool {
+    let previous = before(name);
+    let is_go_method = code.is(previous, ")")
+        && code.parent(previous).is_some_and(|receiver| code.is_word(before(receiver), "func"));
+    if follows_definer(code, name) || is_go_method {
+        return true;
+    }
+    let is_given_literal = |it: &Argument| {
+        it.label.is_none() && matches!(code.tokens.get(it.tokens.start), Some(Token::Literal(_)))
+    };
+    // JavaScript's methods have no keyword and no types, only a body.
+    let is_method = || {
+        code.is(code.after(open), "{:")
+            && code.parent(name).is_some_and(|block| code.is(block, "{"))
+            && code.heading(name).all(|at| is_type(code, at))
+    };
+    !call.arguments.iter().any(is_given_literal)
+        && (call.arguments.iter().any(|it| is_parameter(code, it.tokens.clone())) || is_method())
+}
+
+fn is_type(code: &Code, at: usize) -> bool {
+    code.word(at).is_some() && !code.is_word(at, KEYWORDS)
+}
+
+/// `string name`, `string? name`, `std::string_view name` or `const char *`.
+fn is_parameter(code: &Code, tokens: Range<usize>) -> bool {
+    let is_in_type = |at: &usize| is_type(code, *at) || code.is(*at, ":.<>");
+    let end = tokens.start + tokens.clone().take(REACH).take_while(is_in_type).count();
+    let is_pointer = code.is_word(tokens.start, "const char") && !code.is(tokens.start + 1, "{(");
+    let is_nullable = code.is(end, "?") && end + 2 == tokens.end && is_type(code, end + 1);
+    let is_named = end >= tokens.start + 2
+        && (end == tokens.end || code.is(end, "="))
+        && is_type(code, end - 1)
+        && (is_type(code, end - 2) || code.is(end - 2, ">") && !code.is(before(end - 2), "-"));
+    is_pointer || is_nullable || is_named
 }
 
 /// `None` if the string is not what it looks like: it has an escape, or it may be interpolated.
-fn entry_name(literal: Literal) -> Option<String> {
+fn plain_text(literal: &Literal) -> Option<String> {
     let typed = String::from_utf8_lossy(literal.content);
     let name = TERMINATORS.iter().find_map(|end| typed.strip_suffix(end)).unwrap_or(&typed);
-    (!name.is_empty() && !name.contains(['\\', '{', '$', '\n'])).then(|| name.to_owned())
+    (!name.is_empty() && !name.contains(['\\', '{', '$', '\n', '\r'])).then(|| name.to_owned())
 }

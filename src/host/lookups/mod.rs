@@ -1,13 +1,16 @@
-//! The entries that the host's code asks for by name: files -> tokens -> calls -> findings.
+//! The names that the host's code asks for: files -> tokens -> calls -> strings -> findings.
 
-mod argument;
 pub mod calls;
+mod catalog;
+mod code;
+mod constants;
+pub mod form;
 pub mod host_files;
 mod nearest;
 #[cfg(test)]
 mod tests;
+mod values;
 
-use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
@@ -16,8 +19,8 @@ use crate::diagnostic::{Code, Finding, IoContext, Result};
 use crate::util::files::Limit;
 use crate::util::syntax::{self, Syntax};
 use crate::util::{self, parallel, text};
-pub use calls::{Functions, Lookup};
-pub use nearest::Nearest;
+pub use catalog::{Catalog, Kernel, Miss, Symbol};
+pub use form::{Form, Forms, Lookup};
 
 /// The files that `hosts` name, sorted.
 pub fn files(root: &Path, hosts: &[HostCode]) -> Result<Vec<RelPath>> {
@@ -28,55 +31,80 @@ pub fn files(root: &Path, hosts: &[HostCode]) -> Result<Vec<RelPath>> {
     Ok(files.into_iter().collect())
 }
 
-/// What there is to say of the lookups in those files, if the outputs have `entries`.
-pub fn findings(root: &Path, hosts: &[HostCode], entries: &BTreeSet<&str>) -> Result<Vec<Finding>> {
-    let nearest = LazyCell::new(|| Nearest::new(entries));
+#[derive(Default)]
+pub struct Checked {
+    pub findings: Vec<Finding>,
+    /// The calls that may ask for a name, or ask a module, that their file does not show.
+    #[expect(dead_code, reason = "`check` has yet to print it")]
+    pub unfollowed: usize,
+}
+
+/// What there is to say of the lookups in those files.
+pub fn check(root: &Path, hosts: &[HostCode], catalog: &Catalog) -> Result<Checked> {
     let (mut findings, mut reported, mut skipped) = (Vec::new(), HashSet::new(), BTreeSet::new());
+    // Two tables may name one file, and two calls one constant.
+    let mut unfollowed = HashSet::new();
     for host in hosts {
         let files = host_files::of_table(root, host)?;
-        let functions = Functions::new(function_names(host));
-        let Reading { lookups, not_text } = read(root, &files, &functions)?;
-        skipped.extend(not_text.into_iter().cloned());
-        if lookups.is_empty() {
+        let reading = read(root, &files, &forms(host))?;
+        skipped.extend(reading.not_text.into_iter().cloned());
+        unfollowed.extend(reading.unfollowed.into_iter().map(|(path, at)| (path.clone(), at)));
+        if reading.lookups.is_empty() {
             findings.push(nothing_seen(host, files.len()));
         }
         let allowed: HashSet<&String> = host.allow.iter().collect();
-        for (path, lookup) in lookups {
-            if entries.contains(&*lookup.entry) || allowed.contains(&lookup.entry) {
+        for (path, lookup) in reading.lookups {
+            let Lookup { form, name, modules } = &lookup;
+            let Some(miss) = catalog.miss(form.symbol, &name.text, modules) else { continue };
+            if allowed.contains(&name.text) || allowed.contains(missing_name(&lookup, &miss)) {
                 continue;
             }
-            let is_optional = host.optional.contains(&lookup.function);
-            // Two tables may name one file.
-            if reported.insert((path.clone(), lookup.line, lookup.entry.clone(), is_optional)) {
-                let finding = unknown_entry(path, &lookup, &nearest);
-                findings.push(if is_optional { finding.warning() } else { finding });
+            let finding = finding(path, &lookup, &miss, catalog);
+            if reported.insert((finding.headline(), form.is_optional)) {
+                findings.push(if form.is_optional { finding.warning() } else { finding });
             }
         }
     }
     findings.extend(skipped.iter().map(not_text));
-    Ok(findings)
+    Ok(Checked { findings, unfollowed: unfollowed.len() })
 }
 
+/// Of two that fit a call, the later counts.
+fn forms(host: &HostCode) -> Forms<'_> {
+    let lists = [
+        (&host.variables, Symbol::Variable, false),
+        (&host.lookups, Symbol::Entry, false),
+        (&host.optional, Symbol::Entry, true),
+    ];
+    let forms = lists.into_iter().flat_map(|(texts, symbol, is_optional)| {
+        texts.iter().map(move |text| Form::new(text, symbol, is_optional))
+    });
+    Forms::new(forms.collect())
+}
+
+/// Each item comes with its file.
 #[derive(Default)]
 pub struct Reading<'a> {
-    /// Each lookup comes with its file.
-    pub lookups: Vec<(&'a RelPath, Lookup)>,
+    pub lookups: Vec<(&'a RelPath, Lookup<'a>)>,
+    unfollowed: Vec<(&'a RelPath, usize)>,
     not_text: Vec<&'a RelPath>,
 }
 
-pub fn read<'a>(root: &Path, files: &'a [RelPath], functions: &Functions) -> Result<Reading<'a>> {
+pub fn read<'a>(root: &Path, files: &'a [RelPath], forms: &Forms<'a>) -> Result<Reading<'a>> {
     let by_file = parallel::map(files, parallel::threads_for_files(files.len()), |path| {
         let bytes = util::files::read(&path.under(root), Limit::SOURCE).cannot("read", path)?;
         let code = text::without_encoding(&bytes);
         let syntax = Syntax::of(path.file_name()).unwrap_or(&syntax::FALLBACK);
-        Result::<_>::Ok(is_text(&code).then(|| functions.lookups(&code, syntax)))
+        Result::<_>::Ok(is_text(&code).then(|| forms.find(&code, syntax)))
     });
     let mut reading = Reading::default();
-    for (path, lookups) in files.iter().zip(by_file) {
-        match lookups? {
-            Some(lookups) => reading.lookups.extend(lookups.into_iter().map(|it| (path, it))),
-            None => reading.not_text.push(path),
-        }
+    for (path, found) in files.iter().zip(by_file) {
+        let Some(found) = found? else {
+            reading.not_text.push(path);
+            continue;
+        };
+        reading.lookups.extend(found.lookups.into_iter().map(|lookup| (path, lookup)));
+        reading.unfollowed.extend(found.unfollowed.into_iter().map(|call| (path, call)));
     }
     Ok(reading)
 }
@@ -92,33 +120,64 @@ fn not_text(path: &RelPath) -> Finding {
         .warning()
 }
 
-pub fn unknown_entry(path: &RelPath, lookup: &Lookup, nearest: &Nearest) -> Finding {
-    let Lookup { entry, line, .. } = lookup;
-    let problem = format!("{path}:{line} asks for the entry `{entry}`, which no output has");
-    let finding = Finding::statement(Code::UnknownEntry, problem).at(path).on_line(*line);
-    match nearest.mangled(entry) {
-        Some(mangled) => finding
-            .detail(format!("the kernel exists under its mangled C++ name, `{mangled}`"))
-            .help("declare the kernel `extern \"C\"`, or ask for the mangled name"),
-        None => finding
-            .details(nearest.similar(entry).map(|name| format!("the nearest name is `{name}`")))
-            .help("correct the name; if the program copes without it, list it under `allow`"),
+/// What `allow` should list for this miss.
+pub fn missing_name<'a>(lookup: &'a Lookup, miss: &Miss) -> &'a String {
+    match (miss, lookup.modules.first()) {
+        (Miss::Module, Some(module)) => module,
+        _ => &lookup.name.text,
     }
 }
 
-fn function_names(host: &HostCode) -> impl Iterator<Item = &str> {
-    host.lookups.iter().chain(&host.optional).map(String::as_str)
+pub fn finding(path: &RelPath, lookup: &Lookup, miss: &Miss, catalog: &Catalog) -> Finding {
+    let (symbol, name, line) = (lookup.form.symbol, &lookup.name.text, lookup.name.line);
+    let modules = text::join(lookup.modules.iter().map(|it| format!("`{it}`")), " or ");
+    let finding = |rest: String| {
+        let problem = format!("{path}:{line} asks for the {symbol} `{name}`{rest}");
+        Finding::statement(Code::UnknownEntry, problem).at(path).on_line(line)
+    };
+    let finding = match miss {
+        Miss::Module => {
+            return finding(format!(" of {modules}, which is no kernel's name, source or output"))
+                .help("correct the module; if it is not this project's, list it under `allow`");
+        }
+        // The program may well ask only on the GPUs that have it.
+        Miss::Gpus(gpus) => {
+            return finding(format!(", which the code for {} lacks", text::join(gpus, ", ")))
+                .help("define it for each GPU in `gpus`; if the program asks only where it exists, list it under `allow`")
+                .warning();
+        }
+        Miss::Name if modules.is_empty() => finding(", which no output has".to_owned()),
+        Miss::Name => finding(format!(", which {modules} does not have")),
+    };
+    let help = "correct the name; if the program copes without it, list it under `allow`";
+    let (nearest, holders) = (catalog.nearest(symbol), catalog.holders(symbol, name));
+    let holders: Vec<String> = holders.map(|kernel| format!("`{}`", kernel.name)).collect();
+    if !holders.is_empty() {
+        finding.detail(format!("it is in {}", text::join_some(holders.iter(), 4))).help(help)
+    } else if let Some(mangled) = nearest.mangled(name) {
+        let what = if symbol == Symbol::Entry { "kernel" } else { "variable" };
+        finding
+            .detail(format!("the {what} exists under its mangled C++ name, `{mangled}`"))
+            .help(format!("declare the {what} `extern \"C\"`, or ask for the mangled name"))
+    } else {
+        finding
+            .details(nearest.similar(name).map(|it| format!("the nearest name is `{it}`")))
+            .help(help)
+    }
 }
 
 fn nothing_seen(host: &HostCode, files: usize) -> Finding {
     let line = host.place.line();
-    let calls = text::join(function_names(host).map(|name| format!("`{name}`")), " or ");
+    let forms = host.lookups.iter().chain(&host.optional).chain(&host.variables);
+    let calls = text::join(forms.map(|form| format!("`{form}`")), " or ");
     let problem = format!("the [[host]] table at {KERNELS_FILE}:{line} checks nothing");
     let files = text::count(files, "file");
     Finding::statement(Code::Skipped, problem)
         .at(KERNELS_FILE)
         .on_line(line)
-        .detail(format!("in its {files}, no call of {calls} names an entry with a string literal"))
+        .detail(format!(
+            "in its {files}, no call of {calls} has a literal or a constant as its name"
+        ))
         .help("correct `files` or `lookups`; if the names go through a wrapper, list that function")
         .warning()
 }

@@ -1,15 +1,17 @@
 //! Finds the code that looks entries up by name, for a `[[host]]` table.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::inventory::ProjectFiles;
 use crate::commands::init::Adopted;
 use crate::config::{Glob, RelPath};
 use crate::diagnostic::Finding;
-use crate::host::lookups::{self, Functions, Lookup, Nearest, calls, host_files};
+use crate::host::lookups::calls::{self, Name};
+use crate::host::lookups::form::FirstStrings;
+use crate::host::lookups::{self, Catalog, Form, Forms, Kernel, Symbol, host_files};
 use crate::util::files::Limit;
-use crate::util::parallel;
 use crate::util::syntax::Syntax;
+use crate::util::{parallel, text};
 
 const VERBS: [&str; 6] = ["get", "load", "find", "lookup", "fetch", "resolve"];
 const NOUNS: [&str; 4] = ["func", "fn", "kernel", "entry"];
@@ -25,32 +27,47 @@ pub struct HostTable {
     pub missing: BTreeMap<String, Finding>,
 }
 
+/// A call of a function that is named like a lookup.
+struct Candidate<'a> {
+    path: &'a RelPath,
+    function: String,
+    /// The strings that each argument can be.
+    arguments: Vec<Vec<Name>>,
+    /// Those that are checked if the table lists the function alone.
+    first_strings: Vec<Name>,
+}
+
 impl HostTable {
     pub fn find(inventory: &ProjectFiles, adopted: &[Adopted]) -> Option<Self> {
-        let entries = adopted.iter().flat_map(|file| &file.entries).map(String::as_str).collect();
+        let catalog = catalog(adopted);
         let candidates = candidates(inventory);
-        let names = lookup_functions(&candidates, &entries);
-        let calls = candidates.iter().filter(|(_, lookup)| names.contains(&*lookup.function));
-        let callers: BTreeSet<&RelPath> = calls.map(|(path, _)| *path).collect();
+        let forms = lookup_forms(&candidates, &catalog);
+        let calls = candidates.iter().filter(|call| forms.contains_key(&*call.function));
+        let callers: BTreeSet<&RelPath> = calls.map(|call| call.path).collect();
         if callers.is_empty() {
             return None;
         }
 
         // Patterns reach files that the inventory leaves out, and `check` will read those too.
         let (root, exclude) = (inventory.root, &inventory.scope.exclude);
-        let functions = Functions::new(names.iter().copied());
-        let nearest = Nearest::new(&entries);
+        let texts: Vec<String> = forms.into_values().flatten().collect();
         let missing_under = |patterns: &[Glob]| {
             let mut files = Vec::new();
             for pattern in patterns {
                 files.extend(host_files::matching(root, pattern, exclude).ok()?);
             }
             files.sort();
+            let forms = texts.iter().map(|text| Form::new(text, Symbol::Entry, false));
             let mut missing = BTreeMap::new();
-            for (path, lookup) in lookups::read(root, &files, &functions).ok()?.lookups {
-                if !entries.contains(&*lookup.entry) {
-                    let warn = || lookups::unknown_entry(path, &lookup, &nearest).help(ALLOWED);
-                    missing.entry(lookup.entry.clone()).or_insert_with(warn);
+            for (path, lookup) in
+                lookups::read(root, &files, &Forms::new(forms.collect())).ok()?.lookups
+            {
+                if let Some(miss) = catalog.miss(Symbol::Entry, &lookup.name.text, &lookup.modules)
+                {
+                    let warn = || lookups::finding(path, &lookup, &miss, &catalog).help(ALLOWED);
+                    missing
+                        .entry(lookups::missing_name(&lookup, &miss).clone())
+                        .or_insert_with(warn);
                 }
             }
             callers.iter().all(|path| files.binary_search(path).is_ok()).then_some(missing)
@@ -61,22 +78,48 @@ impl HostTable {
             let files: Vec<Glob> = texts.iter().map(|it| it.parse().ok()).collect::<Option<_>>()?;
             missing_under(&files).map(|missing| (files, missing))
         })?;
-        let (optional, lookups) =
-            names.into_iter().map(str::to_owned).partition(|name| without_try(name).is_some());
+        let (optional, lookups) = texts.into_iter().partition(|form| without_try(form).is_some());
         Some(Self { files, exclude: exclude.clone(), lookups, optional, missing })
     }
 }
 
-/// The calls, in all the project's code, of functions that are named like a lookup.
-fn candidates<'a>(inventory: &'a ProjectFiles) -> Vec<(&'a RelPath, Lookup)> {
+fn catalog(adopted: &[Adopted]) -> Catalog<'_> {
+    let mut kernels = BTreeMap::new();
+    for Adopted { source, path, entries, .. } in adopted {
+        let kernel = kernels.entry(source).or_insert_with(|| Kernel {
+            name: source.stem(),
+            paths: vec![source],
+            symbols: HashSet::new(),
+            by_gpu: BTreeMap::new(),
+        });
+        kernel.paths.push(path);
+        kernel.symbols.extend(entries.iter().map(|name| (Symbol::Entry, &**name)));
+    }
+    Catalog::new(kernels.into_values().collect())
+}
+
+/// Those in all the project's code that are given a string.
+fn candidates<'a>(inventory: &'a ProjectFiles) -> Vec<Candidate<'a>> {
     let files = inventory.files.iter().filter(|path| !inventory.scope.excludes(path));
     let code: Vec<_> =
         files.filter_map(|path| Some((path, Syntax::of(path.file_name())?))).collect();
     let found = parallel::map(&code, parallel::threads_for_files(code.len()), |&(path, syntax)| {
         let text = inventory.text(path, Limit::SOURCE);
-        let lookups =
-            calls::lookups_until(text.len(), text.as_bytes(), syntax, is_named_like_a_lookup);
-        lookups.into_iter().map(move |lookup| (path, lookup))
+        let mut words =
+            text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+        if !words.any(is_named_like_a_lookup) {
+            return Vec::new();
+        }
+        calls::with_calls(text.as_bytes(), syntax, is_named_like_a_lookup, |calls| {
+            let firsts = FirstStrings::new(calls);
+            let candidates = calls.all.iter().map(|call| Candidate {
+                path,
+                function: call.function.to_owned(),
+                arguments: call.arguments.iter().map(|it| calls.value(it).names).collect(),
+                first_strings: firsts.of(call).names,
+            });
+            candidates.filter(|call| call.arguments.iter().any(|names| !names.is_empty())).collect()
+        })
     });
     found.into_iter().flatten().collect()
 }
@@ -88,21 +131,71 @@ fn is_named_like_a_lookup(name: &[u8]) -> bool {
     name.ends_with(b"Function") || (NOUNS.iter().any(has) && VERBS.iter().any(has))
 }
 
-/// Those functions of whose strings at least half name an entry, and their `Try` forms.
-fn lookup_functions<'a>(
-    candidates: &'a [(&RelPath, Lookup)],
-    entries: &BTreeSet<&str>,
-) -> BTreeSet<&'a str> {
-    let mut asked: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-    for (_, lookup) in candidates {
-        asked.entry(&lookup.function).or_default().insert(&lookup.entry);
+/// What the table lists for each function that is a lookup, and for its `Try` form.
+fn lookup_forms<'a>(
+    candidates: &'a [Candidate],
+    catalog: &Catalog,
+) -> BTreeMap<&'a str, Vec<String>> {
+    let mut calls: BTreeMap<&str, Vec<&Candidate>> = BTreeMap::new();
+    for call in candidates {
+        calls.entry(&call.function).or_default().push(call);
     }
-    let is_proven = |function: &str| {
-        let names = asked.get(function);
-        names.is_some_and(|names| 2 * names.intersection(entries).count() >= names.len())
+    let proven = |function: &str| {
+        Some(argument_lists(calls.get(function)?, catalog)).filter(|it| !it.is_empty())
     };
-    let functions = asked.keys().copied();
-    functions.filter(|name| is_proven(name) || without_try(name).is_some_and(is_proven)).collect()
+    let forms = calls.keys().filter_map(|&function| {
+        let lists = proven(function).or_else(|| proven(without_try(function)?))?;
+        Some((function, lists.iter().map(|list| format!("{function}{list}")).collect()))
+    });
+    forms.collect()
+}
+
+/// `(module, name)` for each overload, or one empty list if the first string is all there is to
+/// check. An argument is the name if at least half of its strings are entries.
+fn argument_lists(calls: &[&Candidate], catalog: &Catalog) -> Vec<String> {
+    let is_entry = |text: &str| catalog.holders(Symbol::Entry, text).next().is_some();
+    let is_module = |text: &str| !catalog.called(text).is_empty();
+    let mut overloads: BTreeMap<usize, Vec<&Candidate>> = BTreeMap::new();
+    for call in calls {
+        overloads.entry(call.arguments.len()).or_default().push(call);
+    }
+    let (mut lists, mut needs_form) = (Vec::new(), false);
+    for (count, calls) in overloads {
+        let strings = |at: usize| calls.iter().flat_map(move |call| &call.arguments[at]);
+        // A kernel is often called as its entry is, and then the module comes first.
+        let best = |is_known: &dyn Fn(&str) -> bool, taken: Option<usize>| {
+            let free = (0..count).filter(|at| Some(*at) != taken);
+            free.filter_map(|at| Some((hits(strings(at), is_known)?, at))).max().map(|(_, at)| at)
+        };
+        let Some(name) = best(&is_entry, None) else { continue };
+        let module = best(&is_module, Some(name));
+        needs_form |= module.is_some() || (0..name).any(|at| strings(at).next().is_some());
+        let role = |at| {
+            if at == name {
+                "name"
+            } else if Some(at) == module {
+                "module"
+            } else {
+                "_"
+            }
+        };
+        lists.push(format!("({})", text::join((0..count).map(role), ", ")));
+    }
+    if needs_form {
+        return lists;
+    }
+    let first_strings = calls.iter().flat_map(|call| &call.first_strings);
+    Vec::from_iter(hits(first_strings, &is_entry).map(|_| String::new()))
+}
+
+/// How many different ones of `names` are known, if at least half are.
+fn hits<'a>(
+    names: impl Iterator<Item = &'a Name>,
+    is_known: &dyn Fn(&str) -> bool,
+) -> Option<usize> {
+    let texts: BTreeSet<&str> = names.map(|name| &*name.text).collect();
+    let known = texts.iter().filter(|text| is_known(text)).count();
+    (known > 0 && 2 * known >= texts.len()).then_some(known)
 }
 
 /// `GetFunction` for `TryGetFunction`, and `get_function` for `try_get_function`.

@@ -1,0 +1,88 @@
+//! What each kernel offers to the host's lookups, on each GPU of its policy.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::config::RelPath;
+use crate::cuda::{Arch, Gpu, Suffix, compat};
+use crate::diagnostic::Result;
+use crate::graph::{Artifact, Binary, Project};
+use crate::host::lookups::{self, Catalog, Checked, Kernel, Symbol};
+use crate::ptx::Interface;
+
+/// The files of one kernel.
+#[derive(Default)]
+struct Files<'a> {
+    sources: BTreeSet<&'a RelPath>,
+    ptx: BTreeMap<&'a RelPath, &'a Interface>,
+    binaries: Vec<&'a Binary>,
+    gpus: BTreeSet<Gpu>,
+}
+
+/// Nothing while an output's entries are unknown, since each of them would be a false alarm.
+pub fn check<'a>(
+    project: &'a Project,
+    interface_of: impl Fn(&RelPath) -> Option<&'a Interface>,
+) -> Result<Checked> {
+    if project.hosts.is_empty() || !project.left_for_build.is_empty() {
+        return Ok(Checked::default());
+    }
+    let mut kernels: BTreeMap<_, Files> = BTreeMap::new();
+    for artifact in project.artifacts() {
+        let (source, policy) = match artifact {
+            Artifact::Ptx(output) => (Some(&output.source), &output.policy),
+            Artifact::Frozen(output) => (output.source.as_ref(), &output.policy),
+            Artifact::Binary(binary) => (Some(&binary.first().source), &binary.first().policy),
+            Artifact::Bindings(_) => continue,
+        };
+        // Namesakes in different folders are different kernels, unless the name was chosen.
+        let name = artifact.kernel();
+        let folder = if project.has_chosen(name) { None } else { source.map(RelPath::parent) };
+        let files = kernels.entry((name, folder)).or_default();
+        files.sources.extend(source);
+        files.gpus.extend(&policy.gpus);
+        if let Some(binary) = artifact.binary() {
+            files.binaries.push(binary);
+        } else if let Some(interface) = interface_of(artifact.path()) {
+            files.ptx.insert(artifact.path(), interface);
+        } else {
+            return Ok(Checked::default());
+        }
+    }
+    let kernels = kernels.into_iter().map(|((name, _), files)| files.kernel(name));
+    lookups::check(&project.root, &project.hosts, &Catalog::new(kernels.collect()))
+}
+
+fn symbols(interface: &Interface) -> impl Iterator<Item = (Symbol, &str)> {
+    let entries = interface.entries.iter().map(|entry| (Symbol::Entry, &*entry.name));
+    entries.chain(interface.variables.keys().map(|name| (Symbol::Variable, &**name)))
+}
+
+impl<'a> Files<'a> {
+    fn kernel(&self, name: &'a str) -> Kernel<'a> {
+        let outputs = self.ptx.keys().copied().chain(self.binaries.iter().map(|it| &it.path));
+        let loaded = |&gpu: &Gpu| Some((gpu, symbols(self.loaded_on(gpu)?).collect()));
+        Kernel {
+            name,
+            paths: self.sources.iter().copied().chain(outputs).collect(),
+            symbols: self.ptx.values().copied().flat_map(symbols).collect(),
+            by_gpu: self.gpus.iter().filter_map(loaded).collect(),
+        }
+    }
+
+    /// The driver takes a binary's machine code before its PTX, and a binary stands in for the PTX files.
+    fn loaded_on(&self, gpu: Gpu) -> Option<&'a Interface> {
+        let images = self.binaries.iter().flat_map(|binary| &binary.images);
+        let image = images.filter(|(arch, _)| compat::cubin_runs_on(*arch, gpu));
+        if let Some((_, output)) = image.max_by_key(|(arch, _)| *arch) {
+            return self.ptx.get(&output.path).copied();
+        }
+        let nearest = |interfaces: Vec<&'a Interface>| {
+            let arch = Arch { number: gpu.number, suffix: Suffix::Specific };
+            let target = compat::nearest_ptx(interfaces.iter().map(|it| it.target), arch)?;
+            interfaces.into_iter().find(|interface| interface.target == target)
+        };
+        let held = self.binaries.iter().flat_map(|binary| &binary.ptx);
+        nearest(held.filter_map(|output| self.ptx.get(&output.path).copied()).collect())
+            .or_else(|| nearest(self.ptx.values().copied().collect()))
+    }
+}
