@@ -6,6 +6,7 @@ mod gpus;
 mod host;
 mod images;
 mod lookalikes;
+mod lookups;
 pub mod machine_code;
 pub mod policy;
 mod snapshot;
