@@ -24,6 +24,12 @@ impl Flag {
         matches!(self.parts().0, "Xptxas" | "ptxas-options")
     }
 
+    /// `--threads`, in any spelling. It only lets nvcc work on several architectures at once.
+    pub fn sets_threads(&self) -> bool {
+        let name = self.parts().0.trim_end_matches(|c: char| c.is_ascii_digit());
+        matches!(name, "t" | "threads")
+    }
+
     /// Whether it would clash with the `-G` of the compile for types.
     pub fn is_about_debugging(&self) -> bool {
         matches!(

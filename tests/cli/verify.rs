@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::support::{CUDA_13_1, Project, kernel};
+use crate::support::{CUDA_12_8, CUDA_13_1, Project, kernel, tools};
 
 const ONE: &str = "1065353216";
 const TWO: &str = "1073741824";
@@ -95,7 +95,7 @@ fn each_failure_is_named_with_its_cause() {
 fn a_compiler_that_the_project_brings_is_named() {
     let project = Project::built(&["a"]);
     project.json("verify").ok().finds(&[]);
-    let nvcc = crate::support::tools::nvcc(crate::support::CUDA_12_8);
+    let nvcc = tools::nvcc(CUDA_12_8);
     project.script("project/tools/bin/nvcc", &format!("exec {nvcc:?} \"$@\""));
     project
         .run("verify --nvcc tools/bin/nvcc")
@@ -106,4 +106,47 @@ fn a_compiler_that_the_project_brings_is_named() {
     let compiler = project.script("project/tools/g++", "exec g++ \"$@\"");
     project.append("toolchains.toml", &format!("host-compiler = {compiler:?}\n"));
     project.run("verify").ok().says("warning[project-compiler]").says("tools/g++");
+}
+
+const FAT_BINARY: &str = "[[binary]]\noutput = \"bin/{name}.fatbin\"\narch = \"sm_80\"\n";
+
+/// A fat binary for each list of flags, from one kernel under the names `k0`, `k1` and so on.
+fn with_fat_binaries(flags: &[&str]) -> Project {
+    let project = Project::with_kernels(&[]);
+    for (n, flags) in flags.iter().enumerate() {
+        project.write(&format!("gpu/k{n}.cu"), kernel("k", "1"));
+        let table = format!("[[override]]\nkernels = [\"k{n}\"]\nflags = [\"{flags}\"]\n");
+        project.append("kernels.toml", &table);
+    }
+    project.append("kernels.toml", FAT_BINARY);
+    project
+}
+
+#[test]
+fn a_fat_binary_is_reproduced_whichever_system_spaced_its_options() {
+    let flags = ["-fmad=false", "-Xptxas=-O2,-v -maxrregcount=32", "-rdc=true -Xptxas -O1"];
+    let mut project = with_fat_binaries(&flags);
+    // nvcc.exe lists its steps with single spaces, and none at the start of the options.
+    let nvcc = tools::nvcc(CUDA_12_8);
+    let as_on_windows =
+        format!("{nvcc:?} \"$@\" 2>&1 | sed 's/  */ /g; s/cmdline=\" /cmdline=\"/'");
+    let body =
+        format!("case \"$*\" in *--dryrun*) {as_on_windows};; *) exec {nvcc:?} \"$@\";; esac");
+    let wrapper = project.script("windows/bin/nvcc", &body);
+    project.set("PTXBUILD_CUDA_PATHS", wrapper).run("rebuild").ok();
+    project.offer(&[CUDA_12_8]).json("verify").ok().finds(&[]);
+}
+
+#[test]
+fn threads_in_any_spelling_change_no_machine_code() {
+    let mut project = with_fat_binaries(&["-O3", "--threads=2", "--threads 0", "-t4", "-t 2"]);
+    project.replace("kernels.toml", "8.7", "9.1");
+    for build in [CUDA_12_8, CUDA_13_1] {
+        project
+            .offer(&[build])
+            .write("toolchains.toml", format!("[toolchain.a]\ncuda = \"{build}\"\n"));
+        project.run("rebuild --accept-changes").ok();
+        let bytes = |n| std::fs::read(project.path(&format!("bin/k{n}.fatbin"))).unwrap();
+        assert!((1..5).all(|n| bytes(n) == bytes(0)), "{build}");
+    }
 }

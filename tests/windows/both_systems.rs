@@ -85,6 +85,7 @@ fn a_fat_binary_and_a_cubin_have_the_same_bytes() {
                     [[binary]]\noutput = \"bin/{name}.cubin\"\narch = \"sm_86\"\n";
     windows
         .write("gpu/saxpy.cu", include_str!("../../native/kernels/saxpy.cu"))
+        .configure("flags = [\"-Xptxas=-O2\", \"-fmad=false\", \"-maxrregcount=32\"]")
         .append("kernels.toml", binaries);
     let names = ["bin/saxpy.cubin", "bin/saxpy.fatbin"];
     let bytes = || names.map(|name| fs::read(windows.path(name)).unwrap());

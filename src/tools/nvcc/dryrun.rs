@@ -5,6 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use crate::config::flags::Flag;
 use crate::cuda::Arch;
 use crate::diagnostic::{IoContext, Result};
 use crate::graph::Output;
@@ -13,6 +14,8 @@ use crate::toolchain::Toolkit;
 use crate::util::parallel::locked;
 
 const SOURCE: &str = "kernel.cu";
+/// ptxas's options, which a fat binary records as they are spelled.
+const RECORDED_OPTIONS: &str = "--cmdline=";
 
 #[derive(Debug, PartialEq)]
 pub struct Options {
@@ -45,6 +48,8 @@ impl Options {
         let folder = machine.scratch_folder()?;
         fs::write(folder.path().join(SOURCE), "").cannot("write to", folder.path())?;
         let (real, compute) = (output.arch, output.arch.compute_name());
+        // With threads, CUDA 12 fails a dry run, and CUDA 13 ends each step in redirections.
+        let flags = output.flags.iter().filter(|it| it.may_reach_ptxas() && !it.sets_threads());
         let run = toolkit
             .nvcc_command(folder.path())
             .cwd(folder.path())
@@ -55,10 +60,10 @@ impl Options {
                 &format!("-gencode=arch={compute},code={real}"),
                 &format!("-gencode=arch={compute},code={compute}"),
             ])
-            .args(output.ptxas_arguments())
+            .args(flags.flat_map(Flag::arguments))
             .arg(SOURCE)
             .run()?;
-        let options = if run.succeeded() { Self::parse(&run.text()) } else { None };
+        let options = if run.succeeded() { Self::parse(&run.text(), &output.flags) } else { None };
         Ok(options.map(Arc::new).ok_or_else(|| {
             let cause = format!(
                 "{}: `nvcc --dryrun` {}, and did not tell how it runs ptxas",
@@ -71,7 +76,7 @@ impl Options {
         }))
     }
 
-    fn parse(listing: &str) -> Option<Self> {
+    fn parse(listing: &str, flags: &[Flag]) -> Option<Self> {
         let step = |program: &str| {
             listing
                 .lines()
@@ -81,6 +86,11 @@ impl Options {
         let ptxas = words(step("ptxas")?.split('"').next()?);
         let mut fatbinary = words(step("fatbinary")?);
         fatbinary.retain(|word| !word.starts_with("--create") && !word.starts_with("--image"));
+        for word in &mut fatbinary {
+            if let Some(options) = word.strip_prefix(RECORDED_OPTIONS) {
+                *word = format!("{RECORDED_OPTIONS}{}", spaced_as_on_linux(options, flags));
+            }
+        }
         ptxas.iter().any(|word| word.starts_with("-arch=")).then_some(Self { ptxas, fatbinary })
     }
 
@@ -90,6 +100,19 @@ impl Options {
         };
         self.ptxas.iter().map(for_arch).collect()
     }
+}
+
+/// On Linux, nvcc puts one more space between the options that it passes on and those that it adds.
+fn spaced_as_on_linux(options: &str, flags: &[Flag]) -> String {
+    if options.starts_with(' ') || options.contains("  ") {
+        return options.to_owned();
+    }
+    let for_ptxas = flags.iter().filter(|flag| flag.is_for_ptxas()).filter_map(|it| it.parts().1);
+    let passed = for_ptxas.flat_map(|list| list.split([',', ' '])).filter(|it| !it.is_empty());
+    let passed = passed.count() + usize::from(options.contains("--compile-only"));
+    let mut words = options.split_inclusive(' ');
+    let first: String = words.by_ref().take(passed).collect();
+    format!("{first} {}", words.collect::<String>())
 }
 
 /// nvcc quotes with `"` alone, and on Windows a backslash is no escape.
@@ -114,12 +137,12 @@ mod tests {
         let listing = r#"#$ PATH=/bin
 #$ ptxas --warning-as-error -arch=sm_75 -m64 --fmad false  "C:\a b\k.ptx"  -o "k.cubin"
 #$ fatbinary --create="k.fatbin" -64 --cicc-cmdline="-ftz=0 -fmad=0 " "--image3=kind=elf,sm=75,file=a b.cubin" --device-c"#;
-        let options = Options::parse(listing).unwrap();
+        let options = Options::parse(listing, &[]).unwrap();
         assert_eq!(
             options.ptxas(Arch::plain(86)),
             ["--warning-as-error", "-arch=sm_86", "-m64", "--fmad", "false"]
         );
         assert_eq!(options.fatbinary, ["-64", "--cicc-cmdline=-ftz=0 -fmad=0 ", "--device-c"]);
-        assert_eq!(Options::parse("#$ cicc k.ii"), None);
+        assert_eq!(Options::parse("#$ cicc k.ii", &[]), None);
     }
 }
