@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::build::{self, BuildOptions};
+use crate::check::Watched;
 use crate::config::root;
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::exec;
-use crate::guard::{report_to_cargo, watch_for_cargo};
+use crate::guard::tell_cargo;
 use crate::system::process::interrupt;
-use crate::system::{Environment, Machine, Progress};
+use crate::system::{Environment, Machine, Progress, cargo};
 
 /// Compiles the kernels of the project at or above `folder` into Cargo's `OUT_DIR`, as
 /// `ptxbuild build` does, and tells Cargo what to watch.
@@ -23,15 +24,13 @@ use crate::system::{Environment, Machine, Progress};
 /// ends here, so what follows this call can count on the files. Call it before the script opens any file, or it
 /// may take that for Cargo's jobserver.
 pub fn build(folder: impl AsRef<Path>) {
-    let findings = run(folder.as_ref()).unwrap_or_else(|error| vec![error.finding().clone()]);
-    report_to_cargo(&findings);
-    if findings.iter().any(Finding::is_error) {
+    if !tell_cargo(run(folder.as_ref())) {
         // Cargo fails the build for the lines above. For any other code it would also print all that we wrote.
         std::process::exit(0);
     }
 }
 
-fn run(folder: &Path) -> Result<Vec<Finding>> {
+fn run(folder: &Path) -> Result<(Vec<Finding>, Watched)> {
     exec::join_jobserver();
     interrupt::install_handler();
     let environment = Environment::capture(Some(folder))?;
@@ -55,11 +54,24 @@ fn run(folder: &Path) -> Result<Vec<Finding>> {
         ));
     }
     let mut options = BuildOptions { out, is_private: true, ..BuildOptions::default() };
-    options.make.toolkits.offline = environment.is_on("CARGO_NET_OFFLINE");
-    build::run(&Machine::new(&environment, &Log), root, &options, |mut update| {
+    let is_offline = cargo::is_offline(&environment);
+    options.make.toolkits.offline = is_offline.unwrap_or(true);
+    let machine = Machine::with_spare_home(&environment, &Log, &options.out);
+    machine.home.make_toolkits_folder();
+    let built = build::run(&machine, root, &options, |mut update, mut watched| {
         build::commit(&mut update)?;
-        watch_for_cargo(&build::inputs(&update)?, build::variables(update.survey.project).iter());
-        Ok(update.findings)
+        // The headers to watch are those that these compiles read.
+        let (project, records) = (update.survey.project, Vec::from_iter(update.records()));
+        watched.add_project(project, &records, project.roots.out.as_deref())?;
+        Ok((update.findings, watched))
+    });
+    built.map_err(|error| match error.finding() {
+        missing if missing.code == Code::ToolchainNotFound && is_offline.is_none() => {
+            let cause = "a build script cannot see here whether Cargo was given --offline, \
+                         so `auto-install` needs CARGO_NET_OFFLINE=false";
+            missing.clone().detail(cause).into()
+        }
+        _ => error,
     })
 }
 

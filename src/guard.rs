@@ -1,18 +1,22 @@
 //! `check` for Rust programs: as a value, as a test, and as a line in build.rs.
 
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::Path;
 
-use crate::check::{Survey, watched};
-use crate::config::root;
+use crate::check::{CAN_WATCH_LISTINGS, Survey, Watched};
+use crate::config::{KERNELS_FILE, root};
 use crate::diagnostic::{Error, Finding, IoContext, plain};
 use crate::graph::Project;
+use crate::util::text;
 
 #[expect(clippy::disallowed_methods, reason = "a library is handed no `Environment`")]
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
 fn load(folder: &Path) -> Result<Project, Error> {
     let folder = dunce::canonicalize(folder).cannot("enter", folder)?;
-    let project = Project::load(root::require(&folder)?)?;
-    Ok(project
-        .with_sdks(|name| std::env::var_os(name).filter(|value| !value.is_empty()).map(Into::into)))
+    Ok(Project::load(root::require(&folder)?)?.with_sdks(|name| variable(name).map(Into::into)))
 }
 
 /// Checks the project at or above `folder`, as `ptxbuild check` does: with no CUDA, and no child
@@ -54,28 +58,69 @@ pub fn assert_fresh(folder: impl AsRef<Path>) {
 /// ptxbuild::guard_build(env!("CARGO_MANIFEST_DIR"));
 /// ```
 pub fn guard_build(folder: impl AsRef<Path>) {
-    let findings = load(folder.as_ref()).and_then(|project| {
-        watch_for_cargo(&watched(&project, project.records())?, project.sdk_variables.keys());
-        Ok(Survey::with_findings(&project)?.1)
-    });
-    report_to_cargo(&findings.unwrap_or_else(|error| vec![error.finding().clone()]));
+    let out = variable("OUT_DIR").and_then(|out| dunce::canonicalize(out).ok());
+    tell_cargo(load(folder.as_ref()).and_then(|project| {
+        let mut watched = Watched::default();
+        watched.add_project(&project, &Vec::from_iter(project.records()), out.as_deref())?;
+        Ok((Survey::with_findings(&project)?.1, watched))
+    }));
 }
 
-pub(crate) fn watch_for_cargo<'a>(paths: &[PathBuf], variables: impl Iterator<Item = &'a String>) {
-    for variable in variables {
-        println!("cargo::rerun-if-env-changed={variable}");
+/// Returns whether the build may go on. Lines have one colon wherever they can, since Cargo refuses
+/// two from a crate whose `rust-version` is below 1.77.
+pub(crate) fn tell_cargo(result: Result<(Vec<Finding>, Watched), Error>) -> bool {
+    let (findings, watched) =
+        result.unwrap_or_else(|error| (vec![error.finding().clone()], Watched::default()));
+    let (errors, warnings): (Vec<_>, Vec<_>) = findings.into_iter().partition(Finding::is_error);
+    // Cargo runs a script that failed again, so nothing needs watching.
+    if !errors.is_empty() {
+        fail_the_build(&errors, warnings.len());
+        return false;
     }
-    for path in paths {
-        println!("cargo::rerun-if-changed={}", plain::printable(&path.display().to_string()));
+    for line in plain::findings(&warnings).lines() {
+        println!("cargo:warning={line}");
     }
-}
-
-pub(crate) fn report_to_cargo(findings: &[Finding]) {
-    let (errors, warnings): (Vec<_>, Vec<_>) =
-        findings.iter().cloned().partition(Finding::is_error);
-    for (level, findings) in [("warning", warnings), ("error", errors)] {
-        for line in plain::findings(&findings).lines() {
-            println!("cargo::{level}={line}");
+    for variable in &watched.variables {
+        println!("cargo:rerun-if-env-changed={variable}");
+    }
+    let watch = |path: &str| println!("cargo:rerun-if-changed={}", plain::printable(path));
+    watched.paths.iter().for_each(|path| watch(&path.display().to_string()));
+    for folder in &watched.listings {
+        match listing_only(folder) {
+            Some(spelling) => watch(&spelling),
+            None => println!(
+                "cargo:warning=Cargo cannot watch {} here: after you add a file to it, touch {KERNELS_FILE}",
+                plain::printable(&folder.display().to_string())
+            ),
         }
     }
+    true
+}
+
+fn fail_the_build(errors: &[Finding], warnings: usize) {
+    let mut report = plain::findings(errors);
+    if warnings > 0 {
+        report +=
+            &format!("{} left out until the build passes\n", text::count(warnings, "warning"));
+    }
+    let version = variable("CARGO_PKG_RUST_VERSION").unwrap_or_default();
+    let minor = version.to_str().and_then(|it| it.split('.').nth(1)?.parse::<u32>().ok());
+    if minor.is_some_and(|minor| minor < 77) {
+        // `error` has no form with one colon. Cargo shows this as the last of the script's output.
+        eprint!("{report}");
+        std::process::exit(1);
+    }
+    for line in report.lines() {
+        println!("cargo::error={line}");
+    }
+}
+
+/// A spelling of `folder` by which Cargo sees its own time, and none of what lies below it.
+///
+/// Cargo walks a folder, and passes over what it cannot reach. This is as long as a path can be, so
+/// no entry has one. The `/..` keeps Cargo from shortening it to start at the crate.
+fn listing_only(folder: &Path) -> Option<String> {
+    const LONGEST_PATH: usize = 4095;
+    let folder = folder.to_str().filter(|_| CAN_WATCH_LISTINGS)?;
+    Some(format!("/..{}{folder}", "/".repeat(LONGEST_PATH.checked_sub(3 + folder.len())?)))
 }

@@ -4,11 +4,12 @@
 #   ptxbuild_add_kernels(<name> [PROJECT <folder>] [OUT_DIR <folder>] [ARCH <arch>...] [OUTPUTS <variable>])
 #
 # <name> becomes an INTERFACE library. What links to it is built after the kernels, and has OUT_DIR
-# on its include path. The target <name>_build compiles them, and is part of `all`.
+# on its include path. The target <name>_build compiles them, and is part of `all`. It runs in every
+# build, since CMake cannot watch a variable, a GPU or a toolkit. A file that stays the same keeps its time.
 #
 #   PROJECT  a folder at or below that of kernels.toml. Default: the current source folder
 #   OUT_DIR  what {out} stands for. Nothing else should write there. Default: <name>, in the current binary folder
-#   ARCH     replaces the top-level `arch` of kernels.toml
+#   ARCH     replaces the top-level `arch` of kernels.toml, and each `native`
 #   OUTPUTS  a variable to set to the full paths of the files that the build makes
 
 include_guard(GLOBAL)
@@ -16,6 +17,8 @@ if(CMAKE_VERSION VERSION_LESS 3.21)
     message(FATAL_ERROR "Ptxbuild.cmake needs CMake 3.21 or later, and this is ${CMAKE_VERSION}")
 endif()
 cmake_policy(VERSION 3.21)
+
+# Full paths are kept out of lists: a `[` in one would swallow the items after it.
 
 function(ptxbuild_add_kernels name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROJECT;OUT_DIR;OUTPUTS" "ARCH")
@@ -33,54 +36,73 @@ function(ptxbuild_add_kernels name)
     endif()
     get_filename_component(project "${arg_PROJECT}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_SOURCE_DIR}")
     get_filename_component(out "${arg_OUT_DIR}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
-    set(build "${PTXBUILD_EXECUTABLE}" -C "${project}" build --out-dir "${out}")
+    set(arch "")
     if(DEFINED arg_ARCH)
         list(JOIN arg_ARCH "," archs)
-        list(APPEND build --arch "${archs}")
+        set(arch "--arch=${archs}")
     endif()
 
-    execute_process(COMMAND ${build} --list --format json
-        RESULT_VARIABLE status OUTPUT_VARIABLE plan ERROR_QUIET)
+    execute_process(COMMAND "${PTXBUILD_EXECUTABLE}" -C "${project}" build --out-dir "${out}" ${arch}
+        --list --format json RESULT_VARIABLE status OUTPUT_VARIABLE plan ERROR_QUIET ENCODING UTF-8)
     if(NOT status EQUAL 0)
         # Once more, for the error in words.
-        execute_process(COMMAND ${build} --list)
+        execute_process(COMMAND "${PTXBUILD_EXECUTABLE}" -C "${project}" build --out-dir "${out}" ${arch} --list)
         message(FATAL_ERROR "ptxbuild cannot list the kernels of ${project} (${status})")
     endif()
+    set(files "")
+    set(byproducts "")
     foreach(key IN ITEMS files configuration source_folders)
-        set(${key} "")
         string(JSON count LENGTH "${plan}" ${key})
         while(count GREATER 0)
             math(EXPR count "${count} - 1")
             string(JSON path GET "${plan}" ${key} ${count})
             cmake_path(SET path "${path}")
-            list(PREPEND ${key} "${path}")
+            if(key STREQUAL "files")
+                list(PREPEND files "${path}")
+                file(RELATIVE_PATH path "${CMAKE_CURRENT_BINARY_DIR}" "${path}")
+                list(PREPEND byproducts "${path}")
+            elseif(key STREQUAL "configuration")
+                file(RELATIVE_PATH path "${CMAKE_CURRENT_SOURCE_DIR}" "${path}")
+                set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+            else()
+                string(REGEX REPLACE "([][*?])" "[\\1]" path "${path}")
+                file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${path}/*.cu")
+            endif()
         endwhile()
     endforeach()
 
-    # The list of files changes with the configuration, and when a source comes or goes.
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${configuration})
-    foreach(folder IN LISTS source_folders)
-        string(REGEX REPLACE "([][*?])" "[\\1]" folder "${folder}")
-        file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cu")
-    endforeach()
+    # The list of files can also change unseen, as with {arch} and another GPU. This script then has
+    # CMake configure again, and stops a build that would go on with the old list in OUTPUTS.
+    string(JSON listed GET "${plan}" files)
+    string(CONFIGURE [=[
+if(NOT CMAKE_SCRIPT_MODE_FILE)
+    return()
+endif()
+execute_process(COMMAND [==[@PTXBUILD_EXECUTABLE@]==] -C [==[@project@]==] build --out-dir [==[@out@]==] @arch@
+    --list --format json OUTPUT_VARIABLE plan ENCODING UTF-8 COMMAND_ERROR_IS_FATAL ANY)
+string(JSON files GET "${plan}" files)
+if(NOT files STREQUAL [==[@listed@]==])
+    file(TOUCH "${CMAKE_CURRENT_LIST_FILE}")
+    if(NOT "@arg_OUTPUTS@" STREQUAL "")
+        message(FATAL_ERROR "@name@ has other files now than when CMake set @arg_OUTPUTS@: build once more")
+    endif()
+endif()
+]=] text @ONLY)
+    set(script "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}_files.cmake")
+    file(WRITE "${script}" "${text}")
+    include("${script}") # so that CMake watches it
 
-    set(stamp "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.stamp")
-    set(depfile "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.d")
     set(share_jobs "")
     if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.28)
         set(share_jobs JOB_SERVER_AWARE TRUE)
     endif()
-    # An output with the same bytes keeps its time, so the stamp says when the build last ran.
-    add_custom_command(
-        OUTPUT "${stamp}"
-        BYPRODUCTS ${files}
-        COMMAND ${build} --stamp "${stamp}" --depfile "${depfile}"
-        DEPENDS "${PTXBUILD_EXECUTABLE}"
-        DEPFILE "${depfile}"
+    add_custom_target(${name}_build ALL
+        COMMAND "${PTXBUILD_EXECUTABLE}" -C "${project}" build --out-dir "${out}" ${arch}
+        COMMAND "${CMAKE_COMMAND}" -P "${script}"
+        BYPRODUCTS ${byproducts}
         COMMENT "Building the kernels of ${name}"
         ${share_jobs}
         VERBATIM)
-    add_custom_target(${name}_build ALL DEPENDS "${stamp}")
 
     add_library(${name} INTERFACE)
     add_dependencies(${name} ${name}_build)

@@ -3,22 +3,21 @@
 mod native;
 mod range;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::check::{Survey, watched};
+use crate::check::{Survey, Watched};
 use crate::commit::{self, FileUpdate, Owner, Request, Update, keep_copy};
 use crate::config::{ArchChoice, Configuration, KERNELS_FILE};
-use crate::cuda::Release;
 use crate::diagnostic::{Code, Error, Finding, IoContext, Result};
 use crate::exec::MakeOptions;
 use crate::graph::{BuildTime, Project, Selection};
 use crate::system::Machine;
-use crate::toolchain;
 use crate::util::hash::Hash;
 use native::Native;
+use range::Settling;
 
 #[derive(Default)]
 pub struct BuildOptions {
@@ -30,18 +29,22 @@ pub struct BuildOptions {
 }
 
 /// Makes what is stale. `finish` gets the update, to [`commit`] it, while no other build can start.
+/// It also gets all of this machine whose change may change the result.
 pub fn run<T>(
     machine: &Machine,
     root: &Path,
     options: &BuildOptions,
-    finish: impl FnOnce(Update) -> Result<T>,
+    finish: impl FnOnce(Update, Watched) -> Result<T>,
 ) -> Result<T> {
     let out = make_folder(&machine.environment.cwd().join(&options.out))?;
     // With no user folder, the home would be made in the project.
     let machine = &Machine::with_spare_home(machine.environment, machine.progress, &out);
     let _lock = machine.lock_own_folder(&out, "building into this folder")?;
 
-    let (project, interrupted) = commit::recover(machine, || plan(machine, root, &out, options))?;
+    let settling = RefCell::default();
+    let load = || settle(machine, root, &out, options, &mut settling.borrow_mut());
+    let (project, interrupted) = commit::recover(machine, load)?;
+    let Settling { warnings, watched } = settling.into_inner();
     let survey = Survey::take(&project)?;
     let selection = &Selection::default();
     let request = Request { selection, options: &options.make, vouches_for_frozen: false };
@@ -56,7 +59,8 @@ pub fn run<T>(
         };
         update.findings.push(in_the_way(file.foreign_code(), file.status.path()).detail(cause));
     }
-    finish(update)
+    update.findings.extend(warnings);
+    finish(update, watched)
 }
 
 /// A file whose record has no hash may well be the build's own, so it is only copied.
@@ -86,41 +90,44 @@ pub fn in_the_way(code: Code, path: impl Display) -> Finding {
     .help("move it away, or give the build a folder of its own")
 }
 
-/// The files and folders whose change may change the result.
-pub fn inputs(update: &Update) -> Result<Vec<PathBuf>> {
-    // The headers to watch are those that these compiles read.
-    watched(update.survey.project, update.records())
-}
-
-/// The variables whose change may change the result.
-pub fn variables(project: &Project) -> Vec<String> {
-    let own = [native::VARIABLE, "CUDA_VISIBLE_DEVICES"].into_iter();
-    let all = own.chain(toolchain::variables(&project.toolchains.search)).map(str::to_owned);
-    all.chain(project.sdk_variables.keys().cloned()).collect()
-}
-
-/// The project as a build into `out` sees it on this machine: with `native` and each range settled.
+/// The project as a build into `out` sees it on this machine: with `native` and each toolkit settled.
+#[cfg(feature = "cli")]
 pub fn plan(machine: &Machine, root: &Path, out: &Path, options: &BuildOptions) -> Result<Project> {
-    let (project, driver) = plan_without_toolkit(machine, root, out, options)?;
-    range::settle(machine, project, &options.make.toolkits, driver)
+    settle(machine, root, out, options, &mut Settling::default())
 }
 
-/// Also returns the newest CUDA that the driver supports, where the architecture is that of its GPU.
+fn settle(
+    machine: &Machine,
+    root: &Path,
+    out: &Path,
+    options: &BuildOptions,
+    settling: &mut Settling,
+) -> Result<Project> {
+    let (project, native) = plan_without_toolkit(machine, root, out, options)?;
+    *settling = Settling::default();
+    if let Some(native) = &native {
+        native.watch(&mut settling.watched);
+    }
+    settling.settle(machine, project, &options.make.toolkits, native.and_then(|it| it.driver))
+}
+
+/// Also returns what `native` meant, if the machine was asked.
 pub fn plan_without_toolkit(
     machine: &Machine,
     root: &Path,
     out: &Path,
     options: &BuildOptions,
-) -> Result<(Project, Option<Release>)> {
+) -> Result<(Project, Option<Native>)> {
     let found = OnceCell::new();
-    let native = &|fallback: &[_]| {
-        Ok(found.get_or_init(|| Native::find(machine.environment, fallback)).clone()?.archs)
+    let native = &|fallback: &[_]| match &options.arch {
+        Some(ArchChoice::Named(archs)) => Ok(archs.clone()),
+        _ => Ok(found.get_or_init(|| Native::find(machine.environment, fallback)).clone()?.archs),
     };
     let build =
         BuildTime { out, is_private: options.is_private, arch: options.arch.as_ref(), native };
     let project = Project::plan(root, &Configuration::read(root)?, Some(&build))?;
-    let driver = found.get().and_then(|native| native.as_ref().ok()?.driver);
-    Ok((project.with_sdks(|variable| machine.environment.path(variable)), driver))
+    let project = project.with_sdks(|variable| machine.environment.path(variable));
+    Ok((project, found.into_inner().and_then(Result::ok)))
 }
 
 fn make_folder(out: &Path) -> Result<PathBuf> {

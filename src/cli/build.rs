@@ -19,13 +19,13 @@ pub struct BuildArgs {
     /// The folder that {out} stands for
     #[arg(long, value_name = "DIR")]
     out_dir: PathBuf,
-    /// Replaces the top-level `arch`: an architecture, several with commas, or native
+    /// Replaces the top-level `arch`, and each `native`: an architecture, several with commas, or native
     #[arg(long, value_name = "ARCH", value_parser = arch_choice)]
     arch: Option<ArchChoice>,
-    /// Write there what the build read, for make, Ninja or Meson
+    /// Write there a rule that has make, Ninja or Meson run this every time
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
-    /// Touch this file after a build that passes, and make it the depfile's only target
+    /// Write this file after a build that passes, and make it the depfile's only target
     #[arg(long, value_name = "FILE")]
     stamp: Option<PathBuf>,
     /// Print the files that the build would make, and make none

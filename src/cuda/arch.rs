@@ -28,9 +28,9 @@ impl Arch {
         Self { number, suffix: Suffix::None }
     }
 
-    /// Parses one architecture or several, as PyTorch lists them: `8.6;8.9+PTX`.
+    /// Parses one architecture or several, as PyTorch lists them, `8.6;8.9+PTX`, or one on each line.
     pub fn parse_list(list: &str) -> Result<Vec<Self>, Invalid> {
-        let words = list.split([';', ',', ' ']).filter(|word| !word.trim().is_empty());
+        let words = list.split([';', ',', ' ', '\t', '\n']).filter(|word| !word.trim().is_empty());
         words.map(str::parse).collect()
     }
 }

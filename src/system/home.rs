@@ -1,6 +1,8 @@
 //! `PTXBUILD_HOME`: the cache and installed toolkits. Deleting it loses nothing.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::Environment;
 
@@ -26,6 +28,14 @@ impl Home {
 
     pub fn toolkits(&self) -> PathBuf {
         self.0.join("toolkits")
+    }
+
+    /// Cargo can watch only a folder that is there, and takes one that is new for changed.
+    pub fn make_toolkits_folder(&self) {
+        let folder = self.toolkits();
+        if !folder.exists() && fs::create_dir_all(&folder).is_ok() {
+            let _ = File::open(folder).and_then(|it| it.set_modified(SystemTime::UNIX_EPOCH));
+        }
     }
 
     pub fn cache(&self) -> PathBuf {

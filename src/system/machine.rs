@@ -32,6 +32,7 @@ pub struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     /// Touches no file: a run with nothing to do leaves no trace.
+    #[cfg(feature = "cli")]
     pub fn new(environment: &'a Environment, progress: &'a dyn Progress) -> Self {
         Self::with_spare_home(environment, progress, environment.cwd())
     }

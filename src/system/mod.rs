@@ -1,6 +1,7 @@
 //! This machine: its environment, programs, `PTXBUILD_HOME`, git and NVIDIA's driver.
 
 pub mod capacity;
+pub mod cargo;
 pub mod driver;
 mod environment;
 mod folder_lock;

@@ -6,7 +6,7 @@ use super::drives::Drives;
 use super::{layout, places};
 use crate::system::{Environment, Machine};
 
-/// Variables that name a toolkit or its nvcc. `CUDA_PATH_V*` do too.
+/// Variables by which a user chooses a toolkit or its nvcc, the strongest first.
 const TOOLKIT_VARIABLES: [&str; 8] = [
     "NVCC",
     "CUDACXX",
@@ -19,15 +19,20 @@ const TOOLKIT_VARIABLES: [&str; 8] = [
 ];
 const ENVIRONMENT_VARIABLES: [&str; 2] = ["CONDA_PREFIX", "VIRTUAL_ENV"];
 
-/// The variables that decide which toolkits are found. `PATH` does too, but it differs from one
-/// terminal to the next, and no toolkit is preferred for being on it.
-pub fn variables(search: &[String]) -> impl Iterator<Item = &str> {
+/// The variables that decide which toolkits are found, but for `PATH`.
+pub fn variables(environment: &Environment, search: &[String]) -> Vec<String> {
     let in_search = search.iter().flat_map(|entry| entry.split("${").skip(1));
-    ["PTXBUILD_CUDA_PATHS", "PTXBUILD_NO_SYSTEM_SEARCH", "PTXBUILD_HOME"]
+    let fixed = ["PTXBUILD_CUDA_PATHS", "PTXBUILD_NO_SYSTEM_SEARCH", "PTXBUILD_HOME"]
         .into_iter()
         .chain(TOOLKIT_VARIABLES)
         .chain(ENVIRONMENT_VARIABLES)
-        .chain(in_search.filter_map(|rest| Some(rest.split_once('}')?.0)))
+        .chain(in_search.filter_map(|rest| Some(rest.split_once('}')?.0)));
+    fixed.map(str::to_owned).chain(versioned_variables(environment)).collect()
+}
+
+fn versioned_variables(environment: &Environment) -> Vec<String> {
+    let set = environment.select(|name| name.to_uppercase().starts_with("CUDA_PATH_V"));
+    set.into_iter().filter_map(|(name, _)| name.into_string().ok()).collect()
 }
 
 /// Where [`Candidates::gather`] looked, for when it found nothing.
@@ -46,11 +51,23 @@ pub struct Candidate {
     pub origins: Vec<String>,
 }
 
+impl Candidate {
+    /// The strongest variable that chooses it, after that variable's rank.
+    pub(super) fn named_by(&self) -> Option<(usize, &'static str)> {
+        let mut ranked = TOOLKIT_VARIABLES.into_iter().enumerate();
+        ranked.find(|(_, name)| self.origins.iter().any(|origin| origin == name))
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Candidates {
     pub found: Vec<Candidate>,
     /// Places that were named and led nowhere, each as a sentence.
     pub skipped: Vec<String>,
+    /// Those among them that a variable chose.
+    pub chosen_in_vain: Vec<String>,
+    /// The folders in which another would appear, and the links that may come to lead to another.
+    pub listings: Vec<PathBuf>,
     drives: Drives,
 }
 
@@ -69,7 +86,13 @@ impl Candidates {
         for entry in search {
             let root = project.unwrap_or(environment.cwd());
             match expand_entry(entry, root, environment, &mut candidates.drives) {
-                Ok(places) => places.iter().for_each(|it| candidates.add_toolkit(it, "search")),
+                Ok(places) => {
+                    places.iter().for_each(|it| candidates.add_toolkit(it, "search"));
+                    if entry.contains(['*', '?', '[']) {
+                        let folders = places.iter().filter_map(|place| place.parent());
+                        candidates.listings.extend(folders.map(Path::to_owned));
+                    }
+                }
                 Err(why) => {
                     candidates.skipped.push(format!("`search` entry {entry} is skipped: {why}"))
                 }
@@ -79,7 +102,9 @@ impl Candidates {
         for toolkit in layout::expand(&machine.home.toolkits(), "cuda-*") {
             candidates.add_toolkit(&toolkit, "installed by ptxbuild");
         }
+        candidates.listings.push(machine.home.toolkits());
         if !environment.is_on("PTXBUILD_NO_SYSTEM_SEARCH") {
+            candidates.listings.extend(places::USUAL_FOLDERS.map(PathBuf::from));
             for place in candidates.reachable(places::registered(), "registry") {
                 // An uninstall leaves its key behind.
                 if place.is_dir() {
@@ -97,18 +122,21 @@ impl Candidates {
     }
 
     fn add_from_variables(&mut self, environment: &Environment) {
-        let versioned = environment.select(|name| name.to_uppercase().starts_with("CUDA_PATH_V"));
-        let versioned = versioned.iter().filter_map(|(name, _)| name.to_str());
+        let versioned = versioned_variables(environment);
+        let versioned = versioned.iter().map(String::as_str);
         for name in ["PTXBUILD_CUDA_PATHS"].into_iter().chain(TOOLKIT_VARIABLES).chain(versioned) {
-            for place in self.reachable(environment.paths(name), name) {
+            let places = environment.paths(name).into_iter().flat_map(cmake_list).collect();
+            for place in self.reachable(places, name) {
                 if place.exists() {
                     self.add_toolkit(&place, name);
                     continue;
                 }
                 let programs = environment.programs(environment.get(name).unwrap_or_default());
                 if programs.is_empty() {
-                    let place = place.display();
-                    self.skipped.push(format!("{name} names {place}, which does not exist"));
+                    let note = format!("{name} names {}, which does not exist", place.display());
+                    self.chosen_in_vain
+                        .extend(TOOLKIT_VARIABLES.contains(&name).then(|| note.clone()));
+                    self.skipped.push(note);
                 }
                 self.add(programs, name);
             }
@@ -146,6 +174,7 @@ impl Candidates {
 
     fn add(&mut self, compilers: Vec<PathBuf>, origin: &str) {
         for nvcc in compilers {
+            self.listings.extend(layout::links_on_the_way(&nvcc));
             let nvcc = layout::resolve_nvcc(&nvcc);
             match self.found.iter_mut().find(|known| layout::is_same(&known.nvcc, &nvcc)) {
                 Some(known) if known.origins.iter().any(|known| known == origin) => {}
@@ -153,6 +182,14 @@ impl Candidates {
                 None => self.found.push(Candidate { nvcc, origins: vec![origin.to_owned()] }),
             }
         }
+    }
+}
+
+/// nixpkgs sets `CUDAToolkit_ROOT` to a list of its packages, with CMake's `;` between them.
+fn cmake_list(place: PathBuf) -> Vec<PathBuf> {
+    match place.to_str() {
+        Some(list) if !place.exists() => list.split_terminator(';').map(PathBuf::from).collect(),
+        _ => vec![place],
     }
 }
 

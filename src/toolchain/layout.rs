@@ -8,6 +8,8 @@ use crate::util::files;
 
 pub const NVCC: &str = if cfg!(windows) { "nvcc.exe" } else { "nvcc" };
 
+const MOST_LINKS: usize = 40;
+
 /// Folders that may hold nvcc, below a toolkit, a conda or Python environment, or the HPC SDK.
 const BIN_FOLDERS: [&str; 11] = [
     "bin",
@@ -64,7 +66,6 @@ pub fn resolve(path: &Path) -> PathBuf {
 /// compile, and is followed. A link in a folder that merges several packages, as Nix makes them,
 /// is kept: only there are all the parts together.
 pub fn resolve_nvcc(nvcc: &Path) -> PathBuf {
-    const MOST_LINKS: usize = 40;
     let mut step = nvcc.to_owned();
     for _ in 0..MOST_LINKS {
         let Ok(target) = step.read_link() else { break };
@@ -77,6 +78,20 @@ pub fn resolve_nvcc(nvcc: &Path) -> PathBuf {
     }
     let real = resolve(nvcc);
     debian::nvcc_behind(&real).map_or(real, |behind| resolve(&behind))
+}
+
+/// Each link to a folder on the way to `path`, and the folder of each link to a file.
+pub fn links_on_the_way(path: &Path) -> Vec<PathBuf> {
+    let (mut links, mut paths) = (Vec::new(), vec![path.to_owned()]);
+    while let Some(path) = paths.pop().filter(|_| links.len() < MOST_LINKS) {
+        for step in path.ancestors() {
+            if let (Ok(target), Some(folder)) = (step.read_link(), step.parent()) {
+                links.push(if step.is_dir() { step } else { folder }.to_owned());
+                paths.push(folder.join(target));
+            }
+        }
+    }
+    links
 }
 
 fn has_its_parts_beside(nvcc: &Path) -> bool {

@@ -9,6 +9,7 @@ pub mod install;
 mod inventory;
 pub mod layout;
 mod libraries;
+mod packages;
 mod places;
 mod probe;
 mod select;
@@ -16,12 +17,13 @@ mod shared_headers;
 mod support;
 mod toolkit;
 mod unusable;
+mod watch;
 
-pub use candidates::{Candidate, variables};
+pub use candidates::Candidate;
 #[cfg(feature = "cli")]
 pub use inventory::{Choice, Inspection, Inventory, ProjectPins};
 pub use libraries::explain_missing_library;
-pub use select::{Finder, locked_build};
+pub use select::{Finder, NotFound, Selected, locked_build};
 pub use toolkit::{Toolkit, isa_above_ceiling};
 pub use unusable::Unusable;
 use unusable::{Attempt, Stop, verdict};

@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use super::{drives, layout};
 use crate::system::Environment;
 
+/// Where NVIDIA's installers put a new toolkit on Linux.
+pub const USUAL_FOLDERS: [&str; 2] = ["/usr/local", "/opt"];
+
 /// Folders that are meant to be toolkits, so that one without nvcc is worth reporting.
 pub fn usual(environment: &Environment) -> Vec<PathBuf> {
     let places = if cfg!(windows) { on_windows(environment) } else { on_linux() };

@@ -2,11 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::candidates::{self, Candidates};
 use super::host_compiler::{self, Bounds, Compilers, PreparedCompiler};
-use super::{Attempt, Candidate, Stop, Toolkit, Unusable, install, libraries, probe, verdict};
+use super::{
+    Attempt, Candidate, Stop, Toolkit, Unusable, install, libraries, packages, probe, verdict,
+};
 use crate::config::{CompilerChoice, RelPath, TOOLCHAINS_FILE, Toolchain};
 use crate::cuda::{Arch, NvccVersion, Pin, Release};
 use crate::diagnostic::{Code, Finding, Result};
@@ -20,6 +22,14 @@ pub struct Finder<'a> {
     /// Each candidate with the build that it claims to be.
     pub(super) identified: Vec<(Candidate, Result<NvccVersion, Unusable>)>,
     pub skipped: Vec<String>,
+    chosen_in_vain: Vec<String>,
+    pub(super) listings: Vec<PathBuf>,
+}
+
+pub struct Selected {
+    pub toolkit: Toolkit,
+    /// A warning, if a variable chooses another.
+    pub passed_over: Option<Finding>,
 }
 
 /// No toolkit suits a toolchain.
@@ -59,8 +69,10 @@ impl<'a> Finder<'a> {
     }
 
     fn among(machine: &'a Machine<'a>, candidates: Candidates) -> Result<Self> {
-        let mut finder = Self { machine, identified: Vec::new(), skipped: candidates.skipped };
-        finder.add(candidates.found)?;
+        let Candidates { found, skipped, chosen_in_vain, listings, .. } = candidates;
+        let mut finder =
+            Self { machine, identified: Vec::new(), skipped, chosen_in_vain, listings };
+        finder.add(found)?;
         Ok(finder)
     }
 
@@ -89,7 +101,8 @@ impl<'a> Finder<'a> {
         const MOST_TRIES: usize = 4;
         let supported = host_compiler::supported(compilers, &Bounds::of_toolkit(nvcc), choice)?;
         let try_with = |compiler| {
-            let host = PreparedCompiler::prepare(self.machine, compiler, choice)?;
+            let mut host = PreparedCompiler::prepare(self.machine, compiler, choice)?;
+            host.add_package_headers(packages::header_folders(self.machine.environment, nvcc));
             let facts = probe::probe(self.machine, nvcc, build, &host)?;
             Ok(Toolkit::new(self.machine, nvcc, host, facts)?)
         };
@@ -104,13 +117,15 @@ impl<'a> Finder<'a> {
         Err(first_failure.unwrap_or_else(none).into())
     }
 
-    /// Among the toolkits that match the pin and have the libraries, the `locked` build wins, then the newest.
+    /// Among the toolkits that match the pin and have the libraries, the `locked` build wins, then
+    /// within a range one that a variable names, then the newest.
     pub fn select(
         &self,
         toolchain: &Toolchain,
         locked: Option<NvccVersion>,
     ) -> Result<Result<Toolkit, Finding>> {
-        Ok(self.select_where(toolchain, locked, |_| None)?.map_err(|missing| missing.finding))
+        let selected = self.select_where(toolchain, locked, |_| None)?;
+        Ok(selected.map(|it| it.toolkit).map_err(|missing| missing.finding))
     }
 
     /// The same, but it passes over each toolkit that there is an `objection` to.
@@ -119,12 +134,15 @@ impl<'a> Finder<'a> {
         toolchain: &Toolchain,
         locked: Option<NvccVersion>,
         objection: impl Fn(&Toolkit) -> Option<String>,
-    ) -> Result<Result<Toolkit, NotFound>> {
+    ) -> Result<Result<Selected, NotFound>> {
         let Toolchain { pin, host_compiler: choice, .. } = toolchain;
         let builds = self.identified.iter();
-        let builds = builds.filter_map(|(it, build)| Some((&*it.nvcc, *build.as_ref().ok()?)));
+        let builds = builds.filter_map(|(it, build)| Some((it, *build.as_ref().ok()?)));
         let mut matching: Vec<_> = builds.filter(|(_, build)| pin.accepts(*build)).collect();
-        matching.sort_by_key(|&(_, build)| Reverse((Some(build) == locked, build)));
+        let named_by = |it: &Candidate| it.named_by().filter(|_| matches!(pin, Pin::Range(_)));
+        matching.sort_by_key(|&(it, build)| {
+            (Some(build) != locked, rank(named_by(it)), Reverse(build))
+        });
         let compilers = match matching.is_empty() {
             true => Compilers::default(),
             false => host_compiler::discover(self.machine, choice)?,
@@ -148,13 +166,37 @@ impl<'a> Finder<'a> {
             Err(libraries::lacking(&missing, pin).into())
         };
         let mut failures = Vec::new();
-        for (nvcc, build) in matching {
-            match verdict(try_one(nvcc, build))? {
-                Ok(toolkit) => return Ok(Ok(toolkit)),
-                Err(unusable) => failures.push((nvcc, unusable)),
+        for (candidate, build) in matching {
+            match verdict(try_one(&candidate.nvcc, build))? {
+                Ok(mut toolkit) => {
+                    toolkit.named_by = named_by(candidate).map(|(_, variable)| variable);
+                    let passed_over = self.passed_over(candidate, &failures);
+                    return Ok(Ok(Selected { toolkit, passed_over }));
+                }
+                Err(unusable) => failures.push((&*candidate.nvcc, unusable)),
             }
         }
         Ok(Err(self.not_found(toolchain, &failures)))
+    }
+
+    /// Names each toolkit that a variable puts before `used`, and why it will not do.
+    fn passed_over(&self, used: &Candidate, failures: &[(&Path, Unusable)]) -> Option<Finding> {
+        let mut lines =
+            if used.named_by().is_none() { self.chosen_in_vain.clone() } else { Vec::new() };
+        for (candidate, build) in &self.identified {
+            if let Some((own_rank, variable)) = candidate.named_by()
+                && own_rank < rank(used.named_by())
+            {
+                let (nvcc, (problem, _)) =
+                    (candidate.nvcc.display(), why_not(candidate, build, failures));
+                lines.push(format!("{variable} names {nvcc}: {problem}"));
+            }
+        }
+        let problem =
+            format!("the build uses {}, and not the toolkit that was named", used.nvcc.display());
+        let finding = Finding::statement(Code::Skipped, problem).at(TOOLCHAINS_FILE);
+        let help = "name a toolkit that suits the project, or unset the variable";
+        (!lines.is_empty()).then(|| finding.details(lines).help(help).warning())
     }
 
     /// Like [`select`](Self::select), but may install what is missing, and fails if there is none.
@@ -204,13 +246,7 @@ impl<'a> Finder<'a> {
             finding = finding.detail(candidates::none_found(self.machine));
         }
         for (candidate, build) in &self.identified {
-            let failure = failures.iter().find(|(nvcc, _)| *nvcc == candidate.nvcc);
-            let (problem, said) = match (build, failure) {
-                (Err(it), _) | (_, Some((_, it))) => (it.problem.clone(), &it.details[..]),
-                (Ok(build), None) => {
-                    (format!("is nvcc {build}, which is another version"), &[][..])
-                }
-            };
+            let (problem, said) = why_not(candidate, build, failures);
             finding = finding.detail(format!("- {}: {problem}", candidate.nvcc.display()));
             finding = finding.details(said.iter().map(|line| format!("    {line}")));
         }
@@ -247,6 +283,23 @@ impl<'a> Finder<'a> {
             .detail(who_builds(arch, toolkit))
             .details((!here.is_empty()).then(|| format!("on this machine: nvcc {here}")));
         Some(finding.help(help))
+    }
+}
+
+/// What no variable names comes last.
+fn rank(named_by: Option<(usize, &str)>) -> usize {
+    named_by.map_or(usize::MAX, |(rank, _)| rank)
+}
+
+/// Why a candidate was not selected, and what its programs said.
+fn why_not<'a>(
+    candidate: &Candidate,
+    build: &'a Result<NvccVersion, Unusable>,
+    failures: &'a [(&Path, Unusable)],
+) -> (String, &'a [String]) {
+    match (build, failures.iter().find(|(nvcc, _)| *nvcc == candidate.nvcc)) {
+        (Err(it), _) | (_, Some((_, it))) => (it.problem.clone(), &it.details),
+        (Ok(build), None) => (format!("is nvcc {build}, which is another version"), &[]),
     }
 }
 

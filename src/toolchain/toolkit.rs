@@ -18,6 +18,8 @@ pub struct Toolkit {
     pub nvcc: PathBuf,
     pub host_compiler: PreparedCompiler,
     pub facts: Facts,
+    /// The variable that put it first within a range.
+    pub named_by: Option<&'static str>,
 }
 
 /// What the probe learnt.
@@ -48,7 +50,7 @@ impl Toolkit {
             host_compiler.add_toolkit_headers(&own);
             facts.include_folders.insert(0, own);
         }
-        Ok(Self { nvcc: nvcc.to_owned(), host_compiler, facts })
+        Ok(Self { nvcc: nvcc.to_owned(), host_compiler, facts, named_by: None })
     }
 
     pub fn nvcc_command(&self, scratch: &Path) -> Command {

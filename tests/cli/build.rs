@@ -176,28 +176,26 @@ fn with_no_toolkit_nothing_is_downloaded_without_auto_install() {
 }
 
 #[test]
-fn a_depfile_names_what_was_read_and_where_a_new_source_may_appear() {
-    let project = project(&[]);
-    project
-        .replace("kernels.toml", "gpu/*.cu", "**/*.cu")
-        .write("gpu/deep/a.cu", format!("#include \"../../my $.h\"\n{}", kernel("a", "1")))
-        .write("my $.h", "");
-    let rule = |options: &str| {
-        project.run(&format!("{BUILD} --depfile ../a.d {options}")).ok();
-        let text = project.read("../a.d").replace(project.sandbox.to_str().unwrap(), "");
-        text.split("\n\n").next().unwrap().replace(" \\\n ", "")
+fn with_a_depfile_the_stamp_moves_only_when_something_was_written() {
+    let project = project(&["a", "b"]);
+    let build = format!("{BUILD} --depfile ../a.d --stamp ../stamp");
+    let stamp = || {
+        project.run(&build).ok();
+        project.path("../stamp").metadata().unwrap().modified().unwrap()
     };
-    let inputs = "/project/. /project/gpu/. /project/gpu/deep/. /project/gpu/deep/a.cu \
-                  /project/kernels.toml /project/my\\ $$.h /project/toolchains.toml";
-    assert_eq!(rule(""), format!("../out/a.ptx: {inputs}"));
-    assert_eq!(rule("--stamp ../stamp"), format!("../stamp: /out/. {inputs}"));
-    assert!(
-        project.read("../a.d").ends_with("/toolchains.toml: \n"),
-        "older CMake needs the space"
-    );
+    // As release 0.1 wrote it.
+    project.write("../a.d", "../stamp: \\\n  /p/kernels.toml\n\n/p/kernels.toml: \n");
+    let first = stamp();
+    // Older CMake needs the last space.
+    let rule = ": \\\n  ptxbuild-runs-every-time\n\nptxbuild-runs-every-time: \n";
+    assert_eq!(project.read("../a.d"), format!("../stamp{rule}"));
+    assert_eq!(stamp(), first);
+    project.remove("gpu/b.cu");
+    assert!(stamp() > first);
 
-    project.remove("../stamp");
-    project.write("my $.h", "#error\n").run(&format!("{BUILD} --stamp ../stamp")).exits(1);
+    project.run(&format!("{BUILD} --depfile ../a.d")).ok();
+    assert_eq!(project.read("../a.d"), format!("../out/a.ptx{rule}"));
+    project.remove("../stamp").write("gpu/a.cu", "#error\n").run(&build).exits(1);
     assert!(!project.path("../stamp").exists());
 }
 
@@ -211,16 +209,32 @@ fn an_edit_made_during_a_build_is_newer_than_its_stamp() {
 }
 
 #[test]
-fn a_depfile_watches_the_root_if_a_header_there_would_count_and_is_refused_early() {
-    let project = project(&[]);
-    project.write("a.cu", kernel("a", "1")).write(
-        "kernels.toml",
-        "arch = \"sm_75\"\n[[kernel]]\nname = \"a\"\nsource = \"a.cu\"\noutput = \"{out}\"\n",
-    );
+fn only_the_names_of_a_depfile_s_targets_must_suit_make() {
+    let project = Project::empty("a=b%").configured(&["a"]);
+    project.replace("kernels.toml", "\"ptx\"", "\"{out}\"");
     project.run(&format!("{BUILD} --depfile ../a.d")).ok();
-    assert!(project.read("../a.d").contains("/project/.: "));
     project.run("build --out-dir ../A=1 --depfile ../a.d").exits(2).says("a depfile cannot hold");
     assert!(!project.path("../A=1").exists());
+}
+
+#[test]
+fn a_build_folder_does_not_keep_what_another_patch_release_made() {
+    let mut project = project(&["a"]);
+    project.replace("toolchains.toml", ">=12.0", "12.4");
+    for builds in [&["12.4.99"][..], &["12.4.99", "12.4.131"]] {
+        project.offer(builds).run(BUILD).ok();
+        assert!(project.read("../out/a.ptx").contains(builds[builds.len() - 1]));
+    }
+    project.offer(&[]).json(BUILD).ok().kernels(&["a fresh"]);
+}
+
+#[test]
+fn no_number_of_warnings_hides_the_error() {
+    let project = project(&[]);
+    let unused = (0..80).map(|n| format!("__global__ void k{n}() {{ int unused{n}; }}\n"));
+    project.write("gpu/a.cu", String::from_iter(unused) + "__global__ void last() { slip; }\n");
+    let failed = project.run(BUILD).exits(1).says("\"slip\" is undefined").says("unused1");
+    failed.never_says("unused2").says("more of its warnings");
 }
 
 #[test]

@@ -36,6 +36,19 @@ fn build_rs_stops_the_build_on_an_edit_or_a_new_kernel() {
     run().ok().says("add.f32");
     project.write("gpu/new.cu", "");
     run().exits(101).says("error[missing-output]: gpu/ptx/new.ptx");
+
+    project.remove("gpu/new.cu").replace("kernels.toml", "gpu/*.cu", "**/*.cu");
+    project.configure("exclude = [\"bindings\", \"build-time\"]");
+    project.append("kernels.toml", "[[host]]\nfiles = [\"*/src/*.rs\"]\nlookups = [\"find\"]\n");
+    for (file, text, error) in
+        [("new.cu", "", "missing-output"), ("cmake/src/a.rs", "find(\"b\");", "unknown-entry")]
+    {
+        run().ok();
+        cargo(&project, "build -v -p build-rs").ok().never_says("build-script-build`");
+        project.write(file, text);
+        run().exits(101).says(error);
+        project.remove(file);
+    }
 }
 
 #[test]

@@ -40,8 +40,8 @@ fn the_build_script_runs_on_windows_with_no_writable_home() {
     let run = |program: &Path| windows.finish(windows.start_program(program, "")).ok();
 
     let before = windows.files();
-    let header = format!("cargo::rerun-if-changed={}\n", dos(&windows.path("gpu/limit.cuh")));
-    run(&script).never_says("cargo::error").never_says("cargo::warning").says(&header);
+    let header = format!("cargo:rerun-if-changed={}\n", dos(&windows.path("gpu/limit.cuh")));
+    run(&script).never_says("cargo::error").never_says("cargo:warning").says(&header);
     assert!(windows.files() == before);
 
     windows.replace("gpu/limit.cuh", "255", "127");
@@ -55,14 +55,15 @@ fn the_build_script_runs_on_windows_with_no_writable_home() {
 }
 
 #[test]
-fn a_stamp_is_not_older_than_the_folder_that_its_depfile_names() {
+fn an_idle_build_leaves_the_stamp_alone() {
     let windows = Windows::with_kernels(&["a"]);
     windows.replace("kernels.toml", "\"ptx\"", "\"{out}\"");
-    windows.run("build --out-dir ../out --stamp ../stamp --depfile ../a.d").ok();
-    let out = windows.dos("out").replace('\\', "/");
-    assert!(windows.read("../a.d").starts_with(&format!("../stamp: \\\n  {out}/. ")));
-    let time = |name| windows.path(name).metadata().unwrap().modified().unwrap();
-    assert!(time("../out") <= time("../stamp") && time("../stamp") < time("../out/a.ptx"));
+    let stamp = || {
+        windows.run("build --out-dir ../out --stamp ../stamp --depfile ../a.d").ok();
+        windows.path("../stamp").metadata().unwrap().modified().unwrap()
+    };
+    assert_eq!(stamp(), stamp());
+    assert!(windows.read("../a.d").starts_with("../stamp: \\\n  ptxbuild-runs-every-time"));
 }
 
 #[test]

@@ -1,6 +1,5 @@
-//! What a build read, in the syntax that make and Ninja share.
+//! Has make and Ninja run the build every time. They cannot watch a variable, a GPU or a toolkit.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -12,14 +11,15 @@ use crate::system::write::write_whole;
 use crate::util::files::{self, Limit};
 use crate::util::text;
 
+/// No such file exists, so what depends on it is never up to date. `ninja -d explain` shows the name.
+const MISSING: &str = "ptxbuild-runs-every-time";
 const BETWEEN_INPUTS: &str = " \\\n  ";
 
-fn rules(targets: &str, inputs: &[impl AsRef<str>]) -> String {
-    let inputs = || inputs.iter().map(AsRef::as_ref);
-    // A rule for each keeps make from stopping when one is deleted. Older CMake, such as 3.21,
+fn rules(targets: &str, inputs: &[&str]) -> String {
+    // A rule for each keeps make from stopping at one that is missing. Older CMake, such as 3.21,
     // reads such a rule only with a space after its colon.
-    let empty_rules: String = inputs().map(|input| format!("\n{input}: \n")).collect();
-    format!("{targets}:{BETWEEN_INPUTS}{}\n{empty_rules}", text::join(inputs(), BETWEEN_INPUTS))
+    let empty_rules: String = inputs.iter().map(|input| format!("\n{input}: \n")).collect();
+    format!("{targets}:{BETWEEN_INPUTS}{}\n{empty_rules}", text::join(inputs, BETWEEN_INPUTS))
 }
 
 /// Whose file lies where a depfile or a stamp is to go.
@@ -32,55 +32,35 @@ pub fn owner(file: &Path) -> Result<Owner> {
         let (first_rule, _) = str::from_utf8(&bytes).ok()?.split_once("\n\n")?;
         let (targets, inputs) = first_rule.split_once(&format!(":{BETWEEN_INPUTS}"))?;
         let inputs: Vec<&str> = inputs.split(BETWEEN_INPUTS).collect();
-        let is_of_a_project = inputs.iter().any(|input| input.ends_with(KERNELS_FILE));
-        (is_of_a_project && !targets.contains('\n')).then(|| rules(targets, &inputs))
+        // Release 0.1 listed the project's files.
+        let is_own = inputs == [MISSING] || inputs.iter().any(|it| it.ends_with(KERNELS_FILE));
+        (is_own && !targets.contains('\n')).then(|| rules(targets, &inputs))
     };
     ownership::owner_of_bytes(&bytes, written_again().as_ref().map(String::as_bytes))
 }
 
-pub fn write(file: &Path, targets: &[PathBuf], inputs: &BTreeSet<PathBuf>) -> Result<()> {
+pub fn write(file: &Path, targets: &[PathBuf]) -> Result<()> {
     let targets: Vec<String> = targets.iter().map(|path| escape(path)).collect::<Result<_>>()?;
-    // Or make would try to link the folder `gpu` from a `gpu.c` beside it.
-    let spelled = |path: &PathBuf| Ok(escape(path)? + if path.is_dir() { "/." } else { "" });
-    let inputs: Vec<String> = inputs.iter().map(spelled).collect::<Result<_>>()?;
-    let text = if targets.is_empty() { String::new() } else { rules(&targets.join(" "), &inputs) };
-    // Its folder may be one of the inputs.
+    let text =
+        if targets.is_empty() { String::new() } else { rules(&targets.join(" "), &[MISSING]) };
+    // CMake reads it again whenever its time has changed.
     if fs::read(file).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }
     write_whole(file, &[text.as_bytes()]).cannot("write", file)
 }
 
-/// Fails for a folder that [`write`] could not name.
-pub fn check_name(folder: &Path) -> Result<()> {
-    escape(folder).map(drop)
+/// Fails for a target that [`write`] could not name.
+pub fn check_name(target: &Path) -> Result<()> {
+    escape(target).map(drop)
 }
 
-/// `started` is when the build began, so that an edit made while it ran counts as newer.
-pub fn touch(stamp: &Path, started: SystemTime) -> Result<()> {
-    // In place, since a rename would make its folder newer than it.
+pub fn touch(stamp: &Path, time: SystemTime) -> Result<()> {
     let touch = || {
         stamp.parent().map(fs::create_dir_all).transpose()?;
-        File::options().append(true).create(true).open(stamp)?.set_modified(started)
+        File::options().append(true).create(true).open(stamp)?.set_modified(time)
     };
     touch().cannot("write", stamp)
-}
-
-/// Gives `folder` the time of `input`. Ninja takes whatever changed after a command started for a
-/// reason to run it again, and the build's own writes are none. A failure costs only that one run.
-pub fn backdate(folder: &Path, input: &Path) {
-    let mut options = File::options();
-    options.read(true);
-    #[cfg(windows)]
-    {
-        use std::os::windows::fs::OpenOptionsExt;
-        use windows_sys::Win32::Storage::FileSystem as win;
-        options
-            .access_mode(win::FILE_WRITE_ATTRIBUTES)
-            .custom_flags(win::FILE_FLAG_BACKUP_SEMANTICS);
-    }
-    let time = input.metadata().and_then(|input| input.modified());
-    let _ = time.and_then(|time| options.open(folder)?.set_modified(time));
 }
 
 fn escape(path: &Path) -> Result<String> {

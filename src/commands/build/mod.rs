@@ -3,13 +3,15 @@
 mod depfile;
 
 use std::collections::BTreeSet;
+use std::iter::successors;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::shared::rebuilt::RebuildReport;
 use crate::build::{self, BuildOptions};
+use crate::check::inputs;
 use crate::commit::{Owner, Update, gate};
-use crate::config::{InputPath, KERNELS_FILE, RelPath, TOOLCHAINS_FILE};
+use crate::config::{KERNELS_FILE, TOOLCHAINS_FILE};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::graph::Project;
 use crate::system::Machine;
@@ -25,7 +27,7 @@ pub struct BuildSystem<'a> {
 pub struct Listing {
     /// From the build's folder.
     pub files: Vec<String>,
-    /// What decides those: the two TOML files, and which sources these folders hold.
+    /// What decides those: the two TOML files, and which sources lie in or below these folders.
     pub configuration: [PathBuf; 2],
     pub source_folders: Vec<PathBuf>,
 }
@@ -38,16 +40,15 @@ pub fn run(
 ) -> Result<RebuildReport> {
     let (cwd, started) = (machine.environment.cwd(), SystemTime::now());
     if system.depfile.is_some() {
-        [root, &cwd.join(&options.out)].into_iter().try_for_each(depfile::check_name)?;
+        depfile::check_name(system.stamp.unwrap_or(&options.out))?;
     }
-    build::run(machine, root, options, |mut update| {
+    build::run(machine, root, options, |mut update, _| {
         let report = RebuildReport::of(&update, &gate::changes(&update))?;
-        let inputs = build::inputs(&update)?;
-        update.findings.extend(system.files_in_the_way(cwd, &update, &inputs)?);
+        update.findings.extend(system.files_in_the_way(cwd, &update)?);
         build::commit(&mut update)?;
         let committed = !update.has_failed();
         if committed {
-            system.tell(cwd, &options.out, update.survey.project, &inputs, started)?;
+            system.tell(cwd, &options.out, update.survey.project, started)?;
         }
         Ok(RebuildReport { findings: update.findings, committed, ..report })
     })
@@ -64,33 +65,31 @@ pub fn list(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<Li
     })
 }
 
+/// Each pattern's folder, and those from it to its sources.
 fn source_folders(project: &Project) -> Vec<PathBuf> {
-    project.source_folders().iter().map(|folder| project.roots.place(folder)).collect()
-}
-
-/// Where a new source or header would count. These may include the root, which a build's inputs never do.
-fn watched_folders(project: &Project) -> Vec<PathBuf> {
-    let Project { root, roots, .. } = project;
-    let is_root = |folder: InputPath| roots.reaches(&folder) && roots.locate(&folder) == *root;
-    let may_hold_headers = project.outputs().any(|output| {
-        output.source.parent() == RelPath::root()
-            || output.search_folders().into_iter().any(is_root)
-    });
-    source_folders(project).into_iter().chain(may_hold_headers.then(|| root.clone())).collect()
+    let mut folders = BTreeSet::new();
+    for pattern in &project.source_patterns {
+        let Some(base) = pattern.base(&project.root) else { continue };
+        for output in project.outputs().filter(|output| pattern.covers(&output.source)) {
+            let above = successors(Some(output.source.parent()), |it| Some(it.parent()));
+            folders.extend(above.take_while(|it| *it != base && it.file_name() != ".."));
+        }
+        folders.insert(base);
+    }
+    folders.iter().map(|folder| project.roots.place(folder)).collect()
 }
 
 impl BuildSystem<'_> {
     /// Refuses a depfile or a stamp that is somebody's file, or that is the build's own input or output.
-    fn files_in_the_way(
-        &self,
-        cwd: &Path,
-        update: &Update,
-        inputs: &[PathBuf],
-    ) -> Result<Vec<Finding>> {
+    fn files_in_the_way(&self, cwd: &Path, update: &Update) -> Result<Vec<Finding>> {
+        if self.depfile.or(self.stamp).is_none() {
+            return Ok(Vec::new());
+        }
         let project = update.survey.project;
+        let inputs = inputs(project, &Vec::from_iter(update.records()))?;
         let outputs =
             project.paths().chain([&project.store().lock_path]).map(|it| project.roots.place(it));
-        let mut taken: Vec<PathBuf> = outputs.chain(inputs.iter().cloned()).collect();
+        let mut taken: Vec<PathBuf> = outputs.chain(inputs).collect();
         let mut findings = Vec::new();
         for (option, path) in [("--depfile", self.depfile), ("--stamp", self.stamp)] {
             let Some(path) = path else { continue };
@@ -116,41 +115,22 @@ impl BuildSystem<'_> {
     }
 
     /// `out` is the build's folder, as the build system spelled it.
-    fn tell(
-        &self,
-        cwd: &Path,
-        out: &Path,
-        project: &Project,
-        inputs: &[PathBuf],
-        started: SystemTime,
-    ) -> Result<()> {
-        if self.depfile.or(self.stamp).is_none() {
-            return Ok(());
-        }
-        let mut watched: BTreeSet<PathBuf> =
-            inputs.iter().cloned().chain(watched_folders(project)).collect();
-        let write = |targets: &[PathBuf], watched: &BTreeSet<PathBuf>| {
-            self.depfile
-                .iter()
-                .try_for_each(|file| depfile::write(&cwd.join(file), targets, watched))
-        };
-        let outputs = project.paths().filter(|path| project.store().holds(path));
-        let Some(stamp) = self.stamp else {
+    fn tell(&self, cwd: &Path, out: &Path, project: &Project, started: SystemTime) -> Result<()> {
+        let outputs = || project.paths().filter(|path| project.store().holds(path));
+        if let Some(file) = self.depfile {
             // A build tool knows its target by the very spelling that it gave.
-            let targets: Vec<_> =
-                outputs.map(|path| project.roots.split(path).1.under(out)).collect();
-            return write(&targets, &watched);
-        };
-        // A folder's time tells of a deleted output. The outputs themselves would make a cycle for Ninja.
-        let folders: BTreeSet<PathBuf> = outputs
-            .filter_map(|path| Some(project.roots.place(path).parent()?.to_owned()))
-            .collect();
-        watched.extend(folders.iter().cloned());
-        write(&[stamp.to_owned()], &watched)?;
-        depfile::touch(&cwd.join(stamp), started)?;
-        if let Some(input) = inputs.iter().find(|input| input.is_file()) {
-            folders.iter().for_each(|folder| depfile::backdate(folder, input));
+            let targets = match self.stamp {
+                Some(stamp) => vec![stamp.to_owned()],
+                None => outputs().map(|path| project.roots.split(path).1.under(out)).collect(),
+            };
+            depfile::write(&cwd.join(file), &targets)?;
         }
-        Ok(())
+        let Some(stamp) = self.stamp else { return Ok(()) };
+        // With a depfile every build runs, and what depends on the stamp must not follow each one.
+        // Without, the user's rule compares times, and an edit during the build must count as newer.
+        let written = outputs().chain([&project.store().lock_path]);
+        let times = written.flat_map(|path| project.roots.place(path).metadata()?.modified());
+        let last_write = if self.depfile.is_some() { times.max() } else { None };
+        depfile::touch(&cwd.join(stamp), last_write.unwrap_or(started))
     }
 }

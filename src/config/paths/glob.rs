@@ -1,5 +1,6 @@
 //! Patterns for kernels' names and for paths.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::str::FromStr;
@@ -90,6 +91,21 @@ impl Glob {
         let fixed: Vec<&str> =
             self.as_str().split('/').take_while(|part| !has_wildcard(part)).collect();
         Some(RelPath::root().join(&fixed.join("/"))).filter(|base| base.under(root).is_dir())
+    }
+
+    /// The folders below its base that [`Self::sources`] reads.
+    pub fn folders(
+        &self,
+        root: &Path,
+        is_excluded: impl Fn(&RelPath) -> bool,
+    ) -> Result<Vec<RelPath>> {
+        let folders = RefCell::new(Vec::new());
+        self.sources(root, |path| {
+            let is_read = path.under(root).is_dir() && !is_excluded(path);
+            folders.borrow_mut().extend(is_read.then(|| path.clone()));
+            !is_read
+        })?;
+        Ok(folders.into_inner())
     }
 
     /// The files that match, sorted. The name of a folder stands for the `.cu` files in it.

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::fmt;
+use std::path::PathBuf;
 use std::ptr::null;
 
 use libloading::Library;
@@ -134,4 +135,15 @@ pub fn gpus() -> Result<(Release, BTreeMap<Gpu, c_int>)> {
         return Err(no_driver("the NVIDIA driver finds no GPU".to_owned()));
     }
     Ok((release, devices))
+}
+
+/// The files that change when another driver or GPU would answer. Call it after [`gpus`].
+pub fn files() -> Vec<PathBuf> {
+    let mapped = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    let mut loaded = mapped.lines().filter_map(|line| Some(&line[line.find('/')?..]));
+    // The first driver to be installed changes the loader's list.
+    let library = loaded.find(|path| path.contains("/libcuda.so")).unwrap_or("/etc/ld.so.cache");
+    // A device is made anew at each start of the machine or the container, as a new GPU needs.
+    let files = [library, "/dev/nvidiactl", "/dev/dxg", r"C:\Windows\System32\nvcuda.dll"];
+    files.into_iter().map(PathBuf::from).filter(|file| file.exists()).collect()
 }

@@ -243,16 +243,38 @@ impl Finished {
 
     /// What the program said, cut to a length that a person would read.
     pub fn message_lines(&self) -> Vec<String> {
-        const MOST_LINES: usize = 200;
-        const MOST_CHARACTERS: usize = 2000;
-        let text = self.text();
-        let mut all = text.lines().map(str::trim_end).filter(|line| !line.is_empty());
-        let shown = all.by_ref().take(MOST_LINES);
-        let mut lines: Vec<String> =
-            shown.map(|line| line.chars().take(MOST_CHARACTERS).collect()).collect();
-        if let more @ 1.. = all.count() {
-            lines.push(format!("... and {more} more lines"));
+        shortened(self.text().lines())
+    }
+
+    /// The same for a compiler that failed, with so few of its warnings that the error stays in sight.
+    pub fn error_lines(&self) -> Vec<String> {
+        const MOST_WARNINGS: usize = 2;
+        let (text, mut warnings, mut is_warning) = (self.text(), 0, false);
+        let mut lines = shortened(text.lines().filter(|line| {
+            // The lines that quote the source are indented.
+            if line.starts_with(|c: char| !c.is_whitespace()) {
+                let before_error = line.split(": error").next().unwrap_or_default();
+                is_warning = before_error.contains(": warning");
+                warnings += usize::from(is_warning);
+            }
+            !is_warning || warnings <= MOST_WARNINGS
+        }));
+        if let more @ 1.. = warnings.saturating_sub(MOST_WARNINGS) {
+            lines.push(format!("... and {more} more of its warnings"));
         }
         lines
     }
+}
+
+fn shortened<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
+    const MOST_LINES: usize = 200;
+    const MOST_CHARACTERS: usize = 2000;
+    let mut all = lines.map(str::trim_end).filter(|line| !line.is_empty());
+    let shown = all.by_ref().take(MOST_LINES);
+    let mut lines: Vec<String> =
+        shown.map(|line| line.chars().take(MOST_CHARACTERS).collect()).collect();
+    if let more @ 1.. = all.count() {
+        lines.push(format!("... and {more} more lines"));
+    }
+    lines
 }

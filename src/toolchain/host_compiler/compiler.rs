@@ -75,6 +75,8 @@ pub struct PreparedCompiler {
     pub(super) arguments: Vec<OsString>,
     /// All that nvcc sees of the environment: many other variables change its output.
     pub(super) variables: Variables,
+    /// The toolkit's header folders that its nvcc.profile may not name.
+    pub package_headers: Vec<PathBuf>,
 }
 
 impl PreparedCompiler {
@@ -92,7 +94,16 @@ impl PreparedCompiler {
 
     /// Has nvcc search `folder` as if its nvcc.profile named it: after the project's folders.
     pub fn add_toolkit_headers(&mut self, folder: &Path) {
-        self.variables.push(("INCLUDES".into(), format!("\"-I{}\" ", folder.display()).into()));
+        let option = format!("\"-I{}\" ", folder.display());
+        match self.variables.iter_mut().find(|(name, _)| name == "INCLUDES") {
+            Some((_, options)) => options.push(option),
+            None => self.variables.push(("INCLUDES".into(), option.into())),
+        }
+    }
+
+    pub fn add_package_headers(&mut self, folders: Vec<PathBuf>) {
+        folders.iter().for_each(|folder| self.add_toolkit_headers(folder));
+        self.package_headers = folders;
     }
 
     /// nvcc's arguments that search `folders` for headers, whatever their names hold.

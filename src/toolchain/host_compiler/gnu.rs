@@ -114,7 +114,12 @@ pub fn prepare(machine: &Machine, compiler: &HostCompiler) -> Attempt<PreparedCo
     shell::check_path(&compiler.path.to_string_lossy())?;
     let arguments = vec!["-ccbin".into(), compiler.path.clone().into()];
     let variables = plain_variables(machine.environment);
-    Ok(PreparedCompiler { compiler: compiler.clone(), arguments, variables })
+    Ok(PreparedCompiler {
+        compiler: compiler.clone(),
+        arguments,
+        variables,
+        package_headers: Vec::new(),
+    })
 }
 
 pub fn none_found(choice: &CompilerChoice) -> Unusable {

@@ -67,7 +67,7 @@ pub fn probe(
     claimed: NvccVersion,
     prepared: &PreparedCompiler,
 ) -> Attempt<Facts> {
-    let key = ("toolkit", REVISION, nvcc, claimed, &prepared.compiler);
+    let key = ("toolkit", REVISION, nvcc, claimed, &prepared.compiler, &prepared.package_headers);
     if let Some(facts) = machine.recall(&key) {
         return Ok(facts);
     }

@@ -81,6 +81,35 @@ fn a_toolkit_merged_from_links_gives_the_same_bytes() {
 }
 
 #[test]
+fn nixpkgs_packages_give_the_same_bytes_apart_and_merged() {
+    for build in [CUDA_12_8, CUDA_13_1] {
+        let mut project = built_with(build);
+        let store = split_into_packages(&project, build);
+        // There nvcc's profile names its own package by its path, and that has only `crt`.
+        let own = store.join("nvcc").display().to_string();
+        project.replace("../store/nvcc/bin/nvcc.profile", "$(_HERE_)/..", &own);
+        fs::create_dir(store.join("nvcc/include")).unwrap();
+        fs::rename(store.join("cudart/include/crt"), store.join("nvcc/include/crt")).unwrap();
+        let merged = store.join("merged");
+        for part in ["nvcc/bin", "nvcc/include", "cudart/include"] {
+            copy("-s", &store.join(part), &merged.join(Path::new(part).file_name().unwrap()));
+        }
+        link(store.join("nvcc/nvvm"), &merged.join("nvvm"));
+        project.set("CUDA_HOME", &merged).json("verify").ok().finds(&[]);
+
+        // Nix's wrapper would also pass on the macro, which changes the PTX.
+        let g_plus_plus = tools::plain_path().join("g++");
+        project.script("cc/g++", &format!("exec {g_plus_plus:?} \"$@\" $NIX_CFLAGS_COMPILE"));
+        project.put_first_on_path(&store.with_file_name("cc")).set("CUDA_HOME", "");
+        let cudart = store.join("cudart").display().to_string();
+        project.set("CUDAToolkit_ROOT", format!("{cudart};{own}"));
+        project.run("verify").exits(2).says("no headers");
+        project.set("NIX_CFLAGS_COMPILE", format!("-DNDEBUG -isystem {cudart}/include"));
+        project.json("verify").ok().finds(&[]);
+    }
+}
+
+#[test]
 fn links_to_all_of_bin_and_nothing_else_lead_to_the_toolkit() {
     let mut project = Project::with_kernels(&["a"]);
     let bin = project.sandbox.join("local/bin");

@@ -73,7 +73,8 @@ pub fn prepare(machine: &Machine, compiler: &HostCompiler) -> Attempt<PreparedCo
     let spellings = |folder: &PathBuf| [layout::resolve(folder), ansi::spelling(folder)];
     let system_folders = setup.include.iter().flat_map(spellings).collect();
     let compiler = HostCompiler { system_folders, ..compiler.clone() };
-    Ok(PreparedCompiler { arguments: options::for_toolset(compiler.level), compiler, variables })
+    let arguments = options::for_toolset(compiler.level);
+    Ok(PreparedCompiler { arguments, compiler, variables, package_headers: Vec::new() })
 }
 
 pub fn how_to_get(level: u32) -> String {
