@@ -22,7 +22,7 @@ pub use snapshot::Snapshot;
 pub use status::Status;
 pub use strays::Departed;
 pub use survey::{Survey, mixed_builds};
-pub use watched::watched;
+pub use watched::{CAN_WATCH_LISTINGS, Watched, inputs};
 
 #[cfg(all(test, feature = "build"))]
 mod tests;

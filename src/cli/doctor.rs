@@ -77,9 +77,11 @@ pub fn run(args: &DoctorArgs, context: &Context) -> Result<Report> {
 fn describe_choice(report: &mut Report, choice: &Choice, archs: &BTreeSet<Arch>) {
     let Ok(toolkit) = &choice.selected else { return report.line("  no usable toolkit matches") };
     let why = if choice.locked == Some(toolkit.facts.build) {
-        "it is the build in kernels.lock"
+        "it is the build in kernels.lock".to_owned()
+    } else if let Some(variable) = toolkit.named_by {
+        format!("{variable} names it")
     } else {
-        "it is the newest that suits the project"
+        "it is the newest that suits the project".to_owned()
     };
     let mut rows = vec![row!["selected", format!("{}: {why}", toolkit.nvcc.display())]];
     rows.extend(choice.toolchain.reason.iter().map(|reason| row!["reason", reason]));

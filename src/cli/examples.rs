@@ -10,7 +10,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("rebuild --accept entry-added", "let a new entry point in"),
     ("build --out-dir build/ptx", "for the GPUs of this machine, if arch is native"),
     ("build --out-dir out --arch sm_86", "for another GPU"),
-    ("build --out-dir out --depfile out.d", "and tell make what to watch"),
+    ("build --out-dir out --depfile out.d", "and have make run it every time"),
     ("check", "the project here"),
     ("check --format github", "in GitHub Actions"),
     ("check a.ptx --min-driver 525", "any PTX, with no configuration"),

@@ -1,7 +1,6 @@
 //! A project: its settings, its artifacts and its stores.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::iter::successors;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -34,7 +33,8 @@ pub struct Project {
     pub hosts: Vec<HostCode>,
     /// The sources of the kernels that go to `{out}`. Only a build plans those, and then this is empty.
     pub left_for_build: BTreeSet<RelPath>,
-    source_patterns: Vec<Glob>,
+    pub source_patterns: Vec<Glob>,
+    pub exclude: Vec<Glob>,
     /// Those of the `[[kernel]]` tables.
     chosen_names: BTreeSet<String>,
     /// By kind and then by path, so each comes after those that it is made from.
@@ -82,6 +82,7 @@ impl Project {
             policy: kernels.policy,
             launcher: kernels.launcher,
             source_patterns: kernels.sources.into_iter().map(|pattern| pattern.value).collect(),
+            exclude: kernels.exclude.into_iter().map(|pattern| pattern.value).collect(),
             hosts: kernels.hosts,
             left_for_build,
             committed,
@@ -178,19 +179,5 @@ impl Project {
     /// The name of a `[[kernel]]` was chosen, so its namesakes are meant to serve together.
     pub fn has_chosen(&self, name: &str) -> bool {
         self.chosen_names.contains(name)
-    }
-
-    /// Where a new file may be a new kernel: each pattern's folder, and those from it to its sources.
-    pub fn source_folders(&self) -> BTreeSet<RelPath> {
-        let mut folders = BTreeSet::new();
-        for pattern in &self.source_patterns {
-            let Some(base) = pattern.base(&self.root) else { continue };
-            for output in self.outputs().filter(|output| pattern.covers(&output.source)) {
-                let above = successors(Some(output.source.parent()), |it| Some(it.parent()));
-                folders.extend(above.take_while(|it| *it != base && it.file_name() != ".."));
-            }
-            folders.insert(base);
-        }
-        folders
     }
 }

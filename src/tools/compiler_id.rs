@@ -30,6 +30,9 @@ impl CompilerId {
         let mut parts = vec![describe(&profile), toolkit.host_compiler.compiler.name.clone()];
         // Two folders may link one nvcc to different headers.
         parts.push(toolkit.nvcc.display().to_string());
+        parts.extend(
+            toolkit.host_compiler.package_headers.iter().map(|it| it.display().to_string()),
+        );
         parts.extend(compilers.map(|path| describe(path)));
         if let Some((program, arguments)) = launcher {
             parts.push(describe(program));

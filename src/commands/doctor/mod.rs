@@ -102,6 +102,7 @@ fn as_built(
         let mut settled = built.outputs().map(|output| &output.toolchain);
         if matches!(choice.toolchain.pin, Pin::Range(_))
             && let Some(toolchain) = settled.find(|it| it.name == choice.toolchain.name)
+            && !choice.selected.as_ref().is_ok_and(|it| toolchain.pin.accepts(it.facts.build))
         {
             choice.selected = inventory.finder.select(toolchain, None)?;
         }

@@ -29,7 +29,8 @@ pub fn rejected(root: &Path, output: &Output, run: &Finished) -> Finding {
 
 /// What nvcc said, without the source's name, which nvcc.exe announces on every compile.
 fn nvcc_messages(output: &Output, run: &Finished) -> Vec<String> {
-    run.message_lines().into_iter().filter(|line| line != output.source.file_name()).collect()
+    let lines = if run.succeeded() { run.message_lines() } else { run.error_lines() };
+    lines.into_iter().filter(|line| line != output.source.file_name()).collect()
 }
 
 pub fn stale_already(output: &Output, changed: &str) -> Finding {
