@@ -1,7 +1,6 @@
 //! A project: its settings, its artifacts and its stores.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::iter::successors;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -36,7 +35,8 @@ pub struct Project {
     pub left_for_build: BTreeSet<RelPath>,
     /// About settings that do nothing.
     pub warnings: Vec<Finding>,
-    source_patterns: Vec<Glob>,
+    pub source_patterns: Vec<Glob>,
+    pub exclude: Vec<Glob>,
     /// Those of the `[[kernel]]` tables.
     chosen_names: BTreeSet<String>,
     /// By kind and then by path, so each comes after those that it is made from.
@@ -92,6 +92,7 @@ impl Project {
             policy: kernels.policy,
             launcher: kernels.launcher,
             source_patterns: kernels.sources.into_iter().map(|pattern| pattern.value).collect(),
+            exclude: kernels.exclude.into_iter().map(|pattern| pattern.value).collect(),
             hosts: kernels.hosts,
             left_for_build,
             warnings,
@@ -189,19 +190,5 @@ impl Project {
     /// The name of a `[[kernel]]` was chosen, so its namesakes are meant to serve together.
     pub fn has_chosen(&self, name: &str) -> bool {
         self.chosen_names.contains(name)
-    }
-
-    /// Where a new file may be a new kernel: each pattern's folder, and those from it to its sources.
-    pub fn source_folders(&self) -> BTreeSet<RelPath> {
-        let mut folders = BTreeSet::new();
-        for pattern in &self.source_patterns {
-            let Some(base) = pattern.base(&self.root) else { continue };
-            for output in self.outputs().filter(|output| pattern.covers(&output.source)) {
-                let above = successors(Some(output.source.parent()), |it| Some(it.parent()));
-                folders.extend(above.take_while(|it| *it != base && it.file_name() != ".."));
-            }
-            folders.insert(base);
-        }
-        folders
     }
 }
