@@ -57,6 +57,7 @@ __managed__ int managed;
 __constant__ Size never_read;
 __device__ struct { int z; } nameless;
 __device__ int preset = 3;
+__constant__ const short table[2] = {1, 2};
 
 extern "C" {
 __global__ void scalars(bool a, char b, signed char c, uint8_t d, short e, uint16_t f, int g, unsigned h,
@@ -65,7 +66,7 @@ __global__ void scalars(bool a, char b, signed char c, uint8_t d, short e, uint1
 __global__ void pointers(const real *__restrict__ in, volatile int *const out, void *any, const void *fixed,
                          float (*rows)[3], int (*call)(int), const int &ref, const char **texts, __half *h,
                          float *const *list, decltype(nullptr) none) { *out = *in + weights[1][1] + geo::origin.x; }
-__global__ void unnamed(int, float *, int used) { counter = used + managed + preset; }
+__global__ void unnamed(int, float *, int used) { counter = used + managed + preset + table[used]; }
 __global__ void structs(Size size, Empty empty, Derived derived, Flags flags,
                         Word word, Nested nested, Aligned aligned, Packed packed) { counter = derived.get(); }
 __global__ void enums(geo::Axis axis, Mode mode, Wide wide, Mask mask, Colour colour) {}

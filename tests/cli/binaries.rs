@@ -1,5 +1,7 @@
 //! `[[binary]]`: machine code is an output like any other.
 
+mod verdicts;
+
 use std::fs;
 
 use crate::support::{CUDA_12_8, Project, kernel};

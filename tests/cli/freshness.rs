@@ -156,18 +156,38 @@ fn an_output_whose_bytes_are_unchanged_is_not_touched() {
 }
 
 #[test]
-fn a_header_above_the_root_is_hashed_and_an_absolute_one_gets_a_warning() {
+fn a_header_above_the_root_or_in_an_absolute_folder_is_hashed() {
     let project = Project::with_kernels(&[]);
-    project.write("../common/up.h", "#define UP 1\n").write("../far/far.h", "#define FAR 1\n");
-    project.configure(&format!("include = [{:?}]", project.sandbox.join("far")));
-    project.write(
-        "gpu/a.cu",
-        "#include \"../../common/up.h\"\n#include <far.h>\n".to_owned() + &kernel("a", "UP + FAR"),
-    );
-    project.json("rebuild").ok().finds(&["foreign-header ptx/a.ptx"]).says("far/far.h");
-    project.json("check").ok().finds(&["foreign-header ptx/a.ptx"]);
+    let headers = ["../common/up.h", "../far/far.h", "../far/in/near.h", "../system/sys.h"];
+    for header in headers {
+        project.write(header, "\n");
+    }
+    let [far, system] = ["far", "system"].map(|name| project.sandbox.join(name));
+    project.configure(&format!("include = [{far:?}]\nflags = ['-isystem', {system:?}]"));
+    let includes = "#include \"../../common/up.h\"\n#include <far.h>\n#include <sys.h>\n";
+    project.write("gpu/a.cu", includes.to_owned() + &kernel("a", "1"));
+    project.write("../far/far.h", "#include \"in/near.h\"\n").json("rebuild").ok().finds(&[]);
     assert!(!project.read("kernels.lock").contains(project.sandbox.to_str().unwrap()));
-    project.append("../common/up.h", "\n").json("check").exits(1).says("../common/up.h changed");
+    for header in headers.into_iter().chain(["../far/sys.h"]) {
+        let before = std::fs::read(project.path(header));
+        project.json("check").ok().finds(&[]);
+        project.write(header, "// edited\n").json("check").exits(1).finds(&["stale ptx/a.ptx"]);
+        before.map_or_else(|_| project.remove(header), |bytes| project.write(header, bytes));
+    }
+    std::fs::remove_dir_all(far).unwrap();
+    project.run("check").ok().says("on trust: 2 headers in an absolute folder that is not here");
+}
+
+#[test]
+fn what_includes_a_header_by_its_absolute_path_is_compiled_every_time() {
+    let project = Project::with_kernels(&[]);
+    let include = format!("#include {:?}\n", project.sandbox.join("far.h"));
+    project.write("../far.h", "#define FAR 1\n").write("gpu/a.cu", include + &kernel("a", "FAR"));
+    project.json("rebuild").ok().finds(&["foreign-header ptx/a.ptx"]).says("far.h");
+    project.json("check").ok().finds(&["foreign-header ptx/a.ptx"]);
+    let before = project.read("ptx/a.ptx");
+    project.write("../far.h", "#define FAR 2\n").run("rebuild").ok();
+    assert_ne!(project.read("ptx/a.ptx"), before);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Each gate of `rebuild` fires, holds everything back, and yields only as documented.
 
+mod moves;
 mod replaced_file;
 
 use crate::support::{CUDA_12_8, CUDA_13_1, Project, kernel};

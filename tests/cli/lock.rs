@@ -2,7 +2,7 @@
 
 mod sets;
 
-use crate::support::{CUDA_13_1, Project, Run, kernel};
+use crate::support::{CUDA_12_8, CUDA_13_1, Project, Run, kernel};
 
 /// Commits `ours` on main and `theirs` on a branch, each after a rebuild, and merges them.
 fn merge(
@@ -86,6 +86,26 @@ fn a_merge_resolved_to_what_neither_side_had_is_gated() {
 }
 
 #[test]
+fn a_merge_that_loses_what_one_side_changed_is_gated_and_one_that_keeps_it_is_not() {
+    let project = Project::with_kernels(&["a"]);
+    let with_variable: fn(&Project) -> &Project = |p| {
+        p.replace("gpu/a.cu", "int n", "short n").append("gpu/a.cu", "__device__ int gain = 2;\n")
+    };
+    merge(&project, with_variable, |p| p.replace("gpu/a.cu", "= 1", "= 2")).exits(1);
+    let lost = ["signature-changed ptx/a.ptx", "variable-changed ptx/a.ptx"];
+    // With the PTX too, nothing is left to compile.
+    for files in ["gpu/a.cu", "gpu/a.cu ptx/a.ptx"] {
+        project.git(&format!("checkout theirs -- {files}")).ok();
+        project.without_writing("rebuild").exits(1).finds(&lost);
+    }
+    project.git("checkout main -- gpu/a.cu ptx/a.ptx").ok();
+    project.json("rebuild --dry-run").ok().finds(&[]);
+    // Now nothing says which side changed it.
+    project.git("add kernels.lock").ok();
+    project.without_writing("rebuild").exits(1).finds(&lost[..1]);
+}
+
+#[test]
 fn edits_to_two_inputs_of_one_kernel_never_merge_into_a_fresh_record() {
     let project = Project::with_kernels(&[]);
     // Each edit alone leaves the PTX as it is, and both together change it.
@@ -136,7 +156,7 @@ fn a_lock_that_lies_about_its_file_fails_the_check() {
 }
 
 /// These files are as users stored them. Never regenerate them: add a folder for a new format.
-fn stored(format: u32) -> Project {
+fn stored(format: &str) -> Project {
     let project = Project::empty("stored");
     let fixture = format!("{}/tests/fixtures/format-{format}/.", env!("CARGO_MANIFEST_DIR"));
     Run::of(std::process::Command::new("cp").args(["-R", &fixture]).arg(&project.root)).ok();
@@ -145,7 +165,7 @@ fn stored(format: u32) -> Project {
 
 #[test]
 fn the_files_of_each_format_open_whole_and_are_left_as_they_are() {
-    for (format, modules) in [(1, 4), (2, 5)] {
+    for (format, modules) in [("1", 4), ("2", 5)] {
         let project = stored(format);
         assert_eq!(project.json("check").ok().finds(&[]).rows("modules", &["path"]).len(), modules);
         project.without_writing("rebuild").ok();
@@ -159,7 +179,7 @@ fn the_files_of_each_format_open_whole_and_are_left_as_they_are() {
 
 #[test]
 fn the_first_write_migrates_format_1_and_compiles_only_what_changed() {
-    let mut project = stored(1);
+    let mut project = stored("1");
     project.replace("kernels.toml", "launcher", "# launcher");
     project.offer(&[CUDA_13_1]).without_writing("rebuild --force fill_wide").ok();
     let old = project.read("kernels.lock");
@@ -174,6 +194,28 @@ fn the_first_write_migrates_format_1_and_compiles_only_what_changed() {
     }
     let trimmed = project.read("gpu/ptx/int.ptx").trim_end().to_owned();
     project.write("gpu/ptx/int.ptx", trimmed).json("check").ok().finds(&[]);
+}
+
+#[test]
+fn a_lock_with_types_and_bindings_checks_and_is_left_alone_and_format_2_migrates_whole() {
+    let [mut old, new] = ["2-types", "3"].map(stored);
+    new.json("check").ok().finds(&[]).never_says("partial-types");
+    new.without_writing("rebuild").ok();
+
+    old.offer(&[CUDA_12_8]).json("check").ok().finds(&[]).says("partial-types");
+    old.without_writing("rebuild").ok();
+    old.json("verify").ok();
+    let before = old.read("kernels.lock");
+    old.write("gpu/more.cu", kernel("more", "1"));
+    old.json("rebuild").ok().kernels(&["blur fresh", "kept frozen", "more compiled"]);
+    let after = old.read("kernels.lock");
+    let is_lost = |line: &&str| !after.contains(line) && !line.starts_with("format");
+    assert_eq!(before.lines().find(is_lost), None);
+    assert!(after.contains("initialised.\"gain\"") && after.contains("assembled = true"));
+
+    old.replace("gpu/blur.cu", "gain", "level").run("rebuild").exits(1).says("gain: it is gone");
+    old.replace("gpu/blur.cu", "level", "gain").run("rebuild --force").ok();
+    old.json("check").ok().never_says("partial-types");
 }
 
 #[test]

@@ -2,12 +2,15 @@
 
 mod cases;
 
-use crate::support::{CUDA_12_8, CUDA_13_1, Project};
+use crate::support::{CUDA_12_8, CUDA_13_1, Project, TOOLCHAINS, tools};
 use cases::{Case, HARMLESS, SEEN_IN_PTX, SEEN_IN_TYPES};
 
 /// A built project with one kernel for each case.
 fn before(cases: &[Case], keys: &str) -> Project {
-    let project = Project::with_kernels(&[]);
+    built_with(Project::with_kernels(&[]), cases, keys)
+}
+
+fn built_with(project: Project, cases: &[Case], keys: &str) -> Project {
     project.configure(keys);
     if cases.iter().any(|case| case.name.starts_with("rdc_")) {
         project.append("kernels.toml", cases::RELOCATABLE);
@@ -20,7 +23,10 @@ fn before(cases: &[Case], keys: &str) -> Project {
 }
 
 fn after(cases: &[Case], keys: &str) -> Project {
-    let project = before(cases, keys);
+    edited(before(cases, keys), cases)
+}
+
+fn edited(project: Project, cases: &[Case]) -> Project {
     for case in cases {
         project.replace(&case.source_path(), case.old, case.new);
     }
@@ -49,6 +55,60 @@ fn variables_dynamic_shared_memory_and_relocatable_functions_are_guarded_without
 #[test]
 fn a_change_of_types_is_refused_in_the_terms_of_cpp() {
     each_is_refused(&after(SEEN_IN_TYPES, "types = true"), SEEN_IN_TYPES);
+}
+
+/// The newest toolkit, and a target with a suffix.
+fn move_to_the_newest(project: &mut Project) {
+    project.set("PTXBUILD_CUDA_PATHS", tools::newest_toolkit());
+    project.write("toolchains.toml", TOOLCHAINS.replace("12.8", "13.5"));
+    let limit = project.read("kernels.toml").replace("8.7", "9.5").replace("9.1", "9.5");
+    project.write("kernels.toml", limit.replace("sm_75", "sm_120a"));
+}
+
+#[test]
+fn so_it_is_with_the_newest_toolkit() {
+    let mut project = Project::with_kernels(&[]);
+    move_to_the_newest(&mut project);
+    let project = edited(built_with(project, SEEN_IN_TYPES, "types = true"), SEEN_IN_TYPES);
+    each_is_refused(&project, SEEN_IN_TYPES);
+}
+
+#[test]
+fn a_type_that_cannot_be_described_is_named_and_costs_only_itself() {
+    let project = Project::with_kernels(&[]);
+    let source = "extern \"C\" __global__ void a(long double wide, float* x) { *x = 0; }\n";
+    project.write("gpu/a.cu", source).configure("types = true\nflags = '-w'");
+    project.json("rebuild").ok().finds(&["no-types ptx/a.ptx"]).says("known only as 8 bytes");
+    project.run("check").ok().says("on trust: 1 type that cannot be described");
+    project.replace("gpu/a.cu", "float*", "int*").run("rebuild").exits(1).says("`x` was `float*`");
+}
+
+#[test]
+fn a_struct_that_cuda_13_1_lays_out_otherwise_than_it_says_is_not_believed() {
+    let mut project = Project::with_kernels(&[]);
+    let source = "struct Tag {};
+        struct Queue { float* slots; [[no_unique_address]] Tag tag; };
+        struct Sound { [[no_unique_address]] Tag tag; float* slots; };
+        struct Job { Queue queue; int ticket; };
+        extern \"C\" __global__ void a(Job* job, Sound sound) { *sound.slots = job->ticket; }";
+    project.offer(&[CUDA_12_8, CUDA_13_1]).write("gpu/a.cu", source);
+    project.configure("types = true\nstd = 'c++20'").json("rebuild").ok().finds(&[]);
+    assert!(project.read("ptx/a.ptx").contains("+8]"));
+    let upgrade = "upgrade 13.1 --max-ptx-version 9.1";
+    project.run(upgrade).exits(1).says("`Job` may have another layout now").never_says("Sound");
+    project.run(&format!("{upgrade} --accept signature-changed")).ok().says("put such members first");
+    assert!(project.read("ptx/a.ptx").contains("+16]"));
+    assert!(!project.read("kernels.lock").contains("ticket"));
+}
+
+#[test]
+fn a_const_variable_is_guarded_if_the_host_looks_it_up() {
+    let case = *HARMLESS.iter().find(|case| case.name == "table_grown").unwrap();
+    let project = after(&[case], "types = true");
+    project
+        .write("host.c", "void f() { get(module, \"table\"); }\n")
+        .append("kernels.toml", "[[host]]\nfiles = 'host.c'\nvariables = 'get'\n");
+    project.without_writing("rebuild").exits(1).finds(&["variable-changed ptx/table_grown.ptx"]);
 }
 
 #[test]
@@ -114,7 +174,7 @@ fn every_type(folder: &str) -> Project {
 
 #[test]
 fn an_unchanged_source_has_the_same_types_in_another_folder_and_under_cuda_13() {
-    let (project, elsewhere) = (every_type("project"), every_type("else where"));
+    let (mut project, elsewhere) = (every_type("project"), every_type("else where"));
     let (lock, bindings) = (project.read("kernels.lock"), project.read("kernels.json"));
     assert_eq!(lock, elsewhere.read("kernels.lock"));
     assert!(!lock.contains(project.sandbox.to_str().unwrap()));
@@ -128,6 +188,12 @@ fn an_unchanged_source_has_the_same_types_in_another_folder_and_under_cuda_13() 
         "_: unsigned char[200]",
         "size: const Size*",
         "geo::scale<float>",
+        "types.details.\"Aligned\" = { align = 32 }",
+        "types.details.\"Axis\" = { align = 1, unsigned = true }",
+        "types.details.\"Packed\" = { align = 1 }",
+        "types.details.\"float4\" = { align = 16 }",
+        "spelling = \"geo::Row<float, 3>\"",
+        "types.constants = [\"table\"]",
     ] {
         assert!(lock.contains(known), "{known}\n{lock}");
     }
@@ -136,6 +202,10 @@ fn an_unchanged_source_has_the_same_types_in_another_folder_and_under_cuda_13() 
     let run = project.json("rebuild --accept isa-too-new").ok().finds(&[]);
     assert_eq!(run.rows("accepted", &["code"]), ["isa-too-new"; 2]);
     assert_eq!(project.read("kernels.json"), bindings);
+
+    move_to_the_newest(&mut project);
+    project.json("rebuild --accept isa-too-new,target-mismatch").ok().finds(&[]);
+    assert_eq!(project.read("kernels.json").replace("sm_120a", "sm_75"), bindings);
 }
 
 #[test]

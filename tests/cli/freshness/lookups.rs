@@ -224,9 +224,9 @@ fn comments_hide_no_test_and_strings_enter_no_file() {
 }
 
 #[test]
-fn a_test_for_a_header_in_an_absolute_folder_is_named_and_never_cached() {
+fn a_test_for_a_header_in_an_absolute_folder_counts_once_that_folder_is_there() {
     let project = with_source("#if __has_include(<tune.h>)\n#endif\n#define GAIN 1");
     project.configure(&format!("include = {:?}", project.sandbox.join("far")));
-    project.json("rebuild").ok().finds(&["foreign-header ptx/a.ptx"]).says("far/tune.h");
-    project.remove("ptx/a.ptx").json("rebuild").ok().kernels(&["a compiled"]);
+    project.json("rebuild").ok().finds(&[]);
+    project.write("../far/tune.h", "").run("check").exits(1).says("tune.h is new");
 }

@@ -1,6 +1,6 @@
 //! `frozen = true`
 
-use crate::support::{Project, kernel};
+use crate::support::{CUDA_12_8, Project, kernel};
 
 const OLD: &str = ".version 5.0\n.target sm_30\n.address_size 64\n.visible .entry old(.param .u64 x)\n{\n\tret;\n}\n";
 const FREEZE_A: &str = "[[override]]\nkernels = 'a'\nfrozen = true\n";
@@ -71,17 +71,62 @@ fn a_missing_file_or_a_missing_source_is_an_error_at_its_line() {
 }
 
 #[test]
-fn a_changed_source_is_a_warning_until_that_very_output_is_accepted() {
-    let mut project = Project::built(&["a"]);
+fn a_changed_source_or_header_is_an_error_until_that_is_accepted_or_the_bytes_are_new() {
+    let mut project = Project::with_kernels(&[]);
+    project.write("gpu/a.cu", "#include \"gain.h\"\n".to_owned() + &kernel("a", "GAIN"));
+    project.write("gpu/gain.h", "#define GAIN 1\n").run("rebuild").ok();
     let built = project.read("ptx/a.ptx");
     project.offer(&[]).append("kernels.toml", FREEZE_A).json("check").ok().finds(&[]);
-    project.write("gpu/a.cu", kernel("a", "2"));
-    for command in ["check", "rebuild", "rebuild --accept-changes", "check"] {
-        project.json(command).ok().finds(&["stale ptx/a.ptx"]);
+    // At first the record is still that of the compile.
+    for (file, accept) in [("gpu/gain.h", "--accept stale"), ("gpu/a.cu", "--accept-changes a")].repeat(2) {
+        project.append(file, "// edited\n");
+        for command in ["check", "rebuild", "rebuild --accept-changes"] {
+            project.without_writing(command).exits(1).finds(&["stale ptx/a.ptx"]).says(file);
+        }
+        project.run(&format!("rebuild {accept}")).ok();
+        project.json("check").ok().finds(&[]);
     }
-    project.run("rebuild --accept-changes ptx/a.ptx").ok();
-    project.json("check").ok().finds(&[]);
     assert_eq!(project.read("ptx/a.ptx"), built);
+
+    project.append("gpu/gain.h", "\n").append("ptx/a.ptx", "// made again\n");
+    project.run("rebuild --accept edited").ok();
+    project.json("check").ok().finds(&[]);
+    project.remove("gpu/gain.h").run("check").exits(1).says("gpu/gain.h is gone");
+}
+
+#[test]
+fn inputs_guard_the_ptx_of_another_compiler() {
+    let project = handwritten();
+    project.write("jl/old.jl", "1").write("lib/deep/a.jl", "1").write("lib/b.jl", "1").run("rebuild").ok();
+    project.append("kernels.toml", "inputs = ['jl/{name}.jl', 'lib']\n");
+    project.run("check").exits(1).says("lacks its inputs `jl/old.jl`");
+    project.run("rebuild").ok();
+    type Edit = fn(&Project) -> &Project;
+    let edits: [(Edit, _); 3] = [
+        (|p| p.write("jl/old.jl", "2"), "jl/old.jl changed"),
+        (|p| p.write("lib/deep/c.jl", "1"), "lib/deep/c.jl is new"),
+        (|p| p.remove("lib/b.jl"), "lib/b.jl is gone"),
+    ];
+    for (edit, reason) in edits {
+        project.json("check").ok().finds(&[]);
+        edit(&project).json("check").exits(1).finds(&["stale ptx/old.ptx"]).says(reason);
+        project.run("rebuild --accept stale").ok();
+    }
+    project.replace("kernels.toml", "'lib'", "'lip'").run("check").exits(2).says("no file matches `lip`");
+}
+
+#[test]
+fn ptxas_judges_it_once_where_the_toolkit_is_at_hand() {
+    let mut project = handwritten();
+    let sound = OLD.replace("5.0", "8.0").replace("sm_30", "sm_75");
+    project.write("ptx/old.ptx", sound.replace("ret;", "cp.async.wait_all;")).run("rebuild").ok();
+    project.run("check").ok().says("on trust: 1 frozen file, 1 file that ptxas has not judged");
+    for command in ["rebuild", "verify"] {
+        project.offer(&[CUDA_12_8]).without_writing(command).exits(1).says("assemble-failed");
+    }
+    project.write("ptx/old.ptx", sound).run("rebuild -v --accept edited").ok().says("/ptxas ");
+    project.run("rebuild -v").ok().never_says("/ptxas ");
+    project.run("check").ok().never_says("ptxas");
 }
 
 #[test]

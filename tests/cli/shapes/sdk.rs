@@ -47,6 +47,7 @@ fn its_headers_are_checked_where_the_variable_is_set_and_trusted_where_it_is_not
         .exits(1)
         .says("`SDK` is /nowhere, which is not a folder");
     project.set("SDK", "").json("check").ok().finds(&[]);
+    project.run("check").says("on trust: 2 headers under the unset SDK");
     project.without_writing("rebuild").ok();
     project.run("doctor").exits(1).says("`SDK` is not set");
     // Not even the cache may stand in for a compile here.

@@ -48,6 +48,37 @@ extern "C" __global__ void crop(int rows, int cols, float* out, size_t step, Par
 }
 "#;
 
+const BASES: &str = r#"
+struct Base { int count; float gain; };
+struct Derived : Base { unsigned low : 3, high : 9; };
+extern "C" __global__ void k(Derived d, float* x) { *x = d.count + d.gain + d.low + d.high; }
+"#;
+
+/// Only one of the two structs ever reaches the interface.
+const TWINS: &str = r#"
+struct fp16 { short bits; };
+struct bf16 { short bits; };
+template <int Fraction> struct Fixed { int raw; };
+namespace metres { struct Length { float value; }; }
+namespace feet { struct Length { float value; }; }
+extern "C" __global__ void k(fp16* a, Fixed<8> b, metres::Length c) { a->bits = b.raw + c.value; }
+"#;
+
+const ALIGNED: &str = r#"
+struct Quad { float a, b, c, d; };
+typedef Quad Alias;
+enum class Label : unsigned char { Sky };
+struct Pixel { union { Label label; short other; }; };
+extern "C" __global__ void k(Alias* q, Pixel p) { q->a = int(p.label); }
+"#;
+
+const TABLES: &str = r#"
+struct Gains { int count = 0; float gain = 1; };
+__constant__ Gains gains;
+__constant__ const float table[2] = {1, 2};
+extern "C" __global__ void k(float* x, int i) { *x = table[i] * gains.gain + sinf(x[1]); }
+"#;
+
 const LIBRARY: &str =
     r#"extern "C" __device__ float twice(float x, int a, int b) { return 2 * x; }"#;
 
@@ -57,6 +88,9 @@ pub const SEEN_IN_PTX: &[Case] = &[
     case("variable_removed", CROP, ["__device__ int counter;", ""], "variable-changed: counter"),
     case("variable_renamed", CROP, ["levels", "limits"], "variable-changed: levels"),
     case("variable_resized", CROP, ["low, high", "low, high, middle"], "variable-changed: levels"),
+    case("preset_renamed", CROP, ["preset", "start"], "variable-changed: preset: it is gone"),
+    case("preset_resized", CROP, ["int preset", "short preset"], "variable-changed: shrank"),
+    case("preset_unset", CROP, ["preset = 1", "preset"], "variable-changed: no initial value"),
     case("dynamic_shared", CROP, ["__shared__ int cache[32]", "extern __shared__ int cache[]"], "signature-changed: dynamic shared memory"),
     case("rdc_added", LIBRARY, ["}", "} __device__ int other() { return 1; }"], "entry-added: other"),
     case("rdc_removed", LIBRARY, ["extern \"C\"", "static"], "entry-removed: twice"),
@@ -77,6 +111,18 @@ pub const SEEN_IN_TYPES: &[Case] = &[
     case("enum_renumbered", CROP, ["Fast, Exact", "Exact, Fast"], "signature-changed: `Fast` was 0, and is 1 now"),
     case("variable_fields_traded", CROP, ["low, high", "high, low"], "variable-changed: `low` and `high` traded places"),
     case("variable_retyped", CROP, ["int counter", "unsigned counter"], "variable-changed: was `int`, and is `unsigned int` now"),
+    case("defaults_traded", TABLES, ["int count = 0; float gain = 1;", "float gain = 1; int count = 0;"], "variable-changed: traded places"),
+    case("made_const", CROP, ["__device__ int preset", "extern __device__ const int preset"], "variable-changed: preset"),
+    case("base_traded", BASES, ["int count; float gain;", "float gain; int count;"], "signature-changed: traded places"),
+    case("bits_widened", BASES, ["low : 3", "low : 4"], "signature-changed: `low` has other bits"),
+    case("twin", TWINS, ["fp16* a", "bf16* a"], "signature-changed: `bf16` is no new name for `fp16`"),
+    case("twin_by_argument", TWINS, ["Fixed<8>", "Fixed<16>"], "signature-changed: `Fixed<16>` is no new name"),
+    case("twin_by_namespace", TWINS, ["metres::", "feet::"], "signature-changed: `feet::Length` is no new name"),
+    case("aligned", ALIGNED, ["struct Quad", "struct alignas(16) Quad"], "signature-changed: alignment was 4, and is 16"),
+    case("member_aligned", ALIGNED, ["float a,", "alignas(8) float a; float"], "signature-changed: alignment was 4, and is 8"),
+    case("typedef_aligned", ALIGNED, ["Alias;", "Alias __attribute__((aligned(16)));"], "signature-changed: alignment was 4, and is 16"),
+    case("packed", ALIGNED, ["struct Quad", "#pragma pack(2)\nstruct Quad"], "signature-changed: alignment was 4, and is 2"),
+    case("enum_signed", ALIGNED, ["unsigned char", "signed char"], "signature-changed: underlying type is signed now"),
     case("rdc_traded", LIBRARY, ["int a, int b", "int b, int a"], "signature-changed: `a` and `b` traded places"),
 ];
 
@@ -92,7 +138,13 @@ pub const HARMLESS: &[Case] = &[
     case("large_parameter_now_read", CROP, ["p.w", "large.cells[1]"], ""),
     case("grid_constant_now_read", "struct S { int a; };\n__global__ void k(const __grid_constant__ S s, int* x) { *x = 1; }", ["1", "s.a"], ""),
     case("variable_no_longer_read", CROP, [" + levels.low", ""], ""),
-    case("initialised_variable_renamed", CROP, ["preset", "start"], ""),
+    case("preset_added", CROP, ["__device__ int counter", "__constant__ float gain = 2; __device__ int counter"], ""),
+    case("preset_given", CROP, ["int counter", "int counter = 5"], ""),
+    case("table_renamed", TABLES, ["table", "weights"], ""),
+    case("table_grown", TABLES, ["[2] = {1, 2}", "[3] = {1, 2, 3}"], ""),
+    case("cudas_table_dropped", TABLES, ["sinf(x[1])", "1"], ""),
+    case("alignment_spelled_out", ALIGNED, ["struct Quad", "struct alignas(4) Quad"], ""),
+    case("namespace_renamed", TWINS, ["metres", "si"], ""),
     case("static_in_a_function", CROP, ["__syncthreads();", "static int calls; atomicAdd(&calls, 1);"], ""),
     case("dynamic_shared_dropped", "__global__ void k(int* x) { extern __shared__ int s[]; *x = s[1]; }", ["s[1]", "1"], ""),
 ];

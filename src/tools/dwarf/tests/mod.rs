@@ -41,6 +41,11 @@ fn read_parameter(mut unit: Unit, ty: Id, bytes: u8) -> Result<Value> {
     read(&format!(".entry k(.param .align 4 .b8 x[{bytes}]) {{ ret; }}"), &unit.sections())
 }
 
+/// What is said of such a parameter that cannot be described.
+fn gaps(unit: Unit, ty: Id, bytes: u8) -> String {
+    read_parameter(unit, ty, bytes).unwrap()["gaps"].to_string()
+}
+
 #[test]
 fn typedefs_and_qualifiers_are_resolved_and_a_reference_is_a_pointer() {
     let mut unit = Unit::new();
@@ -97,13 +102,10 @@ fn a_variable_is_found_by_its_mangled_name_and_one_from_assembly_has_no_type() {
     let mode =
         unit.parent(DW_TAG_enumeration_type, &[Name("Mode"), size(4)], DW_TAG_enumerator, &values);
     unit.add(DW_TAG_variable, &[Symbol("_ZN2ns4modeE"), Of(mode)]);
-    assert_eq!(
-        read(".global .u32 _ZN2ns4modeE;\n.global .u32 other;", &unit.sections()).unwrap(),
-        json!({
-            "parameters": {}, "variables": {"_ZN2ns4modeE": "Mode"}, "names": {"_ZN2ns4modeE": "ns::mode"},
-            "definitions": {"Mode": {"kind": "enum", "size": 4, "values": [["Back", -1]]}},
-        })
-    );
+    let types = read(".global .u32 _ZN2ns4modeE;\n.global .u32 other;", &unit.sections()).unwrap();
+    assert_eq!(types["variables"], json!({"_ZN2ns4modeE": "Mode"}));
+    assert_eq!(types["names"], json!({"_ZN2ns4modeE": "ns::mode"}));
+    assert_eq!(types["definitions"], json!({"Mode": {"kind": "enum", "size": 4, "values": [["Back", -1]]}}));
 }
 
 #[test]
@@ -143,15 +145,32 @@ fn both_toolkits_spellings_of_a_type_give_one_name() {
 }
 
 #[test]
-fn types_that_are_not_those_of_the_ptx_are_an_error() {
+fn types_that_are_not_those_of_the_ptx_are_not_believed() {
     let mut unit = Unit::new();
     let ty = int(&mut unit);
     let missing = read(".entry k() { ret; }", &unit.sections());
     assert_eq!(missing.unwrap_err(), "the debug information does not describe k");
-    assert_eq!(
-        read_parameter(unit, ty, 8).unwrap_err(),
-        "the parameters of k are not those of the PTX"
-    );
+    let types = read_parameter(unit, ty, 8).unwrap();
+    assert_eq!(types["parameters"]["k"], json!(["x: unsigned char[8]"]));
+    assert_eq!(types["gaps"], json!({"k": "parameter 1 is known only as 8 bytes"}));
+}
+
+#[test]
+fn a_tag_or_an_attribute_that_is_not_understood_is_named() {
+    for (tag, attribute, named) in [
+        (DW_TAG_variant_part, DW_AT_decl_line, "DW_TAG_variant_part"),
+        (DW_TAG_member, DW_AT_endianity, "DW_AT_endianity"),
+        (DW_TAG_subprogram, DW_AT_endianity, "{}"),
+        (DW_TAG_member, DW_AT_decl_line, "{}"),
+    ] {
+        let mut unit = Unit::new();
+        let child = [Name("a"), Of(int(&mut unit)), Number(attribute, 1)];
+        let ty = unit.parent(DW_TAG_structure_type, &[Name("S"), size(4)], tag, &[&child]);
+        assert!(gaps(unit, ty, 4).contains(named), "{named}");
+    }
+    let mut unit = Unit::new();
+    let ty = unit.add(DW_TAG_atomic_type, &[]);
+    assert!(gaps(unit, ty, 4).contains("DW_TAG_atomic_type"));
 }
 
 #[test]
@@ -165,36 +184,33 @@ fn damaged_sections_are_an_error() {
         let found = read(".entry k() { ret; }", sections).unwrap_err();
         assert!(found.contains(error), "{found}");
     }
-    assert_eq!(
-        read_parameter(Unit::new(), 9999, 4).unwrap_err(),
-        "the debug information is damaged"
-    );
+    assert!(gaps(Unit::new(), 9999, 4).contains("the debug information is damaged"));
 }
 
 #[test]
-fn a_type_that_holds_itself_is_an_error() {
+fn a_type_that_holds_itself_is_not_described() {
     for (tag, error) in
         [(DW_TAG_typedef, "parts"), (DW_TAG_pointer_type, "nests"), (DW_TAG_array_type, "nests")]
     {
         let mut unit = Unit::new();
         let ty = unit.add(tag, &[Of(unit.next_id())]);
-        assert!(read_parameter(unit, ty, 8).unwrap_err().contains(error), "{tag}");
+        assert!(gaps(unit, ty, 8).contains(error), "{tag}");
     }
-    for member in ["field", "__b_4Loop"] {
+    for (member, error) in [("field", "holds itself"), ("__b_4Loop", "nests")] {
         let mut unit = Unit::new();
         let own = unit.next_id();
         structure(&mut unit, "Loop", 8, &[&[Name(member), Of(own)]]);
-        assert!(read_parameter(unit, own, 8).unwrap_err().contains("nests"), "{member}");
+        assert!(gaps(unit, own, 8).contains(error), "{member}");
     }
 }
 
 #[test]
-fn bases_that_double_at_each_level_end_in_an_error() {
+fn bases_that_double_at_each_level_are_not_described() {
     let mut unit = Unit::new();
     let mut ty = structure(&mut unit, "Level", 1, &[]);
     for _ in 0..50 {
         ty =
             structure(&mut unit, "Level", 1, &[&[Name("__b_a"), Of(ty)], &[Name("__b_b"), Of(ty)]]);
     }
-    assert!(read_parameter(unit, ty, 1).unwrap_err().contains("parts"));
+    assert!(gaps(unit, ty, 1).contains("parts"));
 }
