@@ -1,21 +1,42 @@
 //! What an image defines.
 
+use std::collections::BTreeMap;
+
 use object::read::elf::ElfFile64;
-use object::{LittleEndian, Object, ObjectSymbol, SymbolKind};
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use super::unreadable::{Readable, Unreadable};
 use crate::ptx::lexer::{Lexer, Token};
-use crate::ptx::{Module, Refusal};
+use crate::ptx::{Module, Refusal, Shape};
 
 pub type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
 #[derive(Debug, Clone, Default)]
 pub struct Contents {
     pub kernels: Vec<String>,
+    /// Those of each kernel. In a cubin, one with none may be absent.
+    pub parameters: BTreeMap<String, Vec<Parameter>>,
     /// Whether it defines anything at all that a program could ask for.
     pub is_needed: bool,
     /// Why no driver would compile it, if it is PTX.
     pub refusal: Option<Refusal>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Parameter {
+    pub size: Option<u64>,
+    /// Machine code does not tell, and nor does PTX's `.b32`.
+    pub is_float: Option<bool>,
+}
+
+impl Parameter {
+    fn of_shape(shape: &Shape) -> Self {
+        let kind = shape.as_str();
+        Self {
+            size: shape.size(),
+            is_float: (!kind.starts_with('b')).then(|| kind.starts_with('f')),
+        }
+    }
 }
 
 pub fn of_cubin(bytes: &[u8]) -> Readable<Contents> {
@@ -40,7 +61,48 @@ pub fn of_cubin(bytes: &[u8]) -> Readable<Contents> {
             contents.kernels.push(name.into_owned());
         }
     }
+    let mut room = bytes.len();
+    for section in elf.sections() {
+        let kernel = section.name().ok().and_then(|name| name.strip_prefix(".nv.info."));
+        if let (Some(kernel), Ok(data)) = (kernel, section.data())
+            && let Some(left) = room.checked_sub(kernel.len() + data.len())
+        {
+            room = left;
+            contents.parameters.insert(kernel.to_owned(), parameters_in(data));
+        }
+    }
     Ok(contents)
+}
+
+/// The attributes in a cubin's section: each is a tag, and its value.
+pub fn attributes(mut section: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
+    const SIZED: u8 = 4;
+    std::iter::from_fn(move || {
+        // A format, a tag, and two bytes that are the value or its length.
+        let (&[format, tag, low, high], rest) = section.split_first_chunk()?;
+        let length = usize::from(u16::from_le_bytes([low, high]));
+        let value;
+        (value, section) =
+            if format == SIZED { rest.split_at_checked(length)? } else { (&section[2..4], rest) };
+        Some((tag, value))
+    })
+}
+
+fn parameters_in(section: &[u8]) -> Vec<Parameter> {
+    const PARAMETER: u8 = 0x17;
+    /// Used where the parameters take more than 4 KiB.
+    const LARGE_PARAMETER: u8 = 0x45;
+    let sizes = attributes(section).filter_map(|(tag, value)| {
+        let &[_, _, _, _, low, high, _, _, a, b, c, d] = value else { return None };
+        let size = match tag {
+            PARAMETER => u16::from_le_bytes([c, d]) >> 2,
+            LARGE_PARAMETER => u16::from_le_bytes([a, b]),
+            _ => return None,
+        };
+        Some((u16::from_le_bytes([low, high]), u64::from(size)))
+    });
+    let by_position: BTreeMap<u16, u64> = sizes.collect();
+    by_position.into_values().map(|size| Parameter { size: Some(size), is_float: None }).collect()
 }
 
 pub fn of_ptx(text: &[u8]) -> Readable<Contents> {
@@ -50,7 +112,11 @@ pub fn of_ptx(text: &[u8]) -> Readable<Contents> {
 }
 
 pub fn of_module(module: Module, text: &[u8]) -> Contents {
+    let parameters = module.interface.entries.iter().map(|entry| {
+        (entry.name.clone(), entry.signature.parameters.iter().map(Parameter::of_shape).collect())
+    });
     Contents {
+        parameters: parameters.collect(),
         is_needed: !module.functions.is_empty() || defines_a_variable(text),
         refusal: Refusal::find(text, &module),
         kernels: module.interface.entries.into_iter().map(|entry| entry.name).collect(),

@@ -137,9 +137,11 @@ impl Unit {
         let read = || match (image.unpack()?, image.label.kind) {
             (Some(bytes), ImageKind::Cubin) => contents::of_cubin(&bytes),
             (Some(bytes), _) => contents::of_ptx(&bytes),
-            (None, _) => {
-                Ok(Contents { kernels: self.host_kernels.clone(), is_needed: true, refusal: None })
-            }
+            (None, _) => Ok(Contents {
+                kernels: self.host_kernels.clone(),
+                is_needed: true,
+                ..Contents::default()
+            }),
         };
         match self.contents.get() {
             Some(known) if self.images.len() == 1 => Ok(known.clone()),

@@ -9,7 +9,7 @@ use crate::ptx::ScanError;
 
 /// One image, unpacked. The largest in cuBLAS and cuSPARSE is under 20 MiB.
 pub const IMAGE_MEBIBYTES: u64 = 512;
-/// The binaries of one wheel, unpacked. They go to a temporary file.
+/// The members of one wheel, unpacked. They go to a temporary file.
 pub const WHEEL_MEBIBYTES: u64 = 16 << 10;
 /// Images and containers in one file. cuBLASLt has under 10,000.
 pub const MOST_IMAGES: usize = 250_000;

@@ -54,7 +54,7 @@ fn jit_passes_unless_native_is_required() {
 fn with_no_gpu_every_generation_is_shown_and_none_is_required() {
     let lab = lab_with("8.7", "sm_90a");
     let audit = lab.audit("k.ptx");
-    assert_eq!((audit.code, audit.runs()), (0, "no no no no no no jit no no no no".into()));
+    assert_eq!((audit.code, audit.runs()), (0, "no no no no no no jit no no no no no".into()));
     lab.write("old.ptx", ptx("8.7", "sm_61")).run("audit old.ptx --driver 590").ok();
     lab.run("audit old.ptx --driver 550").exits(1).says("R570");
     lab.run("audit k.ptx").says("sm_89  sm_90  sm_100").says("no     jit    no");

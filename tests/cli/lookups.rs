@@ -1,6 +1,6 @@
 //! `[[host]]`: each entry that the host's code asks for by name must exist.
 
-use crate::support::{Project, Run};
+use crate::support::{Project, Run, kernel};
 
 const HOST: &str = "\n[[host]]\nfiles = [\"src/**/*.cs\"]\nlookups = [\"GetFunction\"]\n";
 const GOOD: &str = "module.GetFunction(\"softmax\");\n";
@@ -64,6 +64,8 @@ fn line_ends_and_encodings_change_nothing() {
         let run = project.write("src/Load.cs", bytes).json("check").exits(1);
         assert_eq!(places(&run), ["error unknown-entry src/Load.cs 3"]);
     }
+    let run = project.write("src/Load.cs", text.replace("\r\n", "\r")).json("check").exits(1);
+    assert_eq!(places(&run), ["error unknown-entry src/Load.cs 3"]);
 }
 
 #[test]
@@ -120,4 +122,74 @@ fn a_folder_stands_for_its_code_and_a_miss_is_reported_once() {
         places(&project.json("check").exits(1)),
         ["error unknown-entry src/Bad.cs 1", "error unknown-entry src/tools/run.py 2"]
     );
+}
+
+#[test]
+fn a_constant_is_reported_once_where_it_is_defined() {
+    let project = project();
+    let code = "const string Name = \"softmax\";\nGetFunction(Name);\nGetFunction(a ? Name : b);\n";
+    project.write("src/Load.cs", code).json("check").ok().finds(&[]);
+    let run = project.replace("src/Load.cs", "softmax", "softmx").json("check").exits(1);
+    assert_eq!(places(&run), ["error unknown-entry src/Load.cs 1"]);
+}
+
+#[test]
+fn an_entry_must_be_in_the_module_that_is_asked() {
+    let project = Project::built(&["scale", "sum"]);
+    project.append("kernels.toml", &HOST.replace("GetFunction", "gpu.Load( _,module , name )"));
+    let load = |module: &str, name: &str| {
+        project.write("src/A.cs", format!("Load(\"why\", \"{module}\", \"{name}\");")).run("check")
+    };
+    for module in ["scale", "scale.cu", "gpu/scale.cu", "scale.ptx", "/opt/app/scale.ptx"] {
+        load(module, "scale").ok().never_says("warning");
+        load(module, "sum").exits(1).says("does not have").says("it is in `sum`");
+    }
+    load("shift.cu", "scale").exits(1).says("`shift.cu`, which is no kernel's");
+    project.append("kernels.toml", "allow = [\"shift.cu\"]\n").run("check").ok();
+
+    let sound = project.read("kernels.toml");
+    for list in ["module", "name, name", "file, name", "module, module, name", "name,"] {
+        project.write("kernels.toml", sound.replace(" _,module , name ", list));
+        project.run("check").exits(2).says("which argument is which");
+    }
+}
+
+#[test]
+fn a_variable_is_not_an_entry_and_an_entry_is_not_a_variable() {
+    let project = Project::with_kernels(&["softmax"]);
+    let source = format!("__constant__ float gain;\n{}", kernel("softmax", "gain"));
+    project
+        .write("gpu/softmax.cu", source)
+        .write("src/A.cs", format!("{GOOD}GetGlobal(out p, \"gain\");\n"));
+    project.append("kernels.toml", &format!("{HOST}variables = [\"GetGlobal\"]\n"));
+    project.json("rebuild").ok().finds(&[]);
+
+    project
+        .write("src/B.cs", "GetGlobal(\"gian\");\nGetGlobal(\"softmax\");\nGetFunction(\"gain\");");
+    let run = project.json("check").exits(1).says("the variable `gian`").says("name is `gain`");
+    assert_eq!(places(&run), [1, 2, 3].map(|line| format!("error unknown-entry src/B.cs {line}")));
+}
+
+#[test]
+fn a_name_must_be_in_the_code_that_each_gpu_of_the_policy_loads() {
+    let project = Project::with_kernels(&["k"]);
+    let (old, new) = (kernel("old", "1"), kernel("recent", "2"));
+    project.write("gpu/k.cu", format!("#if __CUDA_ARCH__ < 800\n{old}#else\n{new}#endif\n"));
+    project.write("src/A.cs", "GetFunction(\"old\");\nGetFunction(\"recent\");");
+    let lacking = |gpus: &str, binary: &str| {
+        let kernels =
+            "sources = ['gpu/*.cu']\noutput = 'ptx/{name}_{cc}.ptx'\narch = ['sm_75', 'sm_80']";
+        let policy = format!("[policy]\nmax-ptx-version = '8.7'\ngpus = [{gpus}]");
+        project.write("kernels.toml", format!("{kernels}\n{policy}\n{HOST}{binary}"));
+        project.run("rebuild --accept-changes").ok();
+        project.json("check").ok()
+    };
+    let run = lacking("'sm_75'", "").says("`recent`, which the code for sm_75 lacks");
+    assert_eq!(places(&run), ["warning unknown-entry src/A.cs 2"]);
+    // sm_75's PTX runs there too, but the nearest is loaded.
+    let run = lacking("'sm_86', 'sm_90'", "").says("`old`, which the code for sm_86, sm_90 lacks");
+    assert_eq!(places(&run), ["warning unknown-entry src/A.cs 1"]);
+    let binary = "[[binary]]\noutput = 'bin/{name}.fatbin'\narch = ['sm_75', 'sm_80']\n";
+    assert_eq!(places(&lacking("'sm_75', 'sm_86'", binary)).len(), 2);
+    lacking("", binary).finds(&[]);
 }

@@ -19,18 +19,17 @@ use crate::graph::Project;
 use crate::images::OldestDriver;
 use crate::images::fit::{Runs, Target};
 use crate::images::load::Load;
-use crate::images::read::{self, Found, Search, Skipped};
+use crate::images::read::{self, Found, Search};
 use crate::images::span::Span;
 use crate::images::unit::Unit;
 use crate::images::unreadable::Readable;
 use crate::images::verdict::Verdict;
 use crate::system::driver::LiveDriver;
-use crate::util::text;
 use inputs::Input;
 pub use report::{AuditReport, EmbeddedRow, ImageRow, VerdictRow};
 
 /// One GPU of each generation that is still in wide use, oldest first.
-const GENERATIONS: [u16; 11] = [61, 70, 75, 80, 86, 89, 90, 100, 103, 120, 121];
+const GENERATIONS: [u16; 12] = [61, 70, 75, 80, 86, 89, 90, 100, 103, 110, 120, 121];
 
 fn generations() -> Vec<Gpu> {
     GENERATIONS.map(|number| Gpu { number }).into()
@@ -54,7 +53,7 @@ pub struct AuditOptions {
     /// Only warn where some of a file runs, as in a library that picks kernels by GPU
     #[arg(long)]
     allow_partial: bool,
-    /// Search every file for code held as data, even one with kernels in a device section
+    /// Also judge the PTX that text files hold, such as scripts and manuals
     #[arg(long)]
     embedded: bool,
     /// Also load the files with this machine's driver, and look up each kernel
@@ -174,33 +173,18 @@ impl<'a> Audit<'a> {
         }
     }
 
-    /// Unless the user asks, only a file that declares no device code is searched for more.
     fn read(&self, file: &Span, Input { path, is_named, .. }: &Input) -> Readable<Found> {
         if *is_named {
             read::refuse_pointer(file, path)?;
         }
-        if self.options.embedded {
-            return read::units_with(Search::Everything, file, path);
-        }
-        let declared = read::units(file, path)?;
-        // nvcc links an empty unit into every program. A damaged one is left to the verdict.
-        let is_empty = |unit: &Unit| matches!(unit.is_needed(), Ok(false));
-        let search = match &declared.units {
-            Some(units) if units.iter().all(is_empty) => Search::HostCode,
-            // PTX in a text file is a manual's example, or source that a build has yet to use.
-            None if *is_named && has_nul_bytes(file)? => Search::Everything,
-            _ => return Ok(declared),
-        };
+        let search = if self.options.embedded { Search::Everything } else { Search::Binaries };
         read::units_with(search, file, path)
     }
 
     fn judge(&mut self, file: &Span, input: &Input) -> Readable<Option<&'static str>> {
         let path = &input.shown;
         let found = self.read(file, input)?;
-        for Skipped { member, why } in found.skipped {
-            let place = member.map_or(path.clone(), |member| format!("{path}({member})"));
-            self.report.findings.push(wording::skipped(&place, why));
-        }
+        self.report.findings.extend(found.skipped.into_iter().map(|it| wording::unread(path, it)));
         let Some(units) = found.units else {
             return Ok(Some(
                 "it is not PTX, a cubin, a fat binary, an object, an archive, a library, \
@@ -276,11 +260,6 @@ impl<'a> Audit<'a> {
         }
         last.map_or(Ok(None), |verdict| self.finding(path, &verdict))
     }
-}
-
-/// Git takes a file with a NUL near its start for data. UTF-16 has those too, and is text.
-fn has_nul_bytes(file: &Span) -> Readable<bool> {
-    Ok(text::without_encoding(&file.head(8000)?).contains(&0))
 }
 
 /// Reads and judges bytes as the command would, for the fuzzer and the property tests.

@@ -6,6 +6,7 @@ use crate::cuda::{Arch, Driver, Gpu, Release};
 use crate::diagnostic::{Code, Finding};
 use crate::images::fit::{self, Obstacle, Requirement, Runs, Target, UnitFit};
 use crate::images::image::{ImageKind, Label};
+use crate::images::read::{Skipped, Unread};
 use crate::images::unit::{Role, Unit};
 use crate::images::unreadable::Readable;
 use crate::images::verdict::Verdict;
@@ -229,11 +230,30 @@ pub fn skipped(path: &str, why: impl Into<String>) -> Finding {
         .warning()
 }
 
+pub fn unread(path: &str, Skipped { member, unread }: Skipped) -> Finding {
+    let path = member.map_or(path.to_owned(), |member| format!("{path}({member})"));
+    let unjudged =
+        || Finding::about(Code::Skipped, &path, "holds code that was not judged").warning();
+    match unread {
+        Unread::File(why) => skipped(&path, why),
+        Unread::HostIr => skipped(&path, "the host compiler's `-flto` left it as its own IR")
+            .help("audit the program or library that it is linked into"),
+        Unread::Pieces(pieces) => {
+            let pieces = pieces.iter().map(|(offset, what)| format!("{what} at byte {offset}"));
+            unjudged()
+                .detail(text::join_some(pieces, 4))
+                .help("if the program completes and loads it, audit what it loads; if not, build the file again")
+        }
+        Unread::InText => unjudged()
+            .detail("it is text, where PTX may as well be an example, or source for a build")
+            .help("if a program loads that PTX, add `--embedded`"),
+    }
+}
+
 pub fn no_device_code(path: &str, why: &str) -> Finding {
     Finding::about(Code::NoImage, path, "holds no device code").detail(why).help(
-        "audit the library or program that holds the kernels; `--embedded` searches any file for \
-         code held as data; code that is compressed, or built with the host's `-flto` and not yet \
-         linked, is out of sight",
+        "audit the library or program that holds the kernels; `--embedded` judges PTX in text files; \
+         code that is compressed, or built with the host's `-flto` and not yet linked, is out of sight",
     )
 }
 

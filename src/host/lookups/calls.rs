@@ -52,17 +52,25 @@ pub struct Calls<'c, 'a> {
     line_ends: OnceCell<Vec<usize>>,
 }
 
-/// What `read` makes of the calls of each function whose name `is_wanted`.
+/// What `read` makes of the calls of each function whose name `is_wanted`. No such name starts after
+/// the offset `last`, so the rest is read only if a constant is looked for.
 pub fn with_calls<T>(
     text: &[u8],
     syntax: &Syntax,
+    last: usize,
     is_wanted: impl Fn(&[u8]) -> bool,
-    read: impl FnOnce(&Calls) -> T,
+    read: impl Fn(&Calls) -> T,
 ) -> T {
-    let code = &Code::new(text, syntax);
+    let code = &Code::new(text, syntax, last);
     let wanted = (0..code.tokens.len()).filter(|at| code.word(*at).is_some_and(&is_wanted));
     let all = wanted.filter_map(|at| call_at(code, at)).collect();
-    read(&Calls { all, text, code, constants: Constants::new(code), line_ends: OnceCell::new() })
+    let calls =
+        Calls { all, text, code, constants: Constants::new(code), line_ends: OnceCell::new() };
+    let result = read(&calls);
+    if code.is_whole || !calls.constants.was_asked() {
+        return result;
+    }
+    with_calls(text, syntax, text.len(), is_wanted, read)
 }
 
 impl Calls<'_, '_> {

@@ -14,6 +14,8 @@ pub struct Code<'a> {
     pub syntax: &'a Syntax,
     pub tokens: Vec<Token<'a>>,
     places: Vec<Place>,
+    /// Whether the tokens go on to the file's end.
+    pub is_whole: bool,
 }
 
 struct Place {
@@ -25,11 +27,14 @@ struct Place {
 }
 
 impl<'a> Code<'a> {
-    pub fn new(text: &'a [u8], syntax: &'a Syntax) -> Self {
-        let mut code = Self { syntax, tokens: Vec::new(), places: Vec::new() };
+    /// It may stop after the statement that the offset `last` is in.
+    pub fn new(text: &'a [u8], syntax: &'a Syntax, last: usize) -> Self {
+        let mut code = Self { syntax, tokens: Vec::new(), places: Vec::new(), is_whole: true };
         let (mut lexer, mut open, mut end) = (Tokens::new(text, syntax), Vec::new(), 0);
-        let mut is_continued = false;
-        while let Some(token) = lexer.next() {
+        let (mut is_continued, mut depth_at_last) = (false, 0);
+        while code.is_whole
+            && let Some(token) = lexer.next()
+        {
             let start = if let Literal(literal) = token { literal.offset } else { lexer.offset() };
             let starts_line = !is_continued && text[end..start].iter().any(is_line_end);
             end = lexer.offset();
@@ -55,6 +60,11 @@ impl<'a> Code<'a> {
             }
             code.tokens.push(token);
             code.places.push(Place { parent, close: index, starts_line });
+            if start <= last {
+                depth_at_last = open.len();
+            } else if matches!(token, Mark(b';')) && open.len() <= depth_at_last {
+                code.is_whole = false;
+            }
         }
         for opener in open {
             code.places[opener].close = code.tokens.len();

@@ -46,6 +46,10 @@ impl<'c, 'a> Constants<'c, 'a> {
         Self { code, names: OnceCell::new() }
     }
 
+    pub fn was_asked(&self) -> bool {
+        self.names.get().is_some()
+    }
+
     /// The expression that the name at `at` stands for.
     pub fn value(&self, at: usize) -> Option<Range<usize>> {
         let code = self.code;
@@ -210,7 +214,10 @@ impl<'c, 'a> Constants<'c, 'a> {
         let line_before = || code.heading(before(block).min(block));
         let heading =
             if code.heading(block).is_empty() { line_before() } else { code.heading(block) };
-        let mut words = code.outermost(heading.start..block).take_while(|at| !code.is(*at, "(;{}"));
+        // What follows parameters is a function's body. `@Marked(1) class A {` has none.
+        let has_parameters = |at: &usize| code.is(*at, "(") && !code.is(before(before(*at)), "@");
+        let tokens = code.outermost(heading.start..block).take_while(|at| !code.is(*at, ";{}"));
+        let mut words = tokens.take_while(|at| !has_parameters(at));
         words.any(|at| code.is_word(at, TYPES))
     }
 

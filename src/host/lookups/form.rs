@@ -72,11 +72,10 @@ impl<'a> Forms<'a> {
 
     /// Most files mention none of them, and are never split into tokens.
     pub fn find(&self, text: &[u8], syntax: &Syntax) -> Found<'a> {
-        if !self.finders.iter().any(|finder| finder.find(text).is_some()) {
-            return Found::default();
-        }
+        let mentions = self.finders.iter().filter_map(|finder| finder.find_iter(text).last());
+        let Some(last) = mentions.max() else { return Found::default() };
         let is_wanted = |word: &[u8]| self.all.iter().any(|it| it.function.as_bytes() == word);
-        calls::with_calls(text, syntax, is_wanted, |calls| self.among(calls))
+        calls::with_calls(text, syntax, last, is_wanted, |calls| self.among(calls))
     }
 
     fn among(&self, calls: &Calls) -> Found<'a> {

@@ -260,6 +260,7 @@ fn a_name_that_may_have_another_value_is_counted_and_not_guessed() {
                 "java",
                 r#"class A { final String n = "no"; void f() { all.forEach((a, n) -> get(n)); } }"#,
             ),
+            ("java", r#"@B(1) class A { static String n = "no"; void f() { get(n); } }"#),
             ("rs", r#"fn f() { let mut n = "no"; pick(&mut n); get(n); }"#),
             ("rs", r#"fn f() { let n = "no"; let n = format!("{n}_2"); get(&n); }"#),
             ("rs", r#"fn f() { let n = "no"; for &n in all { get(n); } }"#),

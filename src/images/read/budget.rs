@@ -6,7 +6,18 @@ use crate::images::unreadable::{MOST_IMAGES, Readable, Unreadable, WHEEL_MEBIBYT
 pub struct Skipped {
     /// `None` for the file itself.
     pub member: Option<String>,
-    pub why: String,
+    pub unread: Unread,
+}
+
+pub enum Unread {
+    /// All of it, for this reason.
+    File(String),
+    /// An object that holds only the host compiler's IR.
+    HostIr,
+    /// Data that starts as a module does and is none: its offset, and what it is.
+    Pieces(Vec<(u64, &'static str)>),
+    /// Modules in a text file.
+    InText,
 }
 
 #[derive(Default)]
@@ -18,8 +29,8 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn skip(&mut self, member: Option<&str>, why: impl ToString) {
-        self.skipped.push(Skipped { member: member.map(str::to_owned), why: why.to_string() });
+    pub fn skip(&mut self, member: Option<&str>, unread: Unread) {
+        self.skipped.push(Skipped { member: member.map(str::to_owned), unread });
     }
 
     pub fn count_image(&mut self) -> Readable<()> {
@@ -44,6 +55,6 @@ impl Budget {
 
     pub fn count_unpacked(&mut self, bytes: u64) -> Readable<()> {
         self.unpacked_bytes = self.unpacked_bytes.saturating_add(bytes);
-        Unreadable::check_size("its binaries take", self.unpacked_bytes, WHEEL_MEBIBYTES)
+        Unreadable::check_size("its members take", self.unpacked_bytes, WHEEL_MEBIBYTES)
     }
 }

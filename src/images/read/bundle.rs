@@ -9,9 +9,9 @@ use object::ReadCache;
 use object::read::archive::ArchiveFile;
 use zip::CompressionMethod::{Deflated, Stored};
 
-use super::budget::Budget;
+use super::budget::{Budget, Unread};
 use super::format::{Format, Search};
-use super::{embedded, link, single};
+use super::{embedded, executable, link, single};
 use crate::images::span::Span;
 use crate::images::unit::Unit;
 use crate::images::unreadable::{DEEPEST_NESTING, Readable, Unreadable};
@@ -49,8 +49,9 @@ pub fn units(
     nesting: &Nesting,
     budget: &mut Budget,
 ) -> Readable<Vec<Unit>> {
+    let member = nesting.member.as_deref();
     let skip = |budget: &mut Budget, why: &str| {
-        budget.skip(nesting.member.as_deref(), why);
+        budget.skip(member, Unread::File(why.to_owned()));
         Ok(Vec::new())
     };
     let mut units = match format {
@@ -69,12 +70,26 @@ pub fn units(
         Format::Mangled(how) => return Err(how.into()),
         _ => single::units(file, format, budget)?,
     };
+    let is_object = format == Format::HostProgram && units.is_empty();
+    if format == Format::Bitcode || (is_object && executable::is_gcc_ir(file)?) {
+        budget.skip(member, Unread::HostIr);
+    }
     let has_several = units.len() > 1;
     for (index, unit) in units.iter_mut().enumerate() {
         unit.number = has_several.then_some(index + 1);
     }
     if nesting.search.covers(format) {
-        units.extend(embedded::units(file, &units, budget)?);
+        let embedded::Searched { units: held, pieces } = embedded::search(file, &units, budget)?;
+        if format == Format::Text && nesting.search != Search::Everything {
+            if !held.is_empty() {
+                budget.skip(member, Unread::InText);
+            }
+            return Ok(units);
+        }
+        units.extend(held);
+        if !pieces.is_empty() {
+            budget.skip(member, Unread::Pieces(pieces));
+        }
     }
     for unit in &mut units {
         unit.member.clone_from(&nesting.member);
@@ -123,7 +138,7 @@ fn wheel(file: &Span, nesting: &Nesting, budget: &mut Budget) -> Readable<Vec<Un
         let inner = nesting.enter(&name)?;
         if listed.encrypted() || !matches!(listed.compression(), Stored | Deflated) {
             let why = "it is encrypted, or compressed by a method other than deflate";
-            budget.skip(inner.member.as_deref(), why);
+            budget.skip(inner.member.as_deref(), Unread::File(why.to_owned()));
             continue;
         }
         let mut member = wheel.by_index(index).map_err(Unreadable::bad_zip)?;

@@ -50,18 +50,10 @@ impl Header {
     }
 }
 
-/// Each attribute is a format, a tag, and two bytes that are its value or the value's length.
-fn marks_specific(mut attributes: &[u8]) -> bool {
-    const SIZED: u8 = 4;
+fn marks_specific(section: &[u8]) -> bool {
     const ACCELERATOR_TARGET: u8 = 9;
-    while let Some((&[format, tag, low, high], rest)) = attributes.split_first_chunk() {
-        if tag == ACCELERATOR_TARGET {
-            return low != 0;
-        }
-        let length = if format == SIZED { u16::from_le_bytes([low, high]) } else { 0 };
-        attributes = rest.get(length.into()..).unwrap_or_default();
-    }
-    false
+    let mark = contents::attributes(section).find(|(tag, _)| *tag == ACCELERATOR_TARGET);
+    matches!(mark, Some((_, [1..=0xFF, ..])))
 }
 
 /// The cubin that `data` starts with.

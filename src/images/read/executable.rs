@@ -97,6 +97,15 @@ pub fn units(file: &Span, budget: &mut Budget) -> Readable<Vec<Unit>> {
     Ok(loaded)
 }
 
+/// Whether it is an object in which GCC's `-flto` left neither code nor data.
+pub fn is_gcc_ir(file: &Span) -> Readable<bool> {
+    let cache = ReadCache::new(file.reader());
+    let parsed = object::File::parse(&cache)?;
+    let has_ir =
+        parsed.sections().any(|it| it.name().is_ok_and(|name| name.starts_with(".gnu.lto_")));
+    Ok(has_ir && parsed.symbol_by_name("__gnu_lto_slim").is_some())
+}
+
 /// The host's list has `_Z5scale*`, a mangled name with a wildcard in place of its parameters.
 fn kernel(listed: &str) -> String {
     let name = listed.trim_end_matches('*');

@@ -59,6 +59,12 @@ pub fn declared_len(head: &[u8]) -> Option<u64> {
     header.number(6, 2).checked_add(header.number(8, 8))
 }
 
+/// Whether the header of an image follows that of the container that `data` starts with.
+pub fn starts_an_image(data: &Span) -> Readable<bool> {
+    // Its kind, and version 1.1.
+    Ok(matches!(data.skip(CONTAINER_HEADER).head(4)?[..], [1..=0xFF, 0, 1, 1]))
+}
+
 /// One unit for each container in a file or section.
 pub fn containers(section: &Span, budget: &mut Budget) -> Readable<Vec<Unit>> {
     let mut units = Vec::new();

@@ -23,27 +23,33 @@ pub enum Format {
     Mangled(Mangling),
     /// A Git LFS pointer whose name is not that of a binary.
     OtherPointer,
+    /// An object that Clang's `-flto` left as LLVM's IR.
+    Bitcode,
     /// None of these, so that only a search can find code in it.
     Data,
+    Text,
 }
 
-/// Which files are searched for code that they hold as data.
+/// In which files the code that they hold as data is judged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Search {
     Nothing,
-    /// Programs, libraries and objects.
-    HostCode,
+    /// That of a text file is only named.
+    Binaries,
     Everything,
 }
 
 impl Search {
     /// The format of a file, unless there is nothing to read in it.
     pub fn format_of(self, head: &[u8], name: &Path) -> Option<Format> {
-        Format::of(head, name).or((self == Self::Everything).then_some(Format::Data))
+        // Git takes a file with a NUL near its start for data. UTF-16 has those too, and is text.
+        let is_text = || !text::without_encoding(&head[..head.len().min(8000)]).contains(&0);
+        let other = || if is_text() { Format::Text } else { Format::Data };
+        Format::of(head, name).or_else(|| (self != Self::Nothing).then(other))
     }
 
     pub fn covers(self, format: Format) -> bool {
-        self != Self::Nothing && matches!(format, Format::HostProgram | Format::Data)
+        self != Self::Nothing && matches!(format, Format::HostProgram | Format::Data | Format::Text)
     }
 }
 
@@ -61,6 +67,7 @@ impl Format {
             _ if is_elf(head) || is_pe(head) || is_coff(head) => Self::HostProgram,
             _ if head.starts_with(b"!<arch>\n") || head.starts_with(b"!<thin>\n") => Self::Archive,
             [0xED, 0x43, 0x4E, 0x7F, ..] => Self::LtoIr,
+            [b'B', b'C', 0xC0, 0xDE, ..] => Self::Bitcode,
             [b'P', b'K', 3, 4, ..] => Self::Zip,
             // An empty `.ptx`, or an LFS pointer, should be reported and not passed over.
             _ if is_ptx(head) || name.extension().is_some_and(|end| end == "ptx") => Self::Ptx,

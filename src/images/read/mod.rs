@@ -20,7 +20,7 @@ use super::span::Span;
 use super::unit::Unit;
 use super::unreadable::Readable;
 use budget::Budget;
-pub use budget::Skipped;
+pub use budget::{Skipped, Unread};
 use bundle::Nesting;
 use format::Format;
 pub use format::Search;
@@ -55,5 +55,6 @@ pub fn units_with(search: Search, file: &Span, path: &Path) -> Readable<Found> {
     let units = bundle::units(file, format, &Nesting::top(path, search), &mut budget)?;
     let mut units = link::attach_inputs(units);
     alternatives::group(&mut units, matches!(format, Format::Zip))?;
-    Ok(Found { units: Some(units), skipped: budget.skipped })
+    let is_of_no_kind = format == Format::Text && units.is_empty();
+    Ok(Found { units: (!is_of_no_kind).then_some(units), skipped: budget.skipped })
 }

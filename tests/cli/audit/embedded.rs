@@ -76,15 +76,51 @@ fn a_c_program_s_cubins_and_fat_binaries_are_found_whole() {
     lab.nvcc("-arch=sm_80 main.o -o linked");
     assert_eq!(lab.audit("linked --gpu T4,A100").runs(), "no jit");
 
-    // Beside a device section, data is searched only on request, and the section is not found twice.
+    // Nor does a device section with kernels, and that section is not found twice.
     lab.nvcc(&format!("-c {} scale.cu -o scale.o", gencode("75")));
     lab.shell("ld -r scale.o main.o -o both.o && ar rc both.a main.o scale.o");
-    for file in ["both.o", "both.a"] {
-        let declared = lab.audit(&format!("{file} --gpu T4"));
-        assert_eq!((declared.code, declared.column("embedded", "offset")), (0, String::new()));
-        let searched = lab.audit(&format!("{file} --gpu T4 --embedded"));
-        assert_eq!((searched.code, searched.runs()), (1, "no".into()));
-        assert_eq!(searched.json["embedded"].as_array().unwrap().len(), 4);
+    lab.zip("both.whl", &["scale.o", "app"]);
+    for file in ["both.o", "both.a", "both.whl"] {
+        let audit = lab.audit(&format!("{file} --gpu T4"));
+        assert_eq!((audit.code, audit.runs()), (1, "no".into()));
+        assert_eq!(audit.json["embedded"].as_array().unwrap().len(), 4);
+        audit.finds("skipped", &["a template of PTX at byte"]);
+    }
+}
+
+#[test]
+fn a_cubin_stands_in_for_ptx_only_if_it_takes_the_same_parameters() {
+    let lab = Lab::new(CUDA_12_8);
+    let source = |list: &str| {
+        format!("struct Big {{ char a[5000]; }};\nextern \"C\" __global__ void k({list}) {{}}\n")
+    };
+    let cases = [
+        ("float* x, char c, int n", "float* x, char c, int n", "native"),
+        ("Big big, int n", "Big big, int n", "native"),
+        ("", "", "native"),
+        ("float* x, int n", "int n, float* x", "no"),
+        ("Big big, int n", "Big big", "no"),
+    ];
+    for (old, new, runs) in cases {
+        lab.write("old.cu", source(old)).write("new.cu", source(new));
+        lab.nvcc("-cubin -arch=sm_80 old.cu -o old");
+        lab.nvcc("-ptx -arch=sm_90 new.cu -o new");
+        lab.write("blob", [vec![0], lab.bytes("old"), lab.bytes("new")].concat());
+        assert_eq!(lab.audit("blob --gpu A100").runs(), runs, "{old} and {new}");
+    }
+}
+
+#[test]
+fn an_object_that_holds_only_the_host_compiler_s_ir_is_named() {
+    let lab = Lab::without_toolkit();
+    lab.write("k.ptx", ptx("8.7", "sm_75"))
+        .write("clang.o", b"BC\xC0\xDE\0")
+        .write("a.c", "int a = 1;");
+    lab.shell("gcc -c -flto a.c -o slim.o && gcc -c -flto -ffat-lto-objects a.c -o fat.o");
+    for (object, is_named) in [("slim.o", true), ("clang.o", true), ("fat.o", false)] {
+        lab.shell(&format!("ar rcS {object}.a k.ptx {object}"));
+        let audit = lab.audit(&format!("{object}.a --gpu T4"));
+        assert_eq!(audit.column("findings", "code"), if is_named { "skipped" } else { "" });
     }
 }
 
@@ -124,15 +160,19 @@ fn a_c_sharp_library_s_resources_and_literals_are_found() {
 }
 
 #[test]
-fn text_and_a_folder_s_other_files_are_searched_only_on_request() {
+fn any_binary_file_is_searched_and_ptx_in_text_is_named_until_it_is_asked_for() {
     let lab = Lab::without_toolkit();
     let code = ptx("8.7", "sm_75");
     lab.write("dist/manual.md", format!("For example:\n```\n{code}```\n"));
-    lab.write("dist/blob", format!("\x01\0{code}"));
-    assert_eq!(lab.audit("dist/blob --gpu T4").column("verdicts", "data_offset"), "2");
-    for path in ["dist", "dist/manual.md"] {
-        lab.audit(path).finds("no-image", &["holds no device code", "--embedded"]);
+    lab.write("dist/blob", format!("\x01\0{code}")).write("dist/notes.txt", "No code.");
+    lab.zip("dist.whl", &["dist/manual.md", "dist/blob", "dist/notes.txt"]);
+    for path in ["dist", "dist.whl"] {
+        let audit = lab.audit(&format!("{path} --gpu T4"));
+        assert_eq!((audit.code, audit.column("verdicts", "data_offset")), (0, "2".into()));
+        assert_eq!(audit.column("findings", "code"), "skipped");
+        audit.finds("skipped", &["manual.md", "--embedded"]);
     }
+    lab.audit("dist/manual.md").finds("no-image", &["holds no device code"]);
     assert_eq!(lab.audit("dist --gpu T4 --embedded").runs(), "jit jit");
 }
 

@@ -39,6 +39,36 @@ fn lookups_are_found_and_the_names_that_are_missing_today_are_allowed() {
 }
 
 #[test]
+fn a_lookup_whose_name_is_not_its_first_string_gets_a_form() {
+    let project = project();
+    build(&project, "pair", &(kernel("scale", "1") + &kernel("sum", "2")), CUDA_12_8, "");
+    build(&project, "fill", &kernel("fill", "1"), CUDA_12_8, "");
+    let calls = [
+        r#"static final String PAIR = "pair.cu";"#,
+        r#"getKernel(PAIR, "scale"); getKernel("fill.cu", "fill");"#,
+        r#"getKernel(PAIR, "fill");"#,
+        r#"getKernel("sum"); tryGetKernel("gone.cu", "probe");"#,
+        r#"loadFunction(context, "for the log", "sum"); findEntry("fill", "fill", 1);"#,
+    ];
+    let run = project.write("app/Load.java", calls.join("\n")).json("init").ok();
+    assert_eq!(run.rows("findings", &["code", "line"]), ["unknown-entry 3", "unknown-entry 4"]);
+    let toml = project.read("kernels.toml");
+    for text in [
+        "findEntry(module, name, _)",
+        "getKernel(name)",
+        "getKernel(module, name)",
+        "loadFunction(_, _, name)",
+        "tryGetKernel(module, name)",
+        r#"allow = ["fill", "gone.cu"]"#,
+    ] {
+        assert!(toml.contains(text), "{text}: {toml}");
+    }
+    follow(&project, &run);
+    project.append("app/Load.java", r#"getKernel("fill.cu", "sum");"#);
+    project.json("check").exits(1).finds(&["unknown-entry app/Load.java"]);
+}
+
+#[test]
 fn names_are_judged_by_what_the_source_compiles_to() {
     let project = project();
     let source = format!("#define TYPED(name) name##_f32\n{}", kernel("TYPED(fill)", "1"));

@@ -67,8 +67,48 @@ fn what_only_looks_like_code_is_passed_over_and_hides_nothing() {
     for lookalike in lookalikes {
         let alone = judged(&data(&[&lookalike]));
         let shown = String::from_utf8_lossy(&lookalike);
-        assert!(alone.findings[0].message().contains("holds no device code"), "{shown}");
+        let last = alone.findings.last().unwrap();
+        assert!(last.message().contains("holds no device code"), "{shown}");
         assert_eq!(offsets(&data(&[&lookalike, &sound, &lookalike])).len(), 1, "{shown}");
+    }
+}
+
+#[test]
+fn namesakes_are_alternatives_only_if_their_parameters_agree() {
+    let on_sm_80 = |old: &str, new: &str| {
+        let module = |arch, list| ptx(arch, &format!(".entry k({list}) {{ ret; }}"));
+        runs(&data(&[module(75, old).as_bytes(), module(90, new).as_bytes()]), "sm_80")
+    };
+    for same in [".param .f32 b", ".param .b32 a"] {
+        assert_eq!(on_sm_80(".param .f32 a", same), "jit", "{same}");
+    }
+    for other in ["", ".param .f64 a", ".param .u32 a", ".param .f32 a, .param .f32 b"] {
+        assert_eq!(on_sm_80(".param .f32 a", other), "no", "{other}");
+    }
+}
+
+#[test]
+fn a_kernel_that_cannot_be_judged_is_named_and_a_mere_header_is_not() {
+    let warnings = |piece: &[u8]| {
+        let report = judged(&data(&[&module(61, "k"), b"\0", piece, b"\0"]));
+        text::join(report.findings.iter().map(|finding| finding.message()), "\n")
+    };
+    let cubin = with(with(vec![0; 64], 0, b"\x7FELF\x02\x01"), 18, &[190]);
+    let pieces: [(Vec<u8>, &str); 6] = [
+        (ptx(80, ".entry cut() { mov.u32 %r1, ").into(), "stops inside a function"),
+        (ptx(80, ".entry cut(.param .u64").into(), "no whole kernel"),
+        (".version 8.0\n.target sm_%d\n.entry k() { ret; }".into(), "no whole kernel"),
+        (ptx(80, ".entry t() { mov.u32 %r1, %d; }").into(), "a template"),
+        (with(kernel(80, LZ4), 18, &[1, 1])[..90].into(), "a damaged fat binary"),
+        (with(cubin.clone(), 40, &[0xFF; 4]), "a damaged cubin"),
+    ];
+    for (piece, what) in pieces {
+        let said = warnings(&piece);
+        assert!(said.contains(what) && said.contains(" at byte "), "{what}: {said}");
+    }
+    for header in [ptx(80, "").into(), ptx(80, ".func f() { ret; }").into(), container(&[]), cubin]
+    {
+        assert_eq!(warnings(&header), "");
     }
 }
 

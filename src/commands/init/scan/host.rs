@@ -110,7 +110,7 @@ fn candidates<'a>(inventory: &'a ProjectFiles) -> Vec<Candidate<'a>> {
         if !words.any(is_named_like_a_lookup) {
             return Vec::new();
         }
-        calls::with_calls(text.as_bytes(), syntax, is_named_like_a_lookup, |calls| {
+        calls::with_calls(text.as_bytes(), syntax, text.len(), is_named_like_a_lookup, |calls| {
             let firsts = FirstStrings::new(calls);
             let candidates = calls.all.iter().map(|call| Candidate {
                 path,
@@ -144,7 +144,9 @@ fn lookup_forms<'a>(
         Some(argument_lists(calls.get(function)?, catalog)).filter(|it| !it.is_empty())
     };
     let forms = calls.keys().filter_map(|&function| {
-        let lists = proven(function).or_else(|| proven(without_try(function)?))?;
+        // Java's `tryGetKernel` goes with `getKernel`.
+        let plain = |rest: &str| calls.keys().find(|it| it.eq_ignore_ascii_case(rest));
+        let lists = proven(function).or_else(|| proven(plain(without_try(function)?)?))?;
         Some((function, lists.iter().map(|list| format!("{function}{list}")).collect()))
     });
     forms.collect()
