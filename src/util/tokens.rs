@@ -138,9 +138,9 @@ impl<'a> Tokens<'a> {
     }
 
     fn opens(&self, block: &Block) -> bool {
-        let mut before = self.text[..self.at].iter().rev().filter(|byte| !b" \t".contains(byte));
+        let previous = || self.text[..self.at].iter().rfind(|byte| !b" \t".contains(byte));
         self.sees(block.open)
-            && (!block.starts_line || matches!(before.next(), None | Some(b'\n' | b'\r')))
+            && (!block.starts_line || matches!(previous(), None | Some(b'\n' | b'\r')))
     }
 
     fn skip_block_comment(&mut self) -> bool {

@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::code::{Code, REACH, before};
-use super::constants::{Constants, follows_definer};
+use super::constants::Constants;
+use super::mention::follows_definer;
 use super::values;
 use crate::util::syntax::Syntax;
 use crate::util::tokens::{Literal, Token};

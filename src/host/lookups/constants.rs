@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::code::{Code, REACH, before};
+use super::mention::{is_assigned, is_member, is_read};
 use crate::util::syntax::Variables;
 
 /// The most tokens in a value, not counting those in its brackets.
@@ -16,8 +17,6 @@ const CONSTANT: &str = "const Const constexpr final readonly val immutable param
 /// What opens the body of a type. Java has `new Base() {`.
 const TYPES: &str = "class struct record interface enum impl object new";
 const NAMESPACES: &str = "namespace mod";
-/// After these, a function's name starts its definition.
-pub const DEFINERS: &str = "def define fn fun func function proc sub Function Sub subroutine";
 
 pub struct Constants<'c, 'a> {
     code: &'c Code<'a>,
@@ -106,7 +105,7 @@ impl<'c, 'a> Constants<'c, 'a> {
         let definitions = bindings.iter().filter_map(|binding| self.definition(*binding));
         let mut members = definitions.filter(|it| it.block.is_some_and(is_owner));
         let (member, None) = (members.next()?, members.next()) else { return None };
-        let is_set = |&it: &usize| self.is_assigned(it) && !self.is_declared(it);
+        let is_set = |&it: &usize| is_assigned(code, it) && !self.is_declared(it);
         let is_fixed = self.is_constant(&member) && !bindings.iter().any(is_set);
         (is_fixed && self.is_steady(&member)).then_some(member.value)
     }
@@ -114,7 +113,11 @@ impl<'c, 'a> Constants<'c, 'a> {
     fn bindings(&self, at: usize) -> Option<&[usize]> {
         let names = self.names.get_or_init(|| self.index());
         let Mentions { all, bindings } = names.get(self.code.word(at)?)?;
-        Some(bindings.get_or_init(|| all.iter().copied().filter(|it| !self.is_read(*it)).collect()))
+        Some(
+            bindings.get_or_init(|| {
+                all.iter().copied().filter(|it| !is_read(self.code, *it)).collect()
+            }),
+        )
     }
 
     fn index(&self) -> HashMap<&'a [u8], Mentions> {
@@ -154,7 +157,7 @@ impl<'c, 'a> Constants<'c, 'a> {
             || (is_bare
                 && !code.is(name + 1, "[")
                 && (block.is_none() || code.spells(name + 1, ":=")));
-        if !is_assignment || !is_declared || self.is_member(name) {
+        if !is_assignment || !is_declared || is_member(code, name) {
             return None;
         }
         let value = sign + 1..code.end_of_expression(sign + 1, LONGEST_VALUE)?;
@@ -230,7 +233,7 @@ impl<'c, 'a> Constants<'c, 'a> {
                 && code.is(before(body), ")")
                 && !(open..code.after(body)).contains(&at)
         };
-        let is_changed = (self.is_assigned(mention) && !self.is_declared(mention))
+        let is_changed = (is_assigned(code, mention) && !self.is_declared(mention))
             || code.is(before(mention), "&")
             || code.is_word(before(mention), "out ref define undef");
         !is_changed && code.ancestors(mention).any(is_other_function)
@@ -239,79 +242,4 @@ impl<'c, 'a> Constants<'c, 'a> {
     fn is_declared(&self, at: usize) -> bool {
         self.definition(at).is_some()
     }
-
-    /// `name = `, `name += `, `name ??= ` and their like.
-    fn is_assigned(&self, at: usize) -> bool {
-        let code = self.code;
-        let sign = (at + 1..at + 4).find(|it| !code.is(*it, "+-*/%&|?:.")).unwrap_or(at);
-        code.is(sign, "=") && !code.is(sign + 1, "=") || code.spells(at + 1, "++")
-    }
-
-    /// Whether it follows `.`, `->` or `::`. Fortran's `::` follows a type.
-    fn is_member(&self, at: usize) -> bool {
-        let (code, previous) = (self.code, before(at));
-        let is_declaration = || code.is_word(before(before(previous)), "parameter PARAMETER");
-        (code.is(previous, ".") && !code.is(before(previous), "."))
-            || (code.spells(before(previous), "->")
-                && code.syntax.variables == Variables::Referenced)
-            || (code.spells(before(previous), "::") && !is_declaration())
-    }
-
-    fn is_read(&self, at: usize) -> bool {
-        let code = self.code;
-        if self.is_assigned(at) {
-            return false;
-        }
-        if self.is_member(at) {
-            // Rust's `use other::NAME` binds it.
-            return !code.heading(at).any(|it| code.is_word(it, "use using import"));
-        }
-        let is_borrowed = code.syntax.variables == Variables::Shadowed && code.is(before(at), "&");
-        let previous = if is_borrowed { before(at - 1) } else { before(at) };
-        let follows_sign = code.is(previous, "=+") || code.spells(before(previous), "=>");
-        let is_operand = follows_sign
-            || code.is_word(previous, "return")
-            || code.is(at + 1, ".+")
-            || code.spells(at + 1, "==")
-            || (code.is(previous, "?") && code.is(at + 1, ":"));
-        let is_argument = (code.is(previous, "(,:") || code.is_word(previous, "else"))
-            && (code.is(at + 1, "),") || code.is_word(at + 1, "as if"))
-            && code.parent(at).is_some_and(|open| self.opens_arguments(open));
-        // `name -> ` starts a lambda.
-        (is_operand || is_argument) && !code.spells(at + 1, "->")
-    }
-
-    /// Whether a bracket holds a call's arguments, as against parameters or a pattern.
-    fn opens_arguments(&self, open: usize) -> bool {
-        let code = self.code;
-        let (callee, next) = (before(open), code.after(open));
-        let mut inside = code.outermost(code.inside(open)).take(REACH);
-        let binds = inside.any(|at| code.is(at, "|") || code.is_word(at, "for lambda"));
-        let is_defined = code.is(next, "=") && !code.is(next + 1, "=") || code.spells(next, "->");
-        if !code.is(open, "(") || binds || is_defined || follows_definer(code, callee) {
-            return false;
-        }
-        let Some(name) = code.word(callee) else {
-            return code.is(callee, "!>") && !code.is(next, "{:");
-        };
-        if code.is_word(callee, DEFINERS) || code.is_word(callee, "async catch let var val const") {
-            return false;
-        }
-        let is_in_expression =
-            code.is(before(callee), ".=!") || code.is_word(before(callee), "if match new return");
-        let ends_statement =
-            code.is(next, ";.?") || (code.starts_line(next) && !code.is(next, "{|"));
-        // `Some(name)` inside something else may be a pattern.
-        is_in_expression
-            || ends_statement
-            || (code.is(next, ",)]}") && !name[0].is_ascii_uppercase())
-    }
-}
-
-/// Whether the word at `at` ends the name in `def name` or `function Module.name`.
-pub fn follows_definer(code: &Code, at: usize) -> bool {
-    let start = if code.is(before(at), ".:") { before(at - 1) } else { at };
-    let is_method = start != at;
-    let definers = if is_method { "def fun function" } else { DEFINERS };
-    code.is_word(before(start), definers) && !code.starts_line(start)
 }

@@ -6,6 +6,7 @@ mod code;
 mod constants;
 pub mod form;
 pub mod host_files;
+mod mention;
 mod nearest;
 #[cfg(test)]
 mod tests;
