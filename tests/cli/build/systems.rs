@@ -99,7 +99,8 @@ fn make() {
 
 #[test]
 fn meson() {
-    let mut project = example();
+    // Ninja cannot read a `^` in a depfile.
+    let mut project = example_in("my^ examples");
     shell(&project, "meson setup build").ok();
     follows_each_change(&mut project, "ninja -C build", "build");
 }
