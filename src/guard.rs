@@ -26,7 +26,7 @@ fn load(folder: &Path) -> Result<Project, Error> {
 ///
 /// If the configuration or the lock is missing or wrong, or a file cannot be read.
 pub fn check(folder: impl AsRef<Path>) -> Result<Vec<Finding>, Error> {
-    Ok(Survey::with_findings(&load(folder.as_ref())?)?.1)
+    Ok(Survey::with_findings(&load(folder.as_ref())?)?.1.findings)
 }
 
 /// The one-line guard test.
@@ -62,7 +62,7 @@ pub fn guard_build(folder: impl AsRef<Path>) {
     tell_cargo(load(folder.as_ref()).and_then(|project| {
         let mut watched = Watched::default();
         watched.add_project(&project, &Vec::from_iter(project.records()), out.as_deref())?;
-        Ok((Survey::with_findings(&project)?.1, watched))
+        Ok((Survey::with_findings(&project)?.1.findings, watched))
     }));
 }
 

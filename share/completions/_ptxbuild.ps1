@@ -93,9 +93,9 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
         }
         'ptxbuild;build' {
             [CompletionResult]::new('--out-dir', '--out-dir', [CompletionResultType]::ParameterName, 'The folder that {out} stands for')
-            [CompletionResult]::new('--arch', '--arch', [CompletionResultType]::ParameterName, 'Replaces the top-level `arch`: an architecture, several with commas, or native')
-            [CompletionResult]::new('--depfile', '--depfile', [CompletionResultType]::ParameterName, 'Write there what the build read, for make, Ninja or Meson')
-            [CompletionResult]::new('--stamp', '--stamp', [CompletionResultType]::ParameterName, 'Touch this file after a build that passes, and make it the depfile''s only target')
+            [CompletionResult]::new('--arch', '--arch', [CompletionResultType]::ParameterName, 'Replaces the top-level `arch`, and each `native`: an architecture, several with commas, or native')
+            [CompletionResult]::new('--depfile', '--depfile', [CompletionResultType]::ParameterName, 'Write there a rule that has make, Ninja or Meson run this every time')
+            [CompletionResult]::new('--stamp', '--stamp', [CompletionResultType]::ParameterName, 'Write this file after a build that passes, and make it the depfile''s only target')
             [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Compiles to run at once [default: what the cores and memory allow]')
             [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Compiles to run at once [default: what the cores and memory allow]')
             [CompletionResult]::new('--nvcc', '--nvcc', [CompletionResultType]::ParameterName, 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for')
@@ -195,7 +195,7 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'How to print the result')
             [CompletionResult]::new('--require-native', '--require-native', [CompletionResultType]::ParameterName, 'Fail where the driver would have to compile PTX')
             [CompletionResult]::new('--allow-partial', '--allow-partial', [CompletionResultType]::ParameterName, 'Only warn where some of a file runs, as in a library that picks kernels by GPU')
-            [CompletionResult]::new('--embedded', '--embedded', [CompletionResultType]::ParameterName, 'Search every file for code held as data, even one with kernels in a device section')
+            [CompletionResult]::new('--embedded', '--embedded', [CompletionResultType]::ParameterName, 'Also judge the PTX that text files hold, such as scripts and manuals')
             [CompletionResult]::new('--load', '--load', [CompletionResultType]::ParameterName, 'Also load the files with this machine''s driver, and look up each kernel')
             [CompletionResult]::new('--list', '--list', [CompletionResultType]::ParameterName, 'List every image')
             [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print findings only')

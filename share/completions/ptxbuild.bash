@@ -844,7 +844,7 @@ _ptxbuild() {
             fi
             case "${prev}" in
                 --accept)
-                    COMPREPLY=($(compgen -W "entry-added entry-removed signature-changed variable-changed target-mismatch isa-too-new no-types edited unlocked" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "entry-added entry-removed signature-changed variable-changed target-mismatch isa-too-new no-types edited unlocked stale" -- "${cur}"))
                     return 0
                     ;;
                 --jobs)
@@ -1020,7 +1020,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --accept)
-                    COMPREPLY=($(compgen -W "entry-added entry-removed signature-changed variable-changed target-mismatch isa-too-new no-types edited unlocked" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "entry-added entry-removed signature-changed variable-changed target-mismatch isa-too-new no-types edited unlocked stale" -- "${cur}"))
                     return 0
                     ;;
                 --jobs)

@@ -87,9 +87,9 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
         }
         &'ptxbuild;build'= {
             cand --out-dir 'The folder that {out} stands for'
-            cand --arch 'Replaces the top-level `arch`: an architecture, several with commas, or native'
-            cand --depfile 'Write there what the build read, for make, Ninja or Meson'
-            cand --stamp 'Touch this file after a build that passes, and make it the depfile''s only target'
+            cand --arch 'Replaces the top-level `arch`, and each `native`: an architecture, several with commas, or native'
+            cand --depfile 'Write there a rule that has make, Ninja or Meson run this every time'
+            cand --stamp 'Write this file after a build that passes, and make it the depfile''s only target'
             cand -j 'Compiles to run at once [default: what the cores and memory allow]'
             cand --jobs 'Compiles to run at once [default: what the cores and memory allow]'
             cand --nvcc 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for'
@@ -183,7 +183,7 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand --format 'How to print the result'
             cand --require-native 'Fail where the driver would have to compile PTX'
             cand --allow-partial 'Only warn where some of a file runs, as in a library that picks kernels by GPU'
-            cand --embedded 'Search every file for code held as data, even one with kernels in a device section'
+            cand --embedded 'Also judge the PTX that text files hold, such as scripts and manuals'
             cand --load 'Also load the files with this machine''s driver, and look up each kernel'
             cand --list 'List every image'
             cand -q 'Print findings only'

@@ -75,7 +75,8 @@ target-mismatch\t''
 isa-too-new\t''
 no-types\t''
 edited\t''
-unlocked\t''"
+unlocked\t''
+stale\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s j -l jobs -d 'Compiles to run at once [default: what the cores and memory allow]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l nvcc -d 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s C -d 'Run as if started in DIR' -r -F
@@ -91,9 +92,9 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s q -l quiet
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s h -l help -d 'Print help'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l out-dir -d 'The folder that {out} stands for' -r -F
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l arch -d 'Replaces the top-level `arch`: an architecture, several with commas, or native' -r
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l depfile -d 'Write there what the build read, for make, Ninja or Meson' -r -F
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l stamp -d 'Touch this file after a build that passes, and make it the depfile\'s only target' -r -F
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l arch -d 'Replaces the top-level `arch`, and each `native`: an architecture, several with commas, or native' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l depfile -d 'Write there a rule that has make, Ninja or Meson run this every time' -r -F
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l stamp -d 'Write this file after a build that passes, and make it the depfile\'s only target' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -s j -l jobs -d 'Compiles to run at once [default: what the cores and memory allow]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l nvcc -d 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -s C -d 'Run as if started in DIR' -r -F
@@ -150,7 +151,8 @@ target-mismatch\t''
 isa-too-new\t''
 no-types\t''
 edited\t''
-unlocked\t''"
+unlocked\t''
+stale\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -s j -l jobs -d 'Compiles to run at once [default: what the cores and memory allow]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l nvcc -d 'Use this nvcc and no other; it must still be the version that toolchains.toml asks for' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -s C -d 'Run as if started in DIR' -r -F
@@ -183,7 +185,7 @@ github\t''
 markdown\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l require-native -d 'Fail where the driver would have to compile PTX'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l allow-partial -d 'Only warn where some of a file runs, as in a library that picks kernels by GPU'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l embedded -d 'Search every file for code held as data, even one with kernels in a device section'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l embedded -d 'Also judge the PTX that text files hold, such as scripts and manuals'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l load -d 'Also load the files with this machine\'s driver, and look up each kernel'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l list -d 'List every image'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -s q -l quiet -d 'Print findings only'

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::lookups;
 use crate::config::{Bindings, FileKind, RelPath};
-use crate::diagnostic::{Finding, Result};
+use crate::diagnostic::Result;
 use crate::graph::{Binary, Project};
 use crate::host::bindings::{self, File, Module};
 use crate::host::lookups::Checked;
@@ -27,10 +27,6 @@ impl<'a> HostView<'a> {
 
     pub fn record(&self, path: &RelPath) -> Option<&'a Record> {
         self.records.get(path).copied()
-    }
-
-    pub fn lookup_findings(&self) -> Result<Vec<Finding>> {
-        Ok(self.lookups()?.findings)
     }
 
     /// The findings, and the number of calls that could not be followed.

@@ -112,7 +112,9 @@ pub fn of_frozen(
     recorded.extend(source.as_ref().zip(record.source().map(|(_, hash)| hash)));
     let mut reasons = Vec::new();
     for (pattern, files) in &output.inputs {
-        let Some(then) = record.frozen().and_then(|it| it.inputs.get(pattern)) else { continue };
+        let Some(then) = record.frozen().and_then(|it| it.inputs.get(pattern.as_str())) else {
+            continue;
+        };
         recorded.extend(then.iter().map(|(path, hash)| (path, *hash)));
         let new = files.iter().filter(|path| !then.contains_key(path));
         reasons.extend(new.cloned().map(Staleness::Added));

@@ -89,8 +89,8 @@ impl<'a> Status<'a> {
     pub fn lacking(&self) -> Vec<String> {
         if let (Artifact::Frozen(output), Some(record)) = (self.artifact, self.record) {
             let is_recorded =
-                |pattern| record.frozen().is_some_and(|it| it.inputs.contains_key(pattern));
-            let new = output.inputs.keys().filter(|pattern| !is_recorded(*pattern));
+                |pattern: &str| record.frozen().is_some_and(|it| it.inputs.contains_key(pattern));
+            let new = output.inputs.iter().map(|(it, _)| it.as_str()).filter(|it| !is_recorded(it));
             return new.map(|pattern| format!("its inputs `{pattern}`")).collect();
         }
         let (Some(output), Some(record)) = (self.artifact.output(), self.record) else {

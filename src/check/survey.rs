@@ -13,6 +13,7 @@ use crate::config::{FileKind, LOCK_FILE, RelPath};
 use crate::cuda::{NvccVersion, Pin};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::graph::{Artifact, Project};
+use crate::host::lookups::Checked;
 use crate::lock::Record;
 use crate::util::{parallel, text};
 
@@ -71,16 +72,16 @@ impl<'a> Survey<'a> {
     }
 
     /// The survey, and all that is wrong with the project.
-    pub fn with_findings(project: &'a Project) -> Result<(Self, Vec<Finding>)> {
+    pub fn with_findings(project: &'a Project) -> Result<(Self, Checked)> {
         // While the lock has a conflict, nothing that follows from it alone counts.
         let is_conflicted = project.committed.lock.is_conflicted;
-        let lookups = || HostView::new(project, project.records()).lookup_findings();
+        let lookups = || HostView::new(project, project.records()).lookups();
         let (survey, lookups) = if project.hosts.is_empty() || is_conflicted {
-            (Self::take(project), Ok(Vec::new()))
+            (Self::take(project), Ok(Checked::default()))
         } else {
             parallel::both(|| Self::take(project), lookups)
         };
-        let survey = survey?;
+        let (survey, lookups) = (survey?, lookups?);
         let counts =
             |status: &&Status| !is_conflicted || status.artifact.kind() != FileKind::Bindings;
 
@@ -92,8 +93,8 @@ impl<'a> Survey<'a> {
         findings.extend(survey.departed.iter().map(Departed::finding));
         findings.extend(survey.orphan_findings());
         findings.extend(mixed_builds(project, survey.statuses.iter().filter_map(|it| it.record)));
-        findings.extend(lookups?);
-        Ok((survey, findings))
+        findings.extend(lookups.findings);
+        Ok((survey, Checked { findings, ..lookups }))
     }
 
     #[cfg(feature = "build")]

@@ -43,7 +43,18 @@ fn files_beyond_configuration(
     let of_hosts = lookups::files(&project.root, &project.hosts)?;
     let headers = seen(records).filter(|it| matches!(it, Seen::Header(..) | Seen::Present(_)));
     let own = committed.chain(sources).chain(&of_hosts).map(InputPath::from);
-    Ok(own.chain(headers.map(|it| it.path().clone())).collect())
+    let mut files: BTreeSet<_> = own.chain(headers.map(|it| it.path().clone())).collect();
+    let frozen = records.iter().filter_map(|record| record.frozen());
+    files.extend(frozen.flat_map(|frozen| frozen.headers.keys()).cloned());
+    files.extend(frozen_inputs(project).flat_map(|(_, files)| files).cloned());
+    Ok(files)
+}
+
+fn frozen_inputs(project: &Project) -> impl Iterator<Item = &(Glob, Vec<InputPath>)> {
+    project.artifacts().iter().flat_map(|artifact| match artifact {
+        Artifact::Frozen(output) => &output.inputs[..],
+        _ => &[],
+    })
 }
 
 fn seen<'a>(records: &[&'a Record]) -> impl Iterator<Item = &'a Seen> {
@@ -91,6 +102,9 @@ impl Watched {
         for pattern in &project.source_patterns {
             self.add_pattern(root, pattern, &project.exclude, is_busy)?;
         }
+        for (pattern, _) in frozen_inputs(project) {
+            self.add_pattern(root, pattern, &[], is_busy)?;
+        }
         for host in &project.hosts {
             for pattern in &host.files {
                 self.add_pattern(root, &pattern.value, &host.exclude, is_busy)?;
@@ -98,6 +112,11 @@ impl Watched {
         }
         self.listings.retain(|folder| !folder.ancestors().any(|above| self.paths.contains(above)));
         self.paths.extend(inputs(project, records)?);
+        // Nothing names such a header, and Cargo takes a file that is absent for one that has changed.
+        let is_built = |record: &Record| record.path.in_out().is_some();
+        if records.iter().any(|record| is_built(record) && record.has_foreign_headers()) {
+            self.paths.extend(out.map(|out| out.join("unhashed-headers")));
+        }
         self.variables.extend(project.sdk_variables.keys().cloned());
         Ok(())
     }

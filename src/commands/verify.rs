@@ -13,13 +13,14 @@ use crate::commit::gate::portability;
 use crate::config::{FileKind, LOCK_FILE, RelPath};
 use crate::cuda::NvccVersion;
 use crate::diagnostic::{Code, Finding, Result};
-use crate::exec::{CacheUse, Executor, Made, MakeOptions, Order, Provenance, Toolkits};
+use crate::exec::{CacheUse, Executor, Made, MakeOptions, Order, Provenance, Toolkits, frozen};
 use crate::graph::{Artifact, Output, Project, Selection};
 use crate::lock::Record;
 use crate::ptx::Unloadable;
 use crate::ptx::diff::{Comparison, Program};
 use crate::system::{Machine, git};
 use crate::toolchain::layout;
+use crate::types::compare::{Context, Contract};
 
 #[derive(Debug)]
 pub struct VerifyReport {
@@ -74,7 +75,10 @@ pub fn run(machine: &Machine, root: &Path, options: &RebuildOptions) -> Result<V
     if selection.is_all() {
         findings.extend(survey.orphan_findings().into_iter().map(Finding::warning));
     }
-    for status in survey.statuses.iter().filter(|status| selection.has(status.artifact)) {
+    let selected = || survey.statuses.iter().filter(|status| selection.has(status.artifact));
+    let mut of_ptxas = frozen::verdicts(machine, &project, selected(), &options.make)?;
+    for status in selected() {
+        findings.extend(of_ptxas.remove(status.path()).flatten());
         match status.artifact {
             Artifact::Frozen(_) => findings.extend(of_frozen(status)),
             // The survey has generated them again.
@@ -113,7 +117,15 @@ fn from_the_project(root: &Path, program: &Path) -> Option<Finding> {
 fn untrue_notes(status: &Status, new: &Record) -> Option<Finding> {
     let old = status.record?;
     let mut lines = Vec::new();
-    if old.types.known().zip(new.types.known()).is_some_and(|(old, new)| old != new) {
+    let differ = |(old, new): (Contract, Contract)| match old.types.zip(new.types) {
+        Some((was, _)) if was.are_partial(old.interface) => {
+            let strict = Context { is_in_sources: &|_| true, is_looked_up: &|_| true };
+            !old.changes_to(new, strict).is_empty()
+        }
+        Some((was, is)) => was != is,
+        None => false,
+    };
+    if old.contract().zip(new.contract()).is_some_and(differ) {
         lines.push("its types differ".to_owned());
     }
     for (gpu, entries) in &old.resources {

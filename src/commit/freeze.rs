@@ -39,7 +39,7 @@ pub fn frozen_record(
     }
     for (pattern, files) in &output.inputs {
         let mut files = files.iter().map(|path| (path, Hash::UNKNOWN));
-        frozen.inputs.insert(pattern.clone(), hashes(&mut files)?);
+        frozen.inputs.insert(pattern.as_str().to_owned(), hashes(&mut files)?);
     }
     // The types are those of a compile, so they hold only for the bytes that it gave.
     let types = status.origin_of_file().map(|record| record.types.clone()).unwrap_or_default();

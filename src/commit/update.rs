@@ -327,7 +327,7 @@ impl<'a> Update<'a> {
         let (survey, project) = (self.survey, self.survey.project);
         let (new, records) = (self.contents().collect(), HostView::new(project, self.records()));
         let of_plan = survey.plan_findings(&records, |path| self.next_bytes(&new, path))?;
-        let lookups = records.lookup_findings()?;
+        let lookups = records.lookups()?.findings;
         for finding in of_plan.into_iter().chain(survey.orphan_findings()) {
             let path = RelPath::root().join(finding.path().unwrap_or_default());
             let is_selected =

@@ -87,11 +87,14 @@ impl<T> Placed<T> {
     }
 }
 
+/// Takes whatever encoding and line ends an editor or a shell saved it with.
+pub fn decode(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(&text::with_lf(&text::without_encoding(bytes))).replace('\r', "\n")
+}
+
 impl Table {
-    /// Takes whatever encoding an editor or a shell saved it in.
     pub fn decode(name: &'static str, bytes: &[u8]) -> Result<Self> {
-        let bytes = text::with_lf(&text::without_encoding(bytes));
-        Self::parse(name, String::from_utf8_lossy(&bytes).replace('\r', "\n"))
+        Self::parse(name, decode(bytes))
     }
 
     pub fn parse(name: &'static str, text: String) -> Result<Self> {

@@ -185,6 +185,12 @@ impl Flag {
         Ok(self)
     }
 
+    /// Whether the PTX may call functions that another module defines.
+    pub fn makes_relocatable(&self) -> bool {
+        self.value_of(&["rdc", "relocatable-device-code"]) == Some("true")
+            || matches!(self.parts().0, "ewp" | "extensible-whole-program")
+    }
+
     /// False for macros and headers, which can only act through the PTX.
     pub fn may_reach_ptxas(&self) -> bool {
         self.value_of(&MACRO_OPTIONS).is_none() && self.path().is_none()

@@ -1,10 +1,9 @@
 //! One PTX file that the project plans, with everything that decides its bytes and its gates.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::config::flags::Flag;
-use crate::config::{Include, InputPath, Policy, RelPath, Standard, Toolchain, paths};
+use crate::config::{Glob, Include, InputPath, Policy, RelPath, Standard, Toolchain, paths};
 use crate::cuda::Arch;
 use crate::lock::{Recipe, RecordedTypes};
 use crate::util::hash::Hash;
@@ -45,7 +44,7 @@ pub struct FrozenOutput {
     /// PTX that a person wrote has none.
     pub source: Option<RelPath>,
     /// Each pattern of `inputs`, with the files that it matches.
-    pub inputs: BTreeMap<String, Vec<InputPath>>,
+    pub inputs: Vec<(Glob, Vec<InputPath>)>,
     /// False for PTX that is not meant to load on its own.
     pub assemble: bool,
     /// Its ptxas judges the file.
@@ -54,6 +53,10 @@ pub struct FrozenOutput {
 }
 
 impl Output {
+    pub fn is_relocatable(&self) -> bool {
+        self.flags.iter().any(Flag::makes_relocatable)
+    }
+
     pub fn recipe(&self) -> Recipe {
         let include = self.include.iter().map(|include| match include {
             Include::Relative(_) | Include::Sdk(_) => include.as_str().to_owned(),

@@ -75,7 +75,7 @@ impl Interface {
     }
 
     fn variable_changes_to(&self, new: &Self) -> Vec<Change> {
-        let mut sides: BTreeMap<Cow<str>, (&String, [Option<(&Shape, bool)>; 2])> = BTreeMap::new();
+        let mut sides = BTreeMap::new();
         for (side, interface) in [self, new].into_iter().enumerate() {
             for (name, shape) in &interface.variables {
                 let both = &mut sides.entry(names::stable(name)).or_insert((name, [None; 2])).1;

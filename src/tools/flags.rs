@@ -14,12 +14,6 @@ impl Flag {
         self.value_of(&["D", "define-macro"])
     }
 
-    /// Whether the PTX may call functions that another module defines.
-    pub fn makes_relocatable(&self) -> bool {
-        self.value_of(&["rdc", "relocatable-device-code"]) == Some("true")
-            || matches!(self.parts().0, "ewp" | "extensible-whole-program")
-    }
-
     pub fn is_for_ptxas(&self) -> bool {
         matches!(self.parts().0, "Xptxas" | "ptxas-options")
     }
@@ -50,12 +44,6 @@ impl Flag {
             ("split-compile" | "split-compile-extended", threads) => threads != Some("1"),
             _ => false,
         }
-    }
-}
-
-impl Output {
-    pub fn is_relocatable(&self) -> bool {
-        self.flags.iter().any(Flag::makes_relocatable)
     }
 }
 

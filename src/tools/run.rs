@@ -23,13 +23,13 @@ pub struct Run<'a> {
     pub toolkit: &'a Toolkit,
     pub dry_runs: &'a DryRuns,
     /// What to report if it fails. The program's words become its details.
-    pub failure: Finding,
+    pub failure: &'a dyn Fn() -> Finding,
 }
 
 impl Run<'_> {
     pub fn options(&self) -> Attempt<Arc<Options>> {
         let options = self.dry_runs.options(self.machine, self.output, self.toolkit)?;
-        Ok(options.map_err(|lines| self.failure.clone().details(lines))?)
+        Ok(options.map_err(|lines| (self.failure)().details(lines))?)
     }
 
     /// Runs `command`, which writes [`PRODUCT_FILE`] in `folder`.
@@ -53,7 +53,7 @@ impl Run<'_> {
         };
         self.machine.check_scratch_room(&run.text())?;
         let cause = format!("{}: {program} {cause}", self.output.source);
-        Err(self.failure.clone().detail(cause).details(run.message_lines()).into())
+        Err((self.failure)().detail(cause).details(run.message_lines()).into())
     }
 }
 

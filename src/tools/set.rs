@@ -37,7 +37,7 @@ impl<'a> Tools<'a> {
         idle_cores: usize,
     ) -> Attempt<Product> {
         let (&Self { machine, time_limit, .. }, output) = (self, action.output());
-        let failure = match action {
+        let failure = &|| match action {
             Action::Pack(binary) => fatbinary::could_not_pack(binary),
             _ => ptxas::does_not_assemble(output, &output.path, action.arch()),
         };

@@ -59,6 +59,13 @@ impl Types {
             Some(Definition::Struct { size: 1, fields }) if fields.is_empty()))
     }
 
+    /// Whether they lack what an earlier release did not record.
+    #[cfg(feature = "build")]
+    pub fn are_partial(&self, interface: &Interface) -> bool {
+        self.details.len() < self.definitions.len()
+            || interface.initialised.iter().any(|name| !self.variables.contains_key(name))
+    }
+
     /// Why these cannot be the types of `interface`. If there is no reason, then each entry and variable has types of the
     /// sizes that the PTX gives, each field lies within its struct, and no struct holds itself.
     pub fn disagreement(&self, interface: &Interface) -> Option<String> {

@@ -170,7 +170,9 @@ fn a_module_with_no_kernel_gets_a_warning_unless_it_is_for_linking() {
 fn memory_that_no_gpu_has_is_refused_just_where_ptxas_refuses_it() {
     let use_both = ".reg .b32 r; ld.volatile.shared.b32 r, [a]; st.volatile.shared.b32 [b], r;";
     let shared = |bytes| format!(".shared .align 4 .b8 a[{bytes}];");
-    let entry = |top: &str, parameters: &str, body: &str| format!("{top} .entry k({parameters}) {{ {body} ret; }}");
+    let entry = |top: &str, parameters: &str, body: &str| {
+        format!("{top} .entry k({parameters}) {{ {body} ret; }}")
+    };
     let tiles = |bytes| entry(".shared .align 4 .b8 b[1024];", "", &(shared(bytes) + use_both));
     let constants = |bytes| entry(&format!(".const .b8 a[{bytes}]; .const .b8 b[1024];"), "", "");
     let parameter = |bytes| entry("", &format!(".param .b8 p[{bytes}]"), "");
@@ -189,9 +191,13 @@ fn memory_that_no_gpu_has_is_refused_just_where_ptxas_refuses_it() {
         ("8.0", "sm_80", parameter(4353), false),
         ("8.7", "sm_80", entry(".global .u32 a; .global .u32 a;", "", ""), false),
     ] {
-        project.write("a.ptx", format!(".version {version}\n.target {target}\n.address_size 64\n{code}\n"));
+        project.write(
+            "a.ptx",
+            format!(".version {version}\n.target {target}\n.address_size 64\n{code}\n"),
+        );
         let mut ptxas = project.program(tools::toolkit(CUDA_12_8).join("bin/ptxas"));
-        let verdict = Run::of(ptxas.args([&format!("-arch={target}"), "a.ptx", "-o", "../a.cubin"]));
+        let verdict =
+            Run::of(ptxas.args([&format!("-arch={target}"), "a.ptx", "-o", "../a.cubin"]));
         assert_eq!(verdict.code == Some(0), loads, "{code}{verdict}");
         project.run("check a.ptx --max-ptx-version 8.7").exits(i32::from(!loads));
     }

@@ -193,3 +193,26 @@ fn a_name_must_be_in_the_code_that_each_gpu_of_the_policy_loads() {
     assert_eq!(places(&lacking("'sm_75', 'sm_86'", binary)).len(), 2);
     lacking("", binary).finds(&[]);
 }
+
+#[test]
+fn a_const_variable_is_guarded_once_the_host_looks_it_up() {
+    let project = Project::with_kernels(&["softmax"]);
+    let table = "extern \"C\" __constant__ const float gains[2] = {1, 2};";
+    project
+        .write("gpu/softmax.cu", format!("{table}\n{}", kernel("softmax", "gains[threadIdx.x]")));
+    project.configure("types = true").write("src/A.cs", GOOD);
+    project.append("kernels.toml", &format!("{HOST}variables = [\"GetGlobal\"]\n"));
+    project.run("rebuild").ok();
+    project.replace("gpu/softmax.cu", "gains[2]", "gains[3]").json("rebuild --dry-run").ok();
+    project.append("src/A.cs", "GetGlobal(\"gains\");");
+    project.without_writing("rebuild").exits(1).finds(&["variable-changed ptx/softmax.ptx"]);
+}
+
+#[test]
+fn the_last_line_counts_the_lookups_that_cannot_be_followed() {
+    let project = project();
+    project.run("check").ok().never_says("on trust");
+    project.write("src/A.cs", "GetFunction(\"soft\" + a); GetFunction(other);");
+    project.run("check").ok().says("on trust: 2 lookups that cannot be followed");
+    assert_eq!(project.json("check").rows("trusted", &["kind", "count"]), ["lookup 2"]);
+}

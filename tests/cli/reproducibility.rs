@@ -118,13 +118,15 @@ fn a_header_behind_a_linked_folder_is_the_one_that_nvcc_read() {
 #[test]
 fn an_arm_host_gives_the_same_ptx_or_says_why_not() {
     let project = Project::with_kernels(&[]);
-    let source = "#include <limits.h>\n__global__ void a(char* c, float* x) { *x = *c + CHAR_MIN; }\n";
+    let source =
+        "#include <limits.h>\n__global__ void a(char* c, float* x) { *x = *c + CHAR_MIN; }\n";
     project.write("gpu/a.cu", source).run("rebuild").ok();
 
     // nvcc looks for all its parts under the name of the host's architecture.
     let (real, toolkit) = (tools::toolkit(CUDA_12_8), project.sandbox.join("arm"));
     let compiler = tools::conda_environment("arm-compiler", &["gxx_impl_linux-aarch64=13"]);
-    let layout = "mkdir -p $1/bin; cp $0/bin/nvcc $0/bin/nvcc.profile $1/bin; ln -s $0/bin/ptxas $1/bin
+    let layout =
+        "mkdir -p $1/bin; cp $0/bin/nvcc $0/bin/nvcc.profile $1/bin; ln -s $0/bin/ptxas $1/bin
         for name in x86_64 sbsa aarch64; do target=$1/targets/$name-linux; mkdir -p $target
             ln -s $0/targets/x86_64-linux/include $0/nvvm $target; done; ln -s $0/nvvm $1";
     Run::of(Command::new("sh").args(["-ec", layout]).args([&real, &toolkit])).ok();
@@ -136,7 +138,9 @@ fn an_arm_host_gives_the_same_ptx_or_says_why_not() {
 
     let mut plain = project.program(toolkit.join("bin/nvcc"));
     Run::of(plain.arg("-ccbin").arg(gxx).args(["-ptx", "gpu/a.cu", "-o", "../plain.ptx"])).ok();
-    assert!(before.contains("ld.global.s8") && project.read("../plain.ptx").contains("ld.global.u8"));
+    assert!(
+        before.contains("ld.global.s8") && project.read("../plain.ptx").contains("ld.global.u8")
+    );
     project.write("gpu/b.cu", source.replace("char*", "wchar_t*"));
     project.json(rebuild).ok().finds(&["host-difference ptx/b.ptx"]);
 }

@@ -123,20 +123,40 @@ fn a_callees_spills_and_stack_count_through_a_pointer_and_in_relocatable_code() 
 fn registers_that_no_longer_allow_a_full_block_get_a_warning_unless_a_bound_says_so() {
     let project = Project::with_kernels(&[]);
     let small = "extern \"C\" __global__ void hungry(float* x) { *x = 1; }\n";
-    project.write("gpu/a.cu", small).configure("resources = 'sm_86'").json("rebuild").ok().finds(&[]);
+    project
+        .write("gpu/a.cu", small)
+        .configure("resources = 'sm_86'")
+        .json("rebuild")
+        .ok()
+        .finds(&[]);
     project.write("gpu/a.cu", hungry("")).write("gpu/b.cu", hungry("__launch_bounds__(256)"));
-    project.json("rebuild").ok().finds(&["block-limit ptx/a.ptx"]).says("allow 512 threads, not 1024");
+    project
+        .json("rebuild")
+        .ok()
+        .finds(&["block-limit ptx/a.ptx"])
+        .says("allow 512 threads, not 1024");
     project.append("gpu/a.cu", "// edited\n").json("rebuild").ok().finds(&[]);
 }
 
 #[test]
 fn a_limit_or_a_gpu_that_does_nothing_says_why() {
     let project = Project::built(&["a", "b"]);
-    project.configure("resources = ['sm_70', 'sm_86']").append("kernels.toml", "max-spill-bytes = 0\n");
-    project.json("rebuild").ok().finds(&["skipped kernels.toml"]).says("nothing is counted on sm_70");
-    project.replace("kernels.toml", "'sm_70', ", "").append("kernels.toml", "[[override]]\nkernels = 'a'\n");
+    project
+        .configure("resources = ['sm_70', 'sm_86']")
+        .append("kernels.toml", "max-spill-bytes = 0\n");
+    project
+        .json("rebuild")
+        .ok()
+        .finds(&["skipped kernels.toml"])
+        .says("nothing is counted on sm_70");
+    project
+        .replace("kernels.toml", "'sm_70', ", "")
+        .append("kernels.toml", "[[override]]\nkernels = 'a'\n");
     let settings = project.read("kernels.toml");
-    for (keys, cause) in [("assemble = false\nreason = 'slow'", "assemble = false"), ("frozen = true", "it is frozen")] {
+    for (keys, cause) in [
+        ("assemble = false\nreason = 'slow'", "assemble = false"),
+        ("frozen = true", "it is frozen"),
+    ] {
         project.write("kernels.toml", settings.clone() + keys);
         for command in ["rebuild", "check"] {
             project.json(command).ok().finds(&["skipped ptx/a.ptx"]).says(cause);

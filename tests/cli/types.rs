@@ -96,7 +96,10 @@ fn a_struct_that_cuda_13_1_lays_out_otherwise_than_it_says_is_not_believed() {
     assert!(project.read("ptx/a.ptx").contains("+8]"));
     let upgrade = "upgrade 13.1 --max-ptx-version 9.1";
     project.run(upgrade).exits(1).says("`Job` may have another layout now").never_says("Sound");
-    project.run(&format!("{upgrade} --accept signature-changed")).ok().says("put such members first");
+    project
+        .run(&format!("{upgrade} --accept signature-changed"))
+        .ok()
+        .says("put such members first");
     assert!(project.read("ptx/a.ptx").contains("+16]"));
     assert!(!project.read("kernels.lock").contains("ticket"));
 }

@@ -7,6 +7,7 @@ use crate::check::{Departed, FoundFile, PtxFile, Survey};
 use crate::config::{FileKind, RelPath};
 use crate::diagnostic::{Finding, Result};
 use crate::graph::Project;
+use crate::host::lookups::Checked;
 use crate::lock::{Record, Resources};
 use crate::ptx::Interface;
 
@@ -32,7 +33,8 @@ pub struct CheckedModule {
 
 impl CheckReport {
     pub fn of(project: &Project) -> Result<Self> {
-        let (survey, findings) = Survey::with_findings(project)?;
+        let (survey, Checked { findings, unfollowed: unfollowed_lookups }) =
+            Survey::with_findings(project)?;
         let mut modules = Vec::new();
         let mut add = |path: &RelPath, ptx: Option<PtxFile>, record: Option<&Record>, trusted| {
             if let Some(PtxFile { interface: Ok(interface), .. }) = ptx {
@@ -58,7 +60,7 @@ impl CheckReport {
         let bindings =
             project.artifacts().iter().filter(|it| it.kind() == FileKind::Bindings).count();
         let (binaries, left_for_build) = (project.binaries().count(), project.left_for_build.len());
-        Ok(Self { findings, modules, binaries, bindings, left_for_build, unfollowed_lookups: 0 })
+        Ok(Self { findings, modules, binaries, bindings, left_for_build, unfollowed_lookups })
     }
 
     /// How many things of each kind it took on trust.

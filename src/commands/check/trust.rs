@@ -34,10 +34,7 @@ pub fn of(status: &Status, roots: &Roots) -> Vec<(Trust, String)> {
     let types = record.types.known();
     let gaps = types.iter().flat_map(|types| types.gaps.keys());
     trusted.extend(gaps.map(|name| (Trust::Undescribed, name.clone())));
-    let is_partial = types.is_some_and(|types| {
-        types.details.len() < types.definitions.len()
-            || interface.initialised.iter().any(|name| !types.variables.contains_key(name))
-    });
+    let is_partial = types.is_some_and(|types| types.are_partial(interface));
     let of_file = [
         (Trust::ForeignHeaders, record.has_foreign_headers()),
         (Trust::Frozen, matches!(status.artifact, Artifact::Frozen(_))),

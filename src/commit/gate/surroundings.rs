@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::config::{HostCode, InputPath, Roots};
 use crate::diagnostic::Result;
+use crate::host::lookups;
 use crate::lock::Record;
 use crate::types::compare::Context;
 use crate::util::files::{self, Limit};
@@ -26,7 +27,8 @@ impl<'a> Surroundings<'a> {
     /// Lends `compare` the context of a comparison with `new`.
     pub fn around<T>(&self, new: &Record, compare: impl FnOnce(Context) -> T) -> T {
         let words = LazyCell::new(|| self.words_in_sources(new));
-        let looked_up = || self.looked_up.get_or_init(|| Ok(BTreeSet::new()));
+        let looked_up =
+            || self.looked_up.get_or_init(|| lookups::variables(&self.roots.project, self.hosts));
         compare(Context {
             is_in_sources: &|word| words.contains(word.as_bytes()),
             is_looked_up: &|name| looked_up().as_ref().is_ok_and(|names| names.contains(name)),

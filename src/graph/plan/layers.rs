@@ -1,6 +1,5 @@
 //! From the tables that apply to one kernel to its outputs.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -213,8 +212,8 @@ impl<'a> Layers<'a> {
     }
 
     /// The files that each pattern of `inputs` matches, but for the lock and `output` itself.
-    fn inputs(&self, root: &Path, output: &RelPath) -> Result<BTreeMap<String, Vec<InputPath>>> {
-        let mut inputs = BTreeMap::new();
+    fn inputs(&self, root: &Path, output: &RelPath) -> Result<Vec<(Glob, Vec<InputPath>)>> {
+        let mut inputs = Vec::new();
         for Placed { value, place } in self.added(|settings| &settings.inputs) {
             let dir = self.kernel.folder();
             let mut text =
@@ -229,7 +228,7 @@ impl<'a> Layers<'a> {
                 let help = "paths start at the folder of kernels.toml; remove the entry if its files are gone";
                 return Err(place.error(format!("no file matches `{text}`"), help));
             }
-            inputs.insert(pattern.as_str().to_owned(), files.iter().map(InputPath::from).collect());
+            inputs.push((pattern, files.iter().map(InputPath::from).collect()));
         }
         Ok(inputs)
     }

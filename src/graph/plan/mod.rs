@@ -50,7 +50,7 @@ impl Plan {
             }
         }
         let kernels: Vec<&Kernel> = found.iter().chain(&file.named).collect();
-        check_patterns_match(file, &kernels, recorded)?;
+        check_patterns_match(file, &kernels)?;
 
         let (mut plan, mut owners) = (Self::default(), Owners::default());
         for kernel in kernels {

@@ -63,19 +63,11 @@ pub fn no_such_source(root: &Path, path: &RelPath, place: &Place) -> Error {
     place.error(format!("no source file matches `{path}`"), help)
 }
 
-pub fn check_patterns_match(
-    file: &Kernels,
-    kernels: &[&Kernel],
-    recorded: &[&Record],
-) -> Result<()> {
+/// A table whose kernel was renamed would leave that kernel without its settings.
+pub fn check_patterns_match(file: &Kernels, kernels: &[&Kernel]) -> Result<()> {
     let names: BTreeSet<&str> = kernels.iter().map(|kernel| &*kernel.name).collect();
-    // One whose last kernel was deleted is no typo: the gate reports that removal.
-    let matched_before = |pattern: &Glob| {
-        let mut outputs = recorded.iter().filter(|record| record.interface().is_some());
-        outputs.any(|record| pattern.names_kernel(&record.kernel, record.source_path()))
-    };
     let is_idle = |Placed { value, .. }: &&Placed<Glob>| {
-        !kernels.iter().any(|kernel| layers::applies_to(value, kernel)) && !matched_before(value)
+        !kernels.iter().any(|kernel| layers::applies_to(value, kernel))
     };
     let overrides = file.overrides.iter().map(|table| &table.kernels);
     let binaries = file.binaries.iter().map(|table| &table.kernels);

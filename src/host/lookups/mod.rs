@@ -36,7 +36,6 @@ pub fn files(root: &Path, hosts: &[HostCode]) -> Result<Vec<RelPath>> {
 pub struct Checked {
     pub findings: Vec<Finding>,
     /// The calls that may ask for a name, or ask a module, that their file does not show.
-    #[expect(dead_code, reason = "`check` has yet to print it")]
     pub unfollowed: usize,
 }
 
@@ -68,6 +67,19 @@ pub fn check(root: &Path, hosts: &[HostCode], catalog: &Catalog) -> Result<Check
     }
     findings.extend(skipped.iter().map(not_text));
     Ok(Checked { findings, unfollowed: unfollowed.len() })
+}
+
+/// The names that the calls under `variables` ask for.
+#[cfg(feature = "build")]
+pub fn variables(root: &Path, hosts: &[HostCode]) -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    for host in hosts.iter().filter(|host| !host.variables.is_empty()) {
+        let files = host_files::of_table(root, host)?;
+        let lookups = read(root, &files, &forms(host))?.lookups.into_iter().map(|(_, it)| it);
+        names
+            .extend(lookups.filter(|it| it.form.symbol == Symbol::Variable).map(|it| it.name.text));
+    }
+    Ok(names)
 }
 
 /// Of two that fit a call, the later counts.

@@ -27,7 +27,9 @@ fn the_images_of_a_fat_binary_must_agree_on_what_they_share() {
     );
     let run = project.without_writing("rebuild --accept-changes").exits(1);
     let run = run.finds(&["invalid-binary bin/a.fatbin"]);
-    ["levels", "by_size", "by_type", "by_field", "by_bound", "by_shared"].iter().fold(run, |run, it| run.says(it));
+    ["levels", "by_size", "by_type", "by_field", "by_bound", "by_shared"]
+        .iter()
+        .fold(run, |run, it| run.says(it));
     project.run("check").exits(1).says("has images that disagree");
 }
 
@@ -45,7 +47,12 @@ fn they_may_differ_in_their_code_their_tables_and_their_other_entries() {
 fn relocatable_code_that_calls_out_serves_no_gpu() {
     let project = Project::with_kernels(&["whole"]);
     let source = "extern __device__ float elsewhere();\n".to_owned() + &kernel("a", "elsewhere()");
-    project.write("gpu/a.cu", source).configure("flags = '-rdc=true'").json("rebuild").ok().finds(&[]);
+    project
+        .write("gpu/a.cu", source)
+        .configure("flags = '-rdc=true'")
+        .json("rebuild")
+        .ok()
+        .finds(&[]);
     project.append("kernels.toml", "gpus = 'sm_80'\n");
     for command in ["check", "rebuild", "rebuild --force"] {
         project.without_writing(command).exits(1).finds(&["no-image ptx/a.ptx"]).says("elsewhere");
@@ -58,7 +65,11 @@ fn an_architecture_that_is_left_out_is_named() {
     let project = Project::built(&["a", "b"]);
     project.append("kernels.toml", "[[binary]]\noutput = 'bin'\narch = ['sm_70', 'sm_80']\n");
     project.run("rebuild").ok().says("not sm_70, where its PTX does not run");
-    project.json("check").ok().finds(&["no-image kernels.toml"]).says("no machine code is made for sm_70");
+    project
+        .json("check")
+        .ok()
+        .finds(&["no-image kernels.toml"])
+        .says("no machine code is made for sm_70");
     project.append("kernels.toml", "[[override]]\nkernels = 'b'\narch = 'sm_70'\n");
     project.json("rebuild --accept-changes").ok().finds(&[]);
 }
@@ -75,7 +86,10 @@ fn nothing_edited_is_embedded() {
         for file in ["ptx/b.ptx", "bin/b.fatbin"] {
             let good = std::fs::read(project.path(file)).unwrap();
             project.write(file, [&good[..], b"// edited"].concat());
-            project.without_writing("rebuild a").exits(1).says(&format!("{path} would embed {file}"));
+            project
+                .without_writing("rebuild a")
+                .exits(1)
+                .says(&format!("{path} would embed {file}"));
             project.write(file, good);
         }
         project.run("rebuild a").ok();

@@ -201,3 +201,28 @@ fn a_packaged_crate_does_not_find_the_project_above_it() {
     cargo(&project, "package --manifest-path app/Cargo.toml --target-dir target").ok();
     project.run("-C target/package/app-1.0.0 check").exits(2).says("in the packaged crate");
 }
+
+#[test]
+fn cargo_notices_what_a_frozen_file_follows_and_a_header_with_no_hash() {
+    let project = renamed("frozen-inputs");
+    let frozen =
+        "[[kernel]]\nname = 'old'\noutput = 'old/old.ptx'\nfrozen = true\ninputs = 'zig/*.zig'\n";
+    let ptx = ".version 5.0\n.target sm_30\n.address_size 64\n.visible .entry old() { ret; }\n";
+    project.write("old/old.ptx", ptx).write("zig/a.zig", "1");
+    project.append("kernels.toml", &format!("{frozen}[policy]\nmax-ptx-version = '9.1'\n"));
+    project.run("rebuild").ok();
+    reruns_once(&project);
+    for file in ["zig/a.zig", "zig/b.zig"] {
+        cargo(project.write(file, "2"), "build").exits(101).says("stale");
+        project.run("rebuild --accept stale").ok();
+        reruns_once(&project);
+    }
+
+    let header = project.home().with_file_name("far.h");
+    let source = format!("#include \"{}\"\n{}", header.display(), kernel("scale", "GAIN"));
+    project.write("gpu/scale.cu", source);
+    for (gain, bits) in [("2", "1073741824"), ("4", "1082130432")] {
+        std::fs::write(&header, format!("#define GAIN {gain}\n")).unwrap();
+        cargo(&project, "run").ok().says(bits);
+    }
+}

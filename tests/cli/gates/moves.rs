@@ -41,7 +41,10 @@ fn it_survives_a_new_name_for_the_source() {
 #[test]
 fn it_survives_freezing_moving_and_thawing_and_so_do_the_bindings() {
     let project = project();
-    project.append("kernels.toml", "[[bindings]]\nlanguage = 'c'\npath = 'k.h'\n").run("rebuild").ok();
+    project
+        .append("kernels.toml", "[[bindings]]\nlanguage = 'c'\npath = 'k.h'\n")
+        .run("rebuild")
+        .ok();
     let bindings = project.read("k.h");
     project.append("kernels.toml", FREEZE).run("rebuild").ok();
     assert_eq!(project.read("k.h"), bindings);
@@ -60,7 +63,29 @@ fn it_survives_freezing_moving_and_thawing_and_so_do_the_bindings() {
 fn a_frozen_file_is_compared_at_its_new_path() {
     let project = project();
     project.append("kernels.toml", FREEZE).run("rebuild").ok();
-    project.write("new/a.ptx", project.read("ptx/a.ptx").replace("crop", "cut")).remove("ptx/a.ptx");
+    project
+        .write("new/a.ptx", project.read("ptx/a.ptx").replace("crop", "cut"))
+        .remove("ptx/a.ptx");
     project.replace("kernels.toml", "\"ptx\"", "\"new\"");
-    project.without_writing("rebuild --accept entry-removed").exits(1).finds(&["entry-added new/a.ptx"]);
+    project
+        .without_writing("rebuild --accept entry-removed")
+        .exits(1)
+        .finds(&["entry-added new/a.ptx"]);
+}
+
+#[test]
+fn a_table_whose_kernel_was_renamed_stops_every_command() {
+    let tables = [
+        "[[override]]\nflags = '-fmad=false'",
+        "[[binary]]\noutput = 'bin'\narch = 'sm_80'",
+        "[[bindings]]\nlanguage = 'c'\npath = 'k.h'",
+    ];
+    for table in tables {
+        let project = project();
+        project.append("kernels.toml", &format!("{table}\nkernels = 'a'\n")).run("rebuild").ok();
+        project.remove("gpu/a.cu").write("gpu/b.cu", CROP);
+        for command in ["rebuild --accept-changes", "check", "verify"] {
+            project.without_writing(command).exits(2).says("`a` matches no kernel");
+        }
+    }
 }

@@ -103,6 +103,10 @@ fn a_folder_with_brackets_in_its_name_is_still_checked() {
 fn force_keeps_the_tables_of_binaries_and_bindings() {
     let project = Project::built(&["a"]);
     let tables = "\n# For the host.\n[[bindings]]\nlanguage = \"c\"\npath = \"k.h\"\n\n[[binary]]\noutput = \"bin\"\narch = \"sm_86\"\n";
-    project.append("kernels.toml", tables).run("init --force").ok();
-    assert!(project.read("kernels.toml").ends_with(tables), "{}", project.read("kernels.toml"));
+    project.append("kernels.toml", tables);
+    for line_end in ["\n", "\r\n", "\r"] {
+        project.write("kernels.toml", project.read("kernels.toml").replace('\n', line_end));
+        project.run("init --force").ok();
+        assert!(project.read("kernels.toml").ends_with(tables), "{}", project.read("kernels.toml"));
+    }
 }

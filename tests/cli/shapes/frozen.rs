@@ -78,7 +78,9 @@ fn a_changed_source_or_header_is_an_error_until_that_is_accepted_or_the_bytes_ar
     let built = project.read("ptx/a.ptx");
     project.offer(&[]).append("kernels.toml", FREEZE_A).json("check").ok().finds(&[]);
     // At first the record is still that of the compile.
-    for (file, accept) in [("gpu/gain.h", "--accept stale"), ("gpu/a.cu", "--accept-changes a")].repeat(2) {
+    for (file, accept) in
+        [("gpu/gain.h", "--accept stale"), ("gpu/a.cu", "--accept-changes a")].repeat(2)
+    {
         project.append(file, "// edited\n");
         for command in ["check", "rebuild", "rebuild --accept-changes"] {
             project.without_writing(command).exits(1).finds(&["stale ptx/a.ptx"]).says(file);
@@ -97,7 +99,12 @@ fn a_changed_source_or_header_is_an_error_until_that_is_accepted_or_the_bytes_ar
 #[test]
 fn inputs_guard_the_ptx_of_another_compiler() {
     let project = handwritten();
-    project.write("jl/old.jl", "1").write("lib/deep/a.jl", "1").write("lib/b.jl", "1").run("rebuild").ok();
+    project
+        .write("jl/old.jl", "1")
+        .write("lib/deep/a.jl", "1")
+        .write("lib/b.jl", "1")
+        .run("rebuild")
+        .ok();
     project.append("kernels.toml", "inputs = ['jl/{name}.jl', 'lib']\n");
     project.run("check").exits(1).says("lacks its inputs `jl/old.jl`");
     project.run("rebuild").ok();
@@ -112,7 +119,11 @@ fn inputs_guard_the_ptx_of_another_compiler() {
         edit(&project).json("check").exits(1).finds(&["stale ptx/old.ptx"]).says(reason);
         project.run("rebuild --accept stale").ok();
     }
-    project.replace("kernels.toml", "'lib'", "'lip'").run("check").exits(2).says("no file matches `lip`");
+    project
+        .replace("kernels.toml", "'lib'", "'lip'")
+        .run("check")
+        .exits(2)
+        .says("no file matches `lip`");
 }
 
 #[test]

@@ -68,7 +68,13 @@ pub fn conda_environment(name: &str, packages: &[&str]) -> PathBuf {
 pub fn newest_toolkit() -> PathBuf {
     let wheels = once("wheels-13.5.79", |folder| {
         let mut pip = Command::new(conda_environment("pip", &["pip"]).join("bin/python"));
-        let wheels = ["nvidia-cuda-nvcc==13.5.79.post1", "nvidia-nvvm==13.5.*", "nvidia-cuda-crt==13.5.*", "nvidia-cuda-runtime==13.5.*", "nvidia-cuda-cccl==13.3.5.*"];
+        let wheels = [
+            "nvidia-cuda-nvcc==13.5.79.post1",
+            "nvidia-nvvm==13.5.*",
+            "nvidia-cuda-crt==13.5.*",
+            "nvidia-cuda-runtime==13.5.*",
+            "nvidia-cuda-cccl==13.3.5.*",
+        ];
         Run::of(pip.args(["-m", "pip", "install", "-q", "--target"]).arg(folder).args(wheels)).ok();
     });
     wheels.join("nvidia/cu13")

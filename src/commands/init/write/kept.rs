@@ -12,7 +12,7 @@ use crate::util::text;
 const TABLES: [&str; 3] = ["host", "binary", "bindings"];
 
 fn parse(bytes: &[u8]) -> Option<DocumentMut> {
-    String::from_utf8_lossy(&text::without_encoding(bytes)).replace("\r\n", "\n").parse().ok()
+    document::decode(bytes).parse().ok()
 }
 
 /// The text of each such table of kernels.toml, with its comments, in the file's order.

@@ -105,7 +105,10 @@ fn a_variable_is_found_by_its_mangled_name_and_one_from_assembly_has_no_type() {
     let types = read(".global .u32 _ZN2ns4modeE;\n.global .u32 other;", &unit.sections()).unwrap();
     assert_eq!(types["variables"], json!({"_ZN2ns4modeE": "Mode"}));
     assert_eq!(types["names"], json!({"_ZN2ns4modeE": "ns::mode"}));
-    assert_eq!(types["definitions"], json!({"Mode": {"kind": "enum", "size": 4, "values": [["Back", -1]]}}));
+    assert_eq!(
+        types["definitions"],
+        json!({"Mode": {"kind": "enum", "size": 4, "values": [["Back", -1]]}})
+    );
 }
 
 #[test]
