@@ -26,7 +26,8 @@ pub fn explain(code: Code) -> Explanation {
         Code::Stale => (
             "The source, a header, the flags or the CUDA version changed after the PTX was built. Or a new file would \
              be read in place of a header. The committed PTX is not what the source says.",
-            "Run `ptxbuild rebuild`, and commit the PTX with kernels.lock.",
+            "Run `ptxbuild rebuild`, and commit the PTX with kernels.lock. A frozen file needs new bytes, or \
+             `--accept stale` if the change does not touch it.",
         ),
         Code::Edited => (
             "An output is not the file that kernels.lock describes: it was edited, or built by something else. In PTX, \
@@ -77,13 +78,15 @@ pub fn explain(code: Code) -> Explanation {
             "Update its callers, then run `ptxbuild rebuild --accept signature-changed`.",
         ),
         Code::VariableChanged => (
-            "A `__constant__` or `__device__` variable with no initial value was added, removed, renamed or resized. \
-             With `types = true`, its C++ type counts too. The host fills or reads such a variable by its name and size.",
+            "A `__constant__` or `__device__` variable was removed, renamed or resized, or lost its initial value. \
+             Or one with no initial value was added. With `types = true`, its C++ type counts too. The host fills or \
+             reads a variable by its name and size.",
             "Update the host's code, then run `ptxbuild rebuild --accept variable-changed`.",
         ),
         Code::UnknownEntry => (
-            "The host's code, in a file that a `[[host]]` table names, asks for an entry that no output has. That \
-             lookup fails at run time.",
+            "The host's code, in a file that a `[[host]]` table names, asks for an entry or a variable that no output \
+             has, or that the module which it asks does not have. That lookup fails at run time. It is a warning \
+             if only some of the policy's GPUs lack the name.",
             "Correct the name, or add the kernel. If the program copes with the miss, list the name under `allow`.",
         ),
         Code::StaleBindings => (
@@ -94,7 +97,8 @@ pub fn explain(code: Code) -> Explanation {
         Code::NoTypes => (
             "The C++ types come from a second compile with `-G`. It failed, or disagreed with the PTX, so only this \
              output's names and sizes are compared. It is an error if bindings need those types. If the lock \
-             has types that would be lost, it needs `--accept no-types`.",
+             has types that would be lost, it needs `--accept no-types`. Or the warning names single types that \
+             cannot be described, and all the others are guarded.",
             "Make the source compile with `-G`, and run `ptxbuild rebuild --force`. Or set `types = false` for that \
              kernel in an `[[override]]`, and leave it out of the bindings.",
         ),
@@ -118,12 +122,13 @@ pub fn explain(code: Code) -> Explanation {
         Code::InvalidPtx => (
             "The file is not a whole PTX module: it is empty, cut short, a Git LFS pointer, or has conflict markers. \
              Or no driver loads it: its `.version` is below its target's or does not exist, its addresses have 32 \
-             bits, a name has a dot, or it uses a function that nothing defines.",
+             bits, a name has a dot or is defined twice, it has more shared memory, constant memory or parameters \
+             than a GPU takes, or it uses a function that nothing defines.",
             "Run `ptxbuild rebuild`. For an LFS pointer, run `git lfs pull`. Relocatable code needs a device link, \
              or a place in kernels.toml with `-rdc=true`.",
         ),
         Code::AssembleFailed => (
-            "nvcc wrote PTX that ptxas rejects for its own target, so the driver would reject it too. Typical causes: \
+            "ptxas rejects this PTX for its own target, so the driver would reject it too. Typical causes: \
              inline assembly that the target lacks, too much shared memory, an undefined function.",
             "Fix the source, or raise the kernel's `arch`. For PTX that ptxas cannot judge, such as OptiX programs, \
              set `assemble = false` with a `reason`.",
@@ -158,7 +163,8 @@ pub fn explain(code: Code) -> Explanation {
         ),
         Code::NoImage => (
             "There is no code that the named GPU and driver can run, so loading or launching fails there.",
-            "Build for that GPU's architecture, or include PTX for an older one.",
+            "Build for that GPU's architecture, or include PTX for an older one. Relocatable code that calls out must \
+             be linked first.",
         ),
         Code::UnknownCompatibility => (
             "The GPU, the driver or an image lies outside ptxbuild's tables, and the general rules do not decide.",
@@ -166,9 +172,10 @@ pub fn explain(code: Code) -> Explanation {
         ),
         Code::InvalidBinary => (
             "A cubin, fat binary, object, archive or wheel is cut short, has a header that contradicts it, or is past \
-             one of audit's limits of size. Or it is a Git LFS pointer, or git or an editor changed it as if it were text.",
+             one of audit's limits of size. Or it is a Git LFS pointer, or git or an editor changed it as if it were text. \
+             Or the images of a fat binary disagree on an entry or a variable.",
             "Build or download it again. For an LFS pointer, run `git lfs pull`. Mark device code `binary` in \
-             .gitattributes.",
+             .gitattributes. Keep `__CUDA_ARCH__` out of what the host relies on.",
         ),
         Code::LoadFailed => (
             "This machine's driver refused the code, or did not find one of its kernels. Its own error is part of the finding.",
@@ -179,9 +186,9 @@ pub fn explain(code: Code) -> Explanation {
             "Run it on a machine with a GPU, or predict with `--gpu` and `--driver`.",
         ),
         Code::ForeignHeader => (
-            "A compile read a header by an absolute path outside the project, the toolkit and the system. `check` \
-             cannot tell when it changes.",
-            "Copy it into the project, or reach it through a relative `include`.",
+            "A compile read a header by an absolute path outside the project, its `include` folders, the toolkit and \
+             the system. `check` cannot tell when it changes, and every `rebuild` compiles that kernel again.",
+            "Copy it into the project, or reach it through `include`.",
         ),
         Code::IncludeCase => (
             "An `#include`, or a path in kernels.toml, differs from the file's name in letter case, or has a \
@@ -205,7 +212,7 @@ pub fn explain(code: Code) -> Explanation {
         ),
         Code::HostDifference => (
             "MSVC treats something in this kernel or its settings otherwise than gcc does, so Windows and Linux build \
-             different PTX from it.",
+             different PTX from it. Or it uses `wchar_t`, whose sign differs on an Arm host.",
             "The message names the cause and the remedy. Or build this kernel on one system only.",
         ),
         Code::ProjectCompiler => (

@@ -156,7 +156,6 @@ pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> 
 }
 
 /// Lists the first `most` items and counts the rest, as in `a, b and 3 more`.
-#[cfg(feature = "cli")]
 pub fn join_some(items: impl ExactSizeIterator<Item: Display>, most: usize) -> String {
     let rest = items.len().saturating_sub(most);
     let shown = join(items.take(most), ", ");
