@@ -62,7 +62,7 @@ __constant__ const short table[2] = {1, 2};
 extern "C" {
 __global__ void scalars(bool a, char b, signed char c, uint8_t d, short e, uint16_t f, int g, unsigned h,
                         int64_t i, size_t j, float k, double l, __half m, __nv_bfloat16 n, __int128 o,
-                        char16_t p, char32_t q) {}
+                        char16_t p, char32_t q) { counter = o; }
 __global__ void pointers(const real *__restrict__ in, volatile int *const out, void *any, const void *fixed,
                          float (*rows)[3], int (*call)(int), const int &ref, const char **texts, __half *h,
                          float *const *list, decltype(nullptr) none) { *out = *in + weights[1][1] + geo::origin.x; }

@@ -8,7 +8,7 @@ use crate::config::{Policy, RelPath};
 use crate::diagnostic::{Code, Finding};
 use crate::graph::{Artifact, FrozenOutput, Output, TypesWanted};
 use crate::lock::{Record, RecordedTypes};
-use crate::ptx::{Interface, ScanError};
+use crate::ptx::{Interface, Refusal, ScanError};
 
 impl Status<'_> {
     pub fn findings(&self) -> Vec<Finding> {
@@ -191,9 +191,10 @@ fn frozen_against_policy(output: &FrozenOutput, ptx: &PtxFile) -> Vec<Finding> {
     let mut findings: Vec<_> = findings.map(|it| with_help_for_frozen(it, &output.path)).collect();
     // Only its program knows whether it is linked before it is loaded.
     if output.assemble {
+        let may_be_linked = ptx.refusal.as_ref().is_some_and(Refusal::needs_link);
         let help = "if it is linked before it is loaded, set `assemble = false`";
-        findings
-            .extend(policy::undefined_names(&output.path, ptx).map(|it| it.help(help).warning()));
+        let refusal = policy::what_ptxas_would_refuse(&output.path, ptx);
+        findings.extend(refusal.map(|it| if may_be_linked { it.help(help).warning() } else { it }));
     }
     findings
 }

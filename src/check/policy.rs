@@ -39,15 +39,15 @@ pub fn file_findings(path: impl Display, file: &PtxFile, ceiling: Isa) -> Vec<Fi
             );
         }
     }
-    if let Some(refusal) = file.refusal.as_ref().filter(|refusal| !refusal.needs_link()) {
+    if let Some(refusal) = file.refusal.as_ref().filter(|refusal| !refusal.is_for_ptxas()) {
         findings.push(refused(&path, refusal));
     }
     findings
 }
 
-/// For a file that no project plans. An output may need a link: ptxas has judged it with its flags.
-pub fn undefined_names(path: impl Display, file: &PtxFile) -> Option<Finding> {
-    let refusal = file.refusal.as_ref().filter(|refusal| refusal.needs_link())?;
+/// For a file that ptxbuild did not compile.
+pub fn what_ptxas_would_refuse(path: impl Display, file: &PtxFile) -> Option<Finding> {
+    let refusal = file.refusal.as_ref().filter(|refusal| refusal.is_for_ptxas())?;
     Some(refused(path, refusal))
 }
 
@@ -77,10 +77,11 @@ pub fn who_refuses(isa: Isa) -> String {
 
 pub fn foreign_headers(output: &Output, inputs: &Inputs) -> Option<Finding> {
     inputs.has_foreign_headers.then(|| {
-        let problem = "may depend on headers that the lock has no hash of, so `check` cannot vouch for it";
-        Finding::about(Code::ForeignHeader, &output.path, problem)
-            .help("reach them through a folder of `include`, and rebuild; until then each `rebuild` compiles it")
-            .warning()
+        let problem = "may depend on headers that the lock has no hash of, \
+                       so `check` cannot vouch for it";
+        let help = "reach them through a folder of `include`, and rebuild; \
+                    until then each `rebuild` compiles it";
+        Finding::about(Code::ForeignHeader, &output.path, problem).help(help).warning()
     })
 }
 

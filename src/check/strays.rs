@@ -105,7 +105,7 @@ pub fn orphans(project: &Project) -> Result<Vec<(RelPath, PtxFile)>> {
 pub fn of_orphan(path: &RelPath, ptx: &PtxFile, ceiling: Isa) -> Vec<Finding> {
     let help = "delete it if nothing loads it; or add its source to kernels.toml, or a [[kernel]] with `frozen = true`";
     let orphan = Finding::about(Code::Orphan, path, "has no source and no record").help(help);
-    let warnings = [orphan].into_iter().chain(policy::undefined_names(path, ptx));
+    let warnings = [orphan].into_iter().chain(policy::what_ptxas_would_refuse(path, ptx));
     warnings.map(Finding::warning).chain(policy::file_findings(path, ptx, ceiling)).collect()
 }
 

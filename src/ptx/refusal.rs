@@ -14,12 +14,19 @@ pub struct Refusal {
     predicate: String,
     help: &'static str,
     line: Option<usize>,
-    needs_link: bool,
+    kind: Kind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Malformed,
+    TooMuchMemory,
+    NeedsLink,
 }
 
 impl Refusal {
     fn new(predicate: String, help: &'static str, line: Option<usize>) -> Self {
-        Self { predicate, help, line, needs_link: false }
+        Self { predicate, help, line, kind: Kind::Malformed }
     }
 
     /// `module` is what `text` scans to. Instructions are not judged: that takes ptxas.
@@ -50,7 +57,7 @@ impl Refusal {
             return Some(Self::new(predicate, "remove or rename one of the two", Some(line)));
         }
         if let Some((predicate, help)) = limits::exceeded(text, module, &outline) {
-            return Some(Self::new(predicate, help, None));
+            return Some(Self { predicate, help, line: None, kind: Kind::TooMuchMemory });
         }
         let undefined = imports::undefined(text, module, &outline);
         (!undefined.is_empty()).then(|| Self::of_undefined(&undefined))
@@ -87,12 +94,17 @@ impl Refusal {
         } else {
             "define what is missing, or device-link it with the code that does and ship the result"
         };
-        Self { predicate, help, line: None, needs_link: true }
+        Self { predicate, help, line: None, kind: Kind::NeedsLink }
     }
 
     /// Whether it only lacks names that a device link can supply. For relocatable code that is no fault.
     pub fn needs_link(&self) -> bool {
-        self.needs_link
+        self.kind == Kind::NeedsLink
+    }
+
+    /// Whether a compile leaves it to ptxas, which knows the flags, and which `assemble = false` turns off.
+    pub fn is_for_ptxas(&self) -> bool {
+        self.kind != Kind::Malformed
     }
 
     pub fn line(&self) -> Option<usize> {

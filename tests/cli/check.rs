@@ -1,6 +1,6 @@
 //! `check`: every finding, with no CUDA and no child process.
 
-use crate::support::{CUDA_12_8, Project, Run, tools};
+use crate::support::{CUDA_12_8, CUDA_13_1, Project, Run, tools};
 
 const MODULE: &str = ".version 8.7\n.target sm_75\n.visible .entry k() { ret; }\n";
 
@@ -195,7 +195,9 @@ fn memory_that_no_gpu_has_is_refused_just_where_ptxas_refuses_it() {
             "a.ptx",
             format!(".version {version}\n.target {target}\n.address_size 64\n{code}\n"),
         );
-        let mut ptxas = project.program(tools::toolkit(CUDA_12_8).join("bin/ptxas"));
+        // Releases differ, and a file passes if any takes it.
+        let toolkit = tools::toolkit(if target == "sm_90a" { CUDA_13_1 } else { CUDA_12_8 });
+        let mut ptxas = project.program(toolkit.join("bin/ptxas"));
         let verdict =
             Run::of(ptxas.args([&format!("-arch={target}"), "a.ptx", "-o", "../a.cubin"]));
         assert_eq!(verdict.code == Some(0), loads, "{code}{verdict}");

@@ -231,5 +231,6 @@ fn committed_ptx_that_does_not_assemble_is_reproduced_and_frozen() {
     build(&project, "gemm", include_str!("../../native/kernels/gemm_mma.cu"), CUDA_12_8, "");
     let run = project.json("init").ok().finds(&["assemble-failed ptx/gemm.ptx"]);
     assert_eq!(recovered(&run), ["ptx/gemm.ptx reproduced []"]);
-    follow(&project, &run);
+    // No driver loads it, and freezing does not hide that.
+    project.without_writing("rebuild").exits(1).finds(&["assemble-failed ptx/gemm.ptx"]);
 }

@@ -100,9 +100,6 @@ fn a_merge_that_loses_what_one_side_changed_is_gated_and_one_that_keeps_it_is_no
     }
     project.git("checkout main -- gpu/a.cu ptx/a.ptx").ok();
     project.json("rebuild --dry-run").ok().finds(&[]);
-    // Now nothing says which side changed it.
-    project.git("add kernels.lock").ok();
-    project.without_writing("rebuild").exits(1).finds(&lost[..1]);
 }
 
 #[test]

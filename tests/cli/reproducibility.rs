@@ -124,7 +124,7 @@ fn an_arm_host_gives_the_same_ptx_or_says_why_not() {
 
     // nvcc looks for all its parts under the name of the host's architecture.
     let (real, toolkit) = (tools::toolkit(CUDA_12_8), project.sandbox.join("arm"));
-    let compiler = tools::conda_environment("arm-compiler", &["gxx_impl_linux-aarch64=13"]);
+    let compiler = tools::conda_environment("arm-compiler", &["gxx_impl_linux-aarch64=14"]);
     let layout =
         "mkdir -p $1/bin; cp $0/bin/nvcc $0/bin/nvcc.profile $1/bin; ln -s $0/bin/ptxas $1/bin
         for name in x86_64 sbsa aarch64; do target=$1/targets/$name-linux; mkdir -p $target

@@ -45,6 +45,9 @@ fn check(file: &str, table: &str, edit: impl FnOnce(&mut Value)) -> Run {
     let project = Project::empty("project");
     project.write("gpu/gemm_mma.cu", "").write("gpu/reduce.cu", "").write("gpu/include/a.h", "");
     project.write("src/Program.cs", "").write("src/tests/Test.cs", "");
+    for name in ["gemm_mma", "other"] {
+        project.write(&format!("src/{name}.jl"), "").write(&format!("ptx/{name}.ptx"), "");
+    }
     let mut edited = smallest(file);
     edit(edited.pointer_mut(table).unwrap());
     for name in ["kernels", "toolchains"] {
@@ -61,7 +64,13 @@ fn the_parser_accepts_each_example_and_default_and_needs_each_required_key() {
         for (key, property) in schema["properties"].as_object().unwrap() {
             let value = property.pointer("/examples/0").or(property.get("default"));
             let value = value.or(valid.get(key)).unwrap_or_else(|| panic!("no example of `{key}`"));
-            check(file, table, |table| table[key] = value.clone()).exits(1);
+            let set = |table: &mut Value| {
+                table[key] = value.clone();
+                if key == "inputs" {
+                    table["frozen"] = true.into();
+                }
+            };
+            check(file, table, set).exits(1);
         }
         for key in schema["required"].as_array().unwrap().iter().filter_map(Value::as_str) {
             check(file, table, |table| drop(table.as_object_mut().unwrap().remove(key))).exits(2);

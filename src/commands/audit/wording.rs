@@ -240,9 +240,9 @@ pub fn unread(path: &str, Skipped { member, unread }: Skipped) -> Finding {
             .help("audit the program or library that it is linked into"),
         Unread::Pieces(pieces) => {
             let pieces = pieces.iter().map(|(offset, what)| format!("{what} at byte {offset}"));
-            unjudged()
-                .detail(text::join_some(pieces, 4))
-                .help("if the program completes and loads it, audit what it loads; if not, build the file again")
+            let help = "if the program completes and loads it, audit what it loads; \
+                        if not, build the file again";
+            unjudged().detail(text::join_some(pieces, 4)).help(help)
         }
         Unread::InText => unjudged()
             .detail("it is text, where PTX may as well be an example, or source for a build")
@@ -251,10 +251,10 @@ pub fn unread(path: &str, Skipped { member, unread }: Skipped) -> Finding {
 }
 
 pub fn no_device_code(path: &str, why: &str) -> Finding {
-    Finding::about(Code::NoImage, path, "holds no device code").detail(why).help(
-        "audit the library or program that holds the kernels; `--embedded` judges PTX in text files; \
-         code that is compressed, or built with the host's `-flto` and not yet linked, is out of sight",
-    )
+    let help = "audit the library or program that holds the kernels; \
+                `--embedded` judges PTX in text files; code that is compressed, \
+                or built with the host's `-flto` and not yet linked, is out of sight";
+    Finding::about(Code::NoImage, path, "holds no device code").detail(why).help(help)
 }
 
 pub fn unknown_gpu(gpu: Gpu) -> Finding {

@@ -180,7 +180,7 @@ impl<'a> Chosen<'a> {
         for ((path, ceiling), file) in files.iter().zip(read) {
             let (shown, file) = (path.display().to_string(), file?);
             report.findings.extend(policy::file_findings(&shown, &file, *ceiling));
-            let undefined = policy::undefined_names(&shown, &file);
+            let undefined = policy::what_ptxas_would_refuse(&shown, &file);
             report.findings.extend(undefined.filter(|_| !planned.contains(&cwd.join(path))));
             if let Ok(interface) = file.interface {
                 let (resources, trusted) = Default::default();

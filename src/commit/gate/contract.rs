@@ -118,8 +118,13 @@ fn from_disk(
     context: Context,
 ) -> Vec<Change> {
     let locked = lock.versions(status.path());
-    let on_disk =
-        status.file.as_ref().filter(|it| !locked.iter().any(|old| it.is_described_by(old)));
+    // In a conflict, git may have merged the other side's interface into the record of this file.
+    let is_locked = |file: &FoundFile| {
+        locked
+            .iter()
+            .any(|old| file.is_described_by(old) || locked.len() > 1 && old.hash == file.hash)
+    };
+    let on_disk = status.file.as_ref().filter(|file| !is_locked(file));
     let Some(interface) = on_disk.and_then(FoundFile::interface) else { return Vec::new() };
     let known: HashMap<_, _> = known.iter().map(|change| (change.topic(), change)).collect();
     let mut changes = Contract { interface, types: None }.changes_to(new, context);

@@ -88,8 +88,10 @@ impl Plan {
         }
         plan.outputs.sort_by(|a, b| a.path.cmp(&b.path));
         plan.frozen.sort_by(|a, b| a.path.cmp(&b.path));
-        plan.warnings = plan.unapplied_spill_limits();
-        plan.warnings.extend(plan.unused_resources(file));
+        plan.warnings = unapplied::spill_limits(&plan.outputs, &plan.frozen);
+        if plan.left_for_build.is_empty() {
+            plan.warnings.extend(unapplied::resources(file, &plan.outputs));
+        }
         plan.add_binaries(file, build, &mut owners)?;
         plan.add_bindings(file, build, &mut owners)?;
         Ok(plan)

@@ -1,40 +1,39 @@
 //! Settings that turn out to do nothing, each as a warning that says why.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
-use super::Plan;
 use crate::config::Kernels;
 use crate::config::document::Placed;
 use crate::cuda::Arch;
 use crate::diagnostic::{Code, Finding};
+use crate::graph::{FrozenOutput, Output};
 use crate::util::text;
 
-impl Plan {
-    pub(super) fn unapplied_spill_limits(&self) -> Vec<Finding> {
-        let counted = self.outputs.iter().filter(|it| !it.resources.is_empty());
-        let counted: HashSet<_> = counted.map(|it| (&it.name, &it.source)).collect();
-        let compiled = self.outputs.iter().filter(|it| !counted.contains(&(&it.name, &it.source)));
-        let compiled = compiled.map(|it| match it.assemble {
-            true => (&it.path, &it.policy, "it runs on no GPU of `resources`"),
-            false => (&it.path, &it.policy, "it has `assemble = false`"),
-        });
-        let frozen = self.frozen.iter().map(|it| (&it.path, &it.policy, "it is frozen"));
-        let limited = compiled.chain(frozen).filter(|it| it.1.max_spill_bytes.is_some());
-        let warning = |(path, _, cause)| {
-            let predicate = format!("is not held to `max-spill-bytes`, since {cause}");
-            let help = "if that is meant, set the limit in an [[override]] for the other kernels";
-            Finding::about(Code::Skipped, path, predicate).help(help).warning()
-        };
-        limited.map(warning).collect()
-    }
+pub fn spill_limits(outputs: &[Arc<Output>], frozen: &[FrozenOutput]) -> Vec<Finding> {
+    let counted = outputs.iter().filter(|it| !it.resources.is_empty());
+    let counted: HashSet<_> = counted.map(|it| (&it.name, &it.source)).collect();
+    let compiled = outputs.iter().filter(|it| !counted.contains(&(&it.name, &it.source)));
+    let compiled = compiled.map(|it| match it.assemble {
+        true => (&it.path, &it.policy, "it runs on no GPU of `resources`"),
+        false => (&it.path, &it.policy, "it has `assemble = false`"),
+    });
+    let frozen = frozen.iter().map(|it| (&it.path, &it.policy, "it is frozen"));
+    let limited = compiled.chain(frozen).filter(|it| it.1.max_spill_bytes.is_some());
+    let warning = |(path, _, cause)| {
+        let predicate = format!("is not held to `max-spill-bytes`, since {cause}");
+        let help = "if that is meant, set the limit in an [[override]] for the other kernels";
+        Finding::about(Code::Skipped, path, predicate).help(help).warning()
+    };
+    limited.map(warning).collect()
+}
 
-    /// The GPUs of the top-level `resources` on which nothing is counted.
-    pub(super) fn unused_resources(&self, file: &Kernels) -> Option<Finding> {
-        let set = file.defaults.resources.as_ref().filter(|_| self.left_for_build.is_empty())?;
-        let runs = |gpu: &Arch| self.outputs.iter().any(|it| it.resources.contains(gpu));
-        let unused = set.value.iter().copied().filter(|gpu| !runs(gpu)).collect();
-        unused_archs(Code::Skipped, set, &unused, "nothing is counted on")
-    }
+/// The GPUs of the top-level `resources` on which nothing is counted.
+pub fn resources(file: &Kernels, outputs: &[Arc<Output>]) -> Option<Finding> {
+    let set = file.defaults.resources.as_ref()?;
+    let runs = |gpu: &Arch| outputs.iter().any(|it| it.resources.contains(gpu));
+    let unused = set.value.iter().copied().filter(|gpu| !runs(gpu)).collect();
+    unused_archs(Code::Skipped, set, &unused, "nothing is counted on")
 }
 
 pub fn unused_archs<T>(

@@ -36,6 +36,7 @@ pub fn files(root: &Path, hosts: &[HostCode]) -> Result<Vec<RelPath>> {
 pub struct Checked {
     pub findings: Vec<Finding>,
     /// The calls that may ask for a name, or ask a module, that their file does not show.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only `check` prints it"))]
     pub unfollowed: usize,
 }
 
@@ -70,7 +71,7 @@ pub fn check(root: &Path, hosts: &[HostCode], catalog: &Catalog) -> Result<Check
 }
 
 /// The names that the calls under `variables` ask for.
-#[cfg(feature = "build")]
+#[cfg(feature = "cli")]
 pub fn variables(root: &Path, hosts: &[HostCode]) -> Result<BTreeSet<String>> {
     let mut names = BTreeSet::new();
     for host in hosts.iter().filter(|host| !host.variables.is_empty()) {
@@ -155,9 +156,10 @@ pub fn finding(path: &RelPath, lookup: &Lookup, miss: &Miss, catalog: &Catalog) 
         }
         // The program may well ask only on the GPUs that have it.
         Miss::Gpus(gpus) => {
-            return finding(format!(", which the code for {} lacks", text::join(gpus, ", ")))
-                .help("define it for each GPU in `gpus`; if the program asks only where it exists, list it under `allow`")
-                .warning();
+            let lack = format!(", which the code for {} lacks", text::join(gpus, ", "));
+            let help = "define it for each GPU in `gpus`; \
+                        if the program asks only where it exists, list it under `allow`";
+            return finding(lack).help(help).warning();
         }
         Miss::Name if modules.is_empty() => finding(", which no output has".to_owned()),
         Miss::Name => finding(format!(", which {modules} does not have")),

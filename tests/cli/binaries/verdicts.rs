@@ -2,10 +2,16 @@
 
 use crate::support::{Project, kernel};
 
+const OLD_OR_NEW: &str = "#if __CUDA_ARCH__ >= 800
+#define OLD_OR_NEW(old, new) new
+#else
+#define OLD_OR_NEW(old, new) old
+#endif";
+
 fn two_images(source: &str) -> Project {
     let project = Project::with_kernels(&[]);
     project
-        .write("gpu/a.cu", format!("#if __CUDA_ARCH__ >= 800\n#define OLD_OR_NEW(old, new) new\n#else\n#define OLD_OR_NEW(old, new) old\n#endif\n{source}"))
+        .write("gpu/a.cu", format!("{OLD_OR_NEW}\n{source}"))
         .configure("types = true")
         .replace("kernels.toml", "\"ptx\"", "'ptx/{name}_{cc}.ptx'")
         .replace("kernels.toml", "\"sm_75\"", "['sm_75', 'sm_80']");
@@ -16,15 +22,15 @@ fn two_images(source: &str) -> Project {
 
 #[test]
 fn the_images_of_a_fat_binary_must_agree_on_what_they_share() {
-    let project = two_images(
-        "struct Params { OLD_OR_NEW(int a; int b;, int b; int a;) };
+    let source = "struct Params { OLD_OR_NEW(int a; int b;, int b; int a;) };
         __constant__ int levels[OLD_OR_NEW(2, 4)];
         extern \"C\" __global__ void by_size(OLD_OR_NEW(float, double) x) {}
         extern \"C\" __global__ void by_type(OLD_OR_NEW(float, int)* x) {}
         extern \"C\" __global__ void by_field(Params p, int* x) { *x = p.a; }
         extern \"C\" __global__ void __launch_bounds__(OLD_OR_NEW(64, 128)) by_bound() {}
-        extern \"C\" __global__ void by_shared(int* x) { extern __shared__ int s[]; *x = OLD_OR_NEW(1, *s); }",
-    );
+        extern \"C\" __global__ void by_shared(int* x) {
+            extern __shared__ int s[]; *x = OLD_OR_NEW(1, *s); }";
+    let project = two_images(source);
     let run = project.without_writing("rebuild --accept-changes").exits(1);
     let run = run.finds(&["invalid-binary bin/a.fatbin"]);
     ["levels", "by_size", "by_type", "by_field", "by_bound", "by_shared"]

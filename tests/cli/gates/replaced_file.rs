@@ -6,15 +6,13 @@ use crate::support::{CUDA_12_8, Project, kernel};
 /// The source is theirs, and the PTX is ours.
 fn merging_an_added_entry() -> Project {
     let project = Project::built(&["a"]);
-    let (our_lock, our_ptx) = (project.read("kernels.lock"), project.read("ptx/a.ptx"));
+    project.commit().git("checkout -qb theirs").ok();
     project.append("gpu/a.cu", &kernel("added", "1")).run("rebuild --accept-changes").ok();
-    let their_lock = project.read("kernels.lock");
-    project
-        .write(
-            "kernels.lock",
-            format!("<<<<<<< HEAD\n{our_lock}=======\n{their_lock}>>>>>>> theirs\n"),
-        )
-        .write("ptx/a.ptx", our_ptx);
+    project.commit().git("checkout -q main").ok();
+    project.replace("gpu/a.cu", "= 1", "= 2").run("rebuild").ok();
+    project.commit().git("merge theirs").exits(1);
+    project.git("checkout theirs -- gpu/a.cu").ok();
+    project.git("checkout main -- ptx/a.ptx").ok();
     project
 }
 
@@ -23,6 +21,16 @@ fn in_a_merge_keeping_one_sides_file_does_not_undo_what_the_other_accepted() {
     let project = merging_an_added_entry();
     project.json("rebuild").ok().finds(&[]);
     assert!(project.read("ptx/a.ptx").contains(".entry added"));
+}
+
+#[test]
+fn in_a_conflict_that_git_does_not_know_a_difference_from_either_side_needs_accepting() {
+    let project = Project::built(&["a"]);
+    let ours = project.read("kernels.lock");
+    project.append("gpu/a.cu", &kernel("added", "1")).run("rebuild --accept-changes").ok();
+    let theirs = project.read("kernels.lock");
+    project.write("kernels.lock", format!("<<<<<<< HEAD\n{ours}=======\n{theirs}>>>>>>> theirs\n"));
+    project.without_writing("rebuild").exits(1).finds(&["entry-added ptx/a.ptx"]);
 }
 
 #[test]

@@ -144,13 +144,12 @@ fn ptxas_judges_it_once_where_the_toolkit_is_at_hand() {
 fn thawing_passes_the_gate_and_leaving_the_plan_keeps_the_file() {
     let project = Project::with_kernels(&["a", "b"]);
     project.write("ptx/a.ptx", OLD).append("kernels.toml", FREEZE_A).run("rebuild").ok();
-    let frozen = project.read("kernels.toml");
 
     project.replace("kernels.toml", FREEZE_A, "").remove("ptx/a.ptx");
     project.without_writing("rebuild b").ok();
     project.without_writing("rebuild").exits(1).says("entry-removed").says("target-mismatch");
 
-    project.write("kernels.toml", frozen).write("ptx/a.ptx", OLD).remove("gpu/a.cu");
+    project.write("ptx/a.ptx", OLD).remove("gpu/a.cu");
     project.json("check").exits(1).finds(&["entry-removed ptx/a.ptx"]);
     project.json("rebuild --accept-changes").ok().finds(&["orphan ptx/a.ptx"]);
     assert_eq!(project.read("ptx/a.ptx"), OLD);
