@@ -1,6 +1,6 @@
 //! Memory that a module declares, and that no GPU has.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::lexer::{Lexer, Token};
 use super::outline::Outline;
@@ -40,15 +40,13 @@ pub fn exceeded(text: &[u8], module: &Module, outline: &Outline) -> Option<(Stri
         if for_all.saturating_add(declared(Some(index))) <= most {
             continue;
         }
-        // ptxas drops an array that nothing uses. Of one in the body, the first mention declares it.
-        let mut mentions: HashMap<&str, usize> = HashMap::new();
-        for token in Lexer::within(text, entry.body.clone()).filter(Token::is_name) {
-            *mentions.entry(token.as_str()).or_default() += 1;
-        }
-        let bytes = total(mentions.into_iter().filter_map(|(name, count)| {
-            let size = |function| shared.get(&function)?.get(name).copied();
-            size(Some(index)).map_or(size(None), |size| (count > 1).then_some(size))
-        }));
+        // ptxas drops an array at module scope that the entry does not use.
+        let names = Lexer::within(text, entry.body.clone()).filter(Token::is_name);
+        let names: HashSet<&str> = names.map(|token| token.as_str()).collect();
+        let is_own = |name| shared.get(&Some(index)).is_some_and(|own| own.contains_key(name));
+        let used = names.into_iter().filter(|name| !is_own(*name));
+        let used = used.filter_map(|name| shared.get(&None)?.get(name).copied());
+        let bytes = total(used.chain([declared(Some(index))]));
         let what = format!("static shared memory in `{}`", entry.name);
         if let Some(predicate) = over(bytes, &what, most) {
             return Some((
