@@ -8,24 +8,28 @@ use crate::graph::Binary;
 use crate::ptx::Change;
 use crate::types::compare::{Context, Contract};
 
+/// Only a warning if they differ in no more than their launch bounds, since a launch can keep to all of those.
 pub fn disagreement(binary: &Binary, records: &HostView) -> Option<Finding> {
     let inputs: BTreeMap<_, _> = binary.inputs().map(|input| (input.arch, &input.path)).collect();
     let contract = |path| records.record(path)?.contract();
     let contracts: Vec<Contract> = inputs.into_values().filter_map(contract).collect();
     let context = Context { is_in_sources: &|_| false, is_looked_up: &|_| false };
     // By name, so that each entry is shown once.
-    let mut lines = BTreeMap::new();
+    let (mut lines, mut is_error) = (BTreeMap::new(), false);
     for one in &contracts {
         for other in contracts.iter().filter(|it| it.interface.target != one.interface.target) {
             let (here, there) = (one.interface.target, other.interface.target);
             for change in one.changes_to(*other, context) {
                 let (name, was, is, reasons) = match change {
                     Change::Signature { old, new, reasons } => {
-                        (old.name, old.signature.to_string(), new.signature.to_string(), reasons)
+                        let (was, is) = (old.signature, new.signature);
+                        is_error |= was.parameters != is.parameters || !reasons.is_empty();
+                        (old.name, was.to_string(), is.to_string(), reasons)
                     }
                     Change::Variable { name, old: Some(old), new: Some(new), reasons }
-                        if !one.interface.initialised.contains(&name) =>
+                        if old != new || !reasons.is_empty() =>
                     {
+                        is_error = true;
                         (name, old.to_string(), new.to_string(), reasons)
                     }
                     _ => continue,
@@ -38,9 +42,16 @@ pub fn disagreement(binary: &Binary, records: &HostView) -> Option<Finding> {
             }
         }
     }
+    if lines.is_empty() {
+        return None;
+    }
     let predicate = "has images that disagree, and the driver picks among them";
-    let help = "keep `__CUDA_ARCH__` out of what the host sees, give each form a name of its own, \
-                or make a file for each architecture";
-    let finding = Finding::about(Code::InvalidBinary, &binary.path, predicate).help(help);
-    (!lines.is_empty()).then(|| finding.details(lines.into_values()))
+    let finding = Finding::about(Code::InvalidBinary, &binary.path, predicate);
+    let finding = finding.details(lines.into_values());
+    let keep_out = "keep `__CUDA_ARCH__` out of what the host sees, give each form a name of its own, \
+                    or make a file for each architecture";
+    Some(match is_error {
+        true => finding.help(keep_out),
+        false => finding.help("see that each launch suits the image of its GPU").warning(),
+    })
 }

@@ -112,7 +112,12 @@ pub fn of_frozen(
     recorded.extend(source.as_ref().zip(record.source().map(|(_, hash)| hash)));
     let mut reasons = Vec::new();
     for (pattern, files) in &output.inputs {
-        let Some(then) = record.frozen().and_then(|it| it.inputs.get(pattern.as_str())) else {
+        let Some(frozen) = record.frozen() else { break };
+        let Some(then) = frozen.inputs.get(pattern.as_str()) else {
+            // A pattern that is spelled anew still holds its files to the hashes that they had.
+            for hashes in frozen.inputs.values() {
+                recorded.extend(files.iter().filter_map(|path| Some((path, *hashes.get(path)?))));
+            }
             continue;
         };
         recorded.extend(then.iter().map(|(path, hash)| (path, *hash)));

@@ -50,24 +50,7 @@ impl<'a> Survey<'a> {
         }
         statuses.sort_by_cached_key(|status| project.position(status.path()));
         let (departed, orphans) = (strays::departed(project), strays::orphans(project)?);
-        let mut former: HashMap<&str, Vec<&Record>> = HashMap::new();
-        for Departed { record, .. } in departed.iter().filter(|it| it.record.interface().is_some())
-        {
-            former.entry(&record.kernel).or_default().push(record);
-        }
-        for status in statuses.iter_mut().take(ptx.len()) {
-            let arch = status.artifact.output().map(|output| output.arch);
-            let likeness = |record: &&&Record| {
-                let target = record.interface().map(|interface| interface.target);
-                (record.source_path() == status.artifact.source(), target == arch)
-            };
-            if let Some(namesakes) = former.get(status.artifact.kernel())
-                && let Some(predecessor) = namesakes.iter().max_by_key(likeness)
-                && project.versions(status.path()).is_empty()
-            {
-                status.succeed(predecessor, &snapshot)?;
-            }
-        }
+        find_predecessors(project, &mut statuses[..ptx.len()], &departed, &snapshot)?;
         Ok(Self { project, statuses, departed, orphans })
     }
 
@@ -126,6 +109,36 @@ impl<'a> Survey<'a> {
         let ceiling = self.project.policy.ceiling;
         self.orphans.iter().flat_map(|(path, ptx)| strays::of_orphan(path, ptx, ceiling)).collect()
     }
+}
+
+/// Gives each PTX file that is new to the lock the record that its kernel had under another path or name.
+fn find_predecessors<'a>(
+    project: &Project,
+    statuses: &mut [Status<'a>],
+    departed: &[Departed<'a>],
+    snapshot: &Snapshot,
+) -> Result<()> {
+    let (mut by_kernel, mut by_hash) = (HashMap::<&str, Vec<_>>::new(), HashMap::new());
+    for record in departed.iter().map(|it| it.record).filter(|it| it.interface().is_some()) {
+        by_kernel.entry(&record.kernel).or_default().push(record);
+        by_hash.insert(record.hash, record);
+    }
+    for status in statuses.iter_mut().filter(|it| project.versions(it.path()).is_empty()) {
+        let arch = status.artifact.output().map(|output| output.arch);
+        let likeness = |record: &&Record| {
+            let target = record.interface().map(|interface| interface.target);
+            (record.source_path() == status.artifact.source(), target == arch)
+        };
+        let namesakes = by_kernel.get(status.artifact.kernel()).into_iter().flatten();
+        let renamed = match (status.artifact, &status.file) {
+            (Artifact::Frozen(_), Some(file)) => by_hash.get(&file.hash).copied(),
+            _ => None,
+        };
+        if let Some(predecessor) = renamed.or(namesakes.copied().max_by_key(likeness)) {
+            status.succeed(predecessor, snapshot)?;
+        }
+    }
+    Ok(())
 }
 
 /// A warning for each pin whose committed outputs come from several builds of nvcc.

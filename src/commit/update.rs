@@ -165,6 +165,7 @@ impl<'a> Update<'a> {
         let Made { record, content, provenance, findings } = made;
         self.findings.extend(findings);
         if let Some(output) = status.artifact.output() {
+            self.findings.extend(compared_in_part(status));
             let more_spills = || resources::more_spills(&resources::moves_of(status, &record));
             self.findings.extend(policy::too_many_spills(output, &record).or_else(more_spills));
             self.findings
@@ -412,6 +413,16 @@ fn still_holds(status: &Status, old: &Record, new: &Record) -> bool {
     status.staleness.is_empty()
         && (old.hash, was.nvcc, &was.interface) == (new.hash, is.nvcc, &is.interface)
         && (is_from_the_other_system || misses_nothing)
+}
+
+/// Only a project has a gate, and only a changed input can have changed a type.
+fn compared_in_part(status: &Status) -> Option<Finding> {
+    let old = status.record.filter(|it| it.path.in_out().is_none() && !status.is_fresh())?;
+    let predicate = "had its types recorded in part, so this once \
+                     alignments, enums' signs and the types of initialised variables are not compared";
+    let finding = Finding::about(Code::Skipped, &old.path, predicate).warning();
+    let help = "if you changed one of those, see that the host agrees";
+    old.types.known()?.are_partial(old.interface()?).then(|| finding.help(help))
 }
 
 /// Relocatable code and OptiX programs may be there for their functions alone.

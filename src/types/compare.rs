@@ -10,6 +10,7 @@ use std::mem::discriminant;
 
 use super::{Bits, Definition, Field, Parameter, Scalar, Type, Types, without_numbers};
 use crate::ptx::{Change, Interface, names};
+use crate::util::text;
 
 /// An interface, with its types if they are known.
 #[derive(Clone, Copy)]
@@ -40,7 +41,10 @@ impl<'a> Contract<'a> {
             let stable = names::stable(name);
             let constants =
                 if described.contains(&stable) { &were_constant } else { &are_constant };
-            !constants.contains(&stable) || (context.is_looked_up)(name)
+            let waits_for_the_host = new.interface.variables.contains_key(name)
+                && !new.interface.initialised.contains(name)
+                && !are_constant.contains(&stable);
+            !constants.contains(&stable) || waits_for_the_host || (context.is_looked_up)(name)
         });
         changes
     }
@@ -231,14 +235,15 @@ impl<'a> Comparison<'a> {
             (was, is) = (old.spelling.clone().unwrap_or(was), new.spelling.clone().unwrap_or(is));
         }
         let remains = |word: &str| {
-            word.starts_with(|c: char| c.is_ascii_digit())
+            is_built_in(word)
                 || self.new.definitions.contains_key(word)
                 || (self.context.is_in_sources)(word)
         };
         // One that has no name is called after its first use, as `Params::flags`.
-        let is_another = !old_name.contains("::")
-            && words(&was).any(|word| words(&is).all(|kept| kept != word) && remains(word));
-        is_another.then(|| format!("`{is}` is no new name for `{was}`, but another type"))
+        let mut new_words = words(&is);
+        let mut replaced = words(&was).filter(|word| new_words.next() != Some(word));
+        let word = replaced.find(|word| !old_name.contains("::") && remains(word))?;
+        Some(format!("`{is}` counts as another type than `{was}`, since `{word}` still exists"))
     }
 
     fn members(
@@ -291,6 +296,14 @@ impl<'a> Comparison<'a> {
         }
         reasons
     }
+}
+
+/// A number, a keyword or one of CUDA's own types, which exist whether or not a source names them.
+fn is_built_in(word: &str) -> bool {
+    const WORDS: &str = "bool char const dim double false float int long longlong short signed \
+                         true uchar uint ulong ulonglong unsigned ushort void";
+    let stem = word.split(|c: char| c.is_ascii_digit()).next().unwrap_or_default();
+    stem.is_empty() || stem.starts_with("__") || text::is_among(stem, WORDS)
 }
 
 fn words(spelling: &str) -> impl Iterator<Item = &str> {

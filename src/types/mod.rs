@@ -60,7 +60,7 @@ impl Types {
     }
 
     /// Whether they lack what an earlier release did not record.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "build")]
     pub fn are_partial(&self, interface: &Interface) -> bool {
         self.details.len() < self.definitions.len()
             || interface.initialised.iter().any(|name| !self.variables.contains_key(name))

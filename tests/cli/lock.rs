@@ -82,7 +82,9 @@ fn a_merge_resolved_to_what_neither_side_had_is_gated() {
     project
         .without_writing("rebuild")
         .exits(1)
-        .finds(&["entry-removed ptx/a.ptx", "signature-changed ptx/a.ptx"]);
+        .says("entry-removed")
+        .says("(u64, u16) -> (u64, u8)")
+        .says("(u64, u64) -> (u64, u8)");
 }
 
 #[test]
@@ -211,7 +213,8 @@ fn a_lock_with_types_and_bindings_checks_and_is_left_alone_and_format_2_migrates
     assert!(after.contains("initialised.\"gain\"") && after.contains("assembled = true"));
 
     old.replace("gpu/blur.cu", "gain", "level").run("rebuild").exits(1).says("gain: it is gone");
-    old.replace("gpu/blur.cu", "level", "gain").run("rebuild --force").ok();
+    old.replace("gpu/blur.cu", "level", "gain").append("gpu/blur.cu", "// An edit.\n");
+    old.run("rebuild --force").ok().says("recorded in part, so this once");
     old.json("check").ok().never_says("partial-types");
 }
 

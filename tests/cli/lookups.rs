@@ -144,6 +144,12 @@ fn an_entry_must_be_in_the_module_that_is_asked() {
         load(module, "scale").ok().never_says("warning");
         load(module, "sum").exits(1).says("does not have").says("it is in `sum`");
     }
+    for module in ["scale.ptz", "scale.fatbin"] {
+        load(module, "scale").exits(1).says("which is no kernel's");
+    }
+    let choice = |other| format!("Load(why, a ? \"scale\" : \"{other}\", \"scale\");");
+    project.write("src/A.cs", choice("sum")).run("check").ok().says("1 lookup that cannot be");
+    project.write("src/A.cs", choice("shift")).run("check").exits(1).says("`shift`, which is no");
     load("shift.cu", "scale").exits(1).says("`shift.cu`, which is no kernel's");
     project.append("kernels.toml", "allow = [\"shift.cu\"]\n").run("check").ok();
 

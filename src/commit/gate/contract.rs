@@ -89,7 +89,7 @@ fn after_merge(lock: &Lock, base: Option<&Lock>, record: &Record, context: Conte
     let topics: Vec<HashSet<_>> =
         sides.iter().map(|side| side.iter().map(Change::topic).collect()).collect();
     let base = base.and_then(|base| base.versions(&record.path).first()?.contract());
-    let (mut asked, mut changes) = (HashSet::new(), Vec::new());
+    let (mut asked, mut changes) = (HashMap::new(), Vec::new());
     for (old, side) in versions.iter().zip(&sides) {
         // One way round, some changes break nothing, such as a new variable with an initial value.
         let own = base.zip(old.contract()).map(|(base, old)| {
@@ -101,7 +101,8 @@ fn after_merge(lock: &Lock, base: Option<&Lock>, record: &Record, context: Conte
             let topic = change.topic();
             let is_news = own.as_ref().is_none_or(|own| own.contains(&topic))
                 || topics.iter().all(|side| side.contains(&topic));
-            if is_news && asked.insert(topic) {
+            // The two sides may have changed one entry in two ways.
+            if is_news && asked.insert(topic, change) != Some(change) {
                 changes.push(change.clone());
             }
         }

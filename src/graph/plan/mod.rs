@@ -89,7 +89,7 @@ impl Plan {
         plan.outputs.sort_by(|a, b| a.path.cmp(&b.path));
         plan.frozen.sort_by(|a, b| a.path.cmp(&b.path));
         plan.warnings = unapplied::spill_limits(&plan.outputs, &plan.frozen);
-        if plan.left_for_build.is_empty() {
+        if plan.left_for_build.is_empty() && !plan.outputs.is_empty() {
             plan.warnings.extend(unapplied::resources(file, &plan.outputs));
         }
         plan.add_binaries(file, build, &mut owners)?;

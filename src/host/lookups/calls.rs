@@ -64,7 +64,8 @@ pub fn with_calls<T>(
 ) -> T {
     let code = &Code::new(text, syntax, last);
     let wanted = (0..code.tokens.len()).filter(|at| code.word(*at).is_some_and(&is_wanted));
-    let all = wanted.filter_map(|at| call_at(code, at)).collect();
+    let mut all: Vec<_> = wanted.filter_map(|at| call_at(code, at)).collect();
+    all.extend((0..code.tokens.len()).filter_map(|at| call_in_string(code, at, &is_wanted)));
     let calls =
         Calls { all, text, code, constants: Constants::new(code), line_ends: OnceCell::new() };
     let result = read(&calls);
@@ -104,7 +105,7 @@ impl Calls<'_, '_> {
 
 fn call_at<'a>(code: &Code<'a>, name: usize) -> Option<Call<'a>> {
     let open = code.after_generics(name + 1);
-    let open = open + usize::from(code.is(open, "!"));
+    let open = open + if code.spells(open, "?.") { 2 } else { usize::from(code.is(open, "!")) };
     if !code.is(open, "(") {
         return None;
     }
@@ -114,6 +115,21 @@ fn call_at<'a>(code: &Code<'a>, name: usize) -> Option<Call<'a>> {
         arguments: arguments(code, open),
     };
     (!call.arguments.is_empty() && !is_declaration(code, name, open, &call)).then_some(call)
+}
+
+/// What may be a call in the hole of a string, as in `$"{Get(a)}"`. Its arguments are not read.
+fn call_in_string<'a>(
+    code: &Code<'a>,
+    position: usize,
+    is_wanted: impl Fn(&[u8]) -> bool,
+) -> Option<Call<'a>> {
+    let Token::Literal(Literal { content, .. }) = code.tokens[position] else { return None };
+    let hole = str::from_utf8(&content[memchr::memchr(b'{', content)?..]).ok()?;
+    let before_brackets = hole.rsplit_once('(')?.0.split('(');
+    let function = before_brackets
+        .filter_map(|text| text.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next())
+        .find(|word| is_wanted(word.as_bytes()))?;
+    Some(Call { function, position, arguments: Vec::new() })
 }
 
 fn arguments<'a>(code: &Code<'a>, open: usize) -> Vec<Argument<'a>> {

@@ -28,8 +28,8 @@ pub struct Kernel<'a> {
 }
 
 pub enum Miss {
-    /// No kernel goes by any of the modules' names.
-    Module,
+    /// No kernel goes by this name.
+    Module(String),
     /// The kernels that were asked do not have it.
     Name,
     /// They have it, but not in their code for these GPUs.
@@ -73,8 +73,8 @@ impl<'a> Catalog<'a> {
         } else {
             modules.iter().flat_map(|module| self.called(module)).collect()
         };
-        if asked.is_empty() && !modules.is_empty() {
-            return Some(Miss::Module);
+        if let Some(module) = modules.iter().find(|module| self.called(module).is_empty()) {
+            return Some(Miss::Module(module.clone()));
         }
         let key = (symbol, name);
         let holders: Vec<_> = asked.into_iter().filter(|it| it.symbols.contains(&key)).collect();
@@ -103,6 +103,12 @@ impl<'a> Catalog<'a> {
         let indices = [module, file, stem].into_iter().find_map(|key| self.by_stem.get(key));
         let mut kernels: Vec<_> =
             indices.into_iter().flatten().map(|it| &self.kernels[*it]).collect();
+        if let Some(extension) = file.strip_prefix(stem).and_then(|it| it.strip_prefix('.'))
+            && !self.by_stem.contains_key(file)
+            && extension != "cu"
+        {
+            kernels.retain(|kernel| kernel.paths.iter().any(|path| path.has_extension(extension)));
+        }
         let shared = |path: &&RelPath| {
             let parts = path.as_str().rsplit('/').zip(module.rsplit('/'));
             parts.take_while(|(own, asked)| own == asked).count()

@@ -23,7 +23,8 @@ struct Place {
     parent: Option<usize>,
     /// Of an opening bracket, the one that closes it or the file's end. Of any other token, itself.
     close: usize,
-    starts_line: bool,
+    /// Of the first token of a line, how far it stands from the line's start.
+    indent: Option<usize>,
 }
 
 impl<'a> Code<'a> {
@@ -36,7 +37,9 @@ impl<'a> Code<'a> {
             && let Some(token) = lexer.next()
         {
             let start = if let Literal(literal) = token { literal.offset } else { lexer.offset() };
-            let starts_line = !is_continued && text[end..start].iter().any(is_line_end);
+            let gap = if is_continued { &[] } else { &text[end..start] };
+            let line = gap.iter().rposition(is_line_end).map(|at| &gap[at + 1..]);
+            let indent = line.map(|line| line.len() - line.trim_ascii_start().len());
             end = lexer.offset();
             is_continued = matches!(token, Mark(b'\\')) && text.get(end).is_some_and(is_line_end);
             if is_continued {
@@ -59,7 +62,7 @@ impl<'a> Code<'a> {
                 _ => {}
             }
             code.tokens.push(token);
-            code.places.push(Place { parent, close: index, starts_line });
+            code.places.push(Place { parent, close: index, indent });
             if start <= last {
                 depth_at_last = open.len();
             } else if matches!(token, Mark(b';')) && open.len() <= depth_at_last {
@@ -93,8 +96,12 @@ impl<'a> Code<'a> {
         if let Word(word) = self.tokens.get(at)? { Some(word) } else { None }
     }
 
+    pub fn indent(&self, at: usize) -> Option<usize> {
+        self.places.get(at)?.indent
+    }
+
     pub fn starts_line(&self, at: usize) -> bool {
-        self.places.get(at).is_none_or(|place| place.starts_line)
+        at >= self.tokens.len() || self.indent(at).is_some()
     }
 
     pub fn parent(&self, at: usize) -> Option<usize> {

@@ -84,7 +84,19 @@ impl<'c, 'a> Constants<'c, 'a> {
             rival == at || rival == definition.name || (is_constant && self.is_elsewhere(rival, at))
         };
         let is_alone = rivals.len() <= REACH && rivals.iter().all(is_harmless);
-        (is_in_order && is_alone && self.is_steady(&definition)).then_some(definition.value)
+        let is_visible = is_in_order && (is_constant || !self.is_outdented(&definition, at));
+        (is_visible && is_alone && self.is_steady(&definition)).then_some(definition.value)
+    }
+
+    /// Where no braces show a function's end, a line that is indented less than its variable does.
+    fn is_outdented(&self, definition: &Definition, at: usize) -> bool {
+        let (code, name) = (self.code, definition.name);
+        let depth = code.indent(definition.heading.start).unwrap_or(0);
+        let is_less = |it| code.indent(it).is_some_and(|indent| indent < depth);
+        let is_far = || at < name || at - name > REACH * REACH;
+        definition.block.is_none()
+            && depth > 0
+            && (is_far() || code.outermost(name..at + 1).any(is_less))
     }
 
     /// The same for `Names.Scale`, `Self::SCALE` or `this.Scale`, where `at` is the last word.
@@ -202,10 +214,27 @@ impl<'c, 'a> Constants<'c, 'a> {
             Variables::Shadowed => !self.says(definition, "mut"),
             // In C++, the value of a member that is not static is only its default.
             Variables::Referenced => {
-                is_constant && (!is_field || self.says(definition, "static define"))
+                is_constant
+                    && (!is_field || self.says(definition, "static define"))
+                    && !self.may_be_repointed(definition)
+            }
+            // Go's and JavaScript's other files can assign to a `var` that is outside all braces.
+            Variables::Assigned if definition.block.is_none() && self.says(definition, "var") => {
+                self.code.syntax.needs_semicolons
             }
             Variables::Assigned => is_constant || !is_field,
         }
+    }
+
+    /// `const char* name` is no constant. It stays as it is if only this file sees it, and uses it once.
+    fn may_be_repointed(&self, definition: &Definition) -> bool {
+        let code = self.code;
+        let is_private = definition.block.is_some() || self.says(definition, "static");
+        let mentions = self.names.get().zip(code.word(definition.name));
+        let mentions = mentions.map_or(0, |(names, word)| names[word].all.len());
+        code.is(before(definition.name), "*")
+            && !self.says(definition, "constexpr")
+            && !(is_private && mentions <= 2)
     }
 
     fn is_within(&self, at: usize, block: Option<usize>) -> bool {

@@ -94,7 +94,8 @@ impl<'a> Forms<'a> {
             let name = if form.arguments.is_some() { value("name") } else { firsts.of(call) };
             let module = value("module");
             let lacks_module = !module.is_followed && form.roles().any(|role| role == "module");
-            if !name.is_followed || lacks_module {
+            // Of a choice among modules, nothing says which is asked for which name.
+            if !name.is_followed || lacks_module || module.names.len() > 1 {
                 found.unfollowed.push(call.position);
             }
             let known = if module.is_followed { module.names } else { Vec::new() };
@@ -125,6 +126,9 @@ impl<'c, 'a> FirstStrings<'c, 'a> {
     /// A constant may as well be a path or a message. So it counts where other calls have their
     /// literal, or else if no other argument could be the name.
     pub fn of(&self, call: &Call) -> Value {
+        if let Some(named) = call.arguments.iter().find(|it| it.label == Some(b"name")) {
+            return self.calls.value(named);
+        }
         let usual = || self.positions.get(&(call.function, call.arguments.len())).copied();
         if let Some(position) = self.calls.first_literal(call).or_else(usual) {
             return self.calls.value(&call.arguments[position]);

@@ -135,11 +135,8 @@ fn not_text(path: &RelPath) -> Finding {
 }
 
 /// What `allow` should list for this miss.
-pub fn missing_name<'a>(lookup: &'a Lookup, miss: &Miss) -> &'a String {
-    match (miss, lookup.modules.first()) {
-        (Miss::Module, Some(module)) => module,
-        _ => &lookup.name.text,
-    }
+pub fn missing_name<'a>(lookup: &'a Lookup, miss: &'a Miss) -> &'a String {
+    if let Miss::Module(module) = miss { module } else { &lookup.name.text }
 }
 
 pub fn finding(path: &RelPath, lookup: &Lookup, miss: &Miss, catalog: &Catalog) -> Finding {
@@ -150,8 +147,8 @@ pub fn finding(path: &RelPath, lookup: &Lookup, miss: &Miss, catalog: &Catalog) 
         Finding::statement(Code::UnknownEntry, problem).at(path).on_line(line)
     };
     let finding = match miss {
-        Miss::Module => {
-            return finding(format!(" of {modules}, which is no kernel's name, source or output"))
+        Miss::Module(module) => {
+            return finding(format!(" of `{module}`, which is no kernel's name, source or output"))
                 .help("correct the module; if it is not this project's, list it under `allow`");
         }
         // The program may well ask only on the GPUs that have it.

@@ -198,7 +198,7 @@ fn a_form_says_which_argument_is_which() {
     };
     assert_eq!(asked(r#"const string M = "m.cu"; load(M, "a", "more");"#), r#"a ["m.cu"]; 0"#);
     assert_eq!(asked(r#"load(Make<A, B>("x"), "m", "y", "a")"#), r#"a ["m"]; 0"#);
-    assert_eq!(asked(r#"load(name: "a", module: c ? "m" : "n")"#), r#"a ["m", "n"]; 0"#);
+    assert_eq!(asked(r#"load(name: "a", module: c ? "m" : "n")"#), r#"a ["m", "n"]; 1"#);
     assert_eq!(asked(r#"load(c ? "m" : other, "a")"#), "a []; 1");
     assert_eq!(asked(r#"load(entry: "a", file: "m"); load("m"); load("m", a)"#), "; 3");
     // With no form, a constant before the usual place of the name is not the name.

@@ -23,7 +23,7 @@ fn two_images(source: &str) -> Project {
 #[test]
 fn the_images_of_a_fat_binary_must_agree_on_what_they_share() {
     let source = "struct Params { OLD_OR_NEW(int a; int b;, int b; int a;) };
-        __constant__ int levels[OLD_OR_NEW(2, 4)];
+        __constant__ int levels[OLD_OR_NEW(2, 4)], preset[OLD_OR_NEW(2, 4)] = {1};
         extern \"C\" __global__ void by_size(OLD_OR_NEW(float, double) x) {}
         extern \"C\" __global__ void by_type(OLD_OR_NEW(float, int)* x) {}
         extern \"C\" __global__ void by_field(Params p, int* x) { *x = p.a; }
@@ -33,7 +33,7 @@ fn the_images_of_a_fat_binary_must_agree_on_what_they_share() {
     let project = two_images(source);
     let run = project.without_writing("rebuild --accept-changes").exits(1);
     let run = run.finds(&["invalid-binary bin/a.fatbin"]);
-    ["levels", "by_size", "by_type", "by_field", "by_bound", "by_shared"]
+    ["levels", "preset", "by_size", "by_type", "by_field", "by_bound", "by_shared"]
         .iter()
         .fold(run, |run, it| run.says(it));
     project.run("check").exits(1).says("has images that disagree");
@@ -100,4 +100,10 @@ fn nothing_edited_is_embedded() {
         }
         project.run("rebuild a").ok();
     }
+}
+
+#[test]
+fn images_with_other_launch_bounds_get_only_a_warning() {
+    let project = two_images("__global__ void __launch_bounds__(OLD_OR_NEW(64, 128)) a() {}");
+    project.json("rebuild").ok().finds(&["invalid-binary bin/a.fatbin"]).says("maxntid 128");
 }

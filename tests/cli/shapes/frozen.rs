@@ -154,3 +154,22 @@ fn thawing_passes_the_gate_and_leaving_the_plan_keeps_the_file() {
     project.json("rebuild --accept-changes").ok().finds(&["orphan ptx/a.ptx"]);
     assert_eq!(project.read("ptx/a.ptx"), OLD);
 }
+
+#[test]
+fn neither_a_new_name_nor_a_respelled_pattern_makes_it_fresh() {
+    let project = Project::with_kernels(&["a"]);
+    let source = format!("#include \"k.h\"\n{}", project.read("gpu/a.cu"));
+    project.write("gpu/a.cu", &source).write("gpu/k.h", "").write("more/m.txt", "");
+    project.run("rebuild").ok();
+    project.append("kernels.toml", &format!("{FREEZE_A}inputs = 'more/*.txt'\n"));
+    project.run("rebuild").ok();
+
+    project.append("more/m.txt", "new").replace("kernels.toml", "more/*.txt", "more");
+    project.without_writing("rebuild").exits(1).says("more/m.txt changed");
+    project.run("rebuild --accept stale").ok();
+
+    project.write("gpu/c.cu", source).write("ptx/c.ptx", project.read("ptx/a.ptx"));
+    project.remove("gpu/a.cu").remove("ptx/a.ptx").replace("kernels.toml", "'a'", "'c'");
+    project.append("gpu/k.h", "// new");
+    project.without_writing("rebuild --accept entry-removed").exits(1).says("gpu/k.h changed");
+}

@@ -55,13 +55,22 @@ extern "C" __global__ void k(Derived d, float* x) { *x = d.count + d.gain + d.lo
 "#;
 
 /// Only one of the two structs ever reaches the interface.
+const CONSTANT: &str = r#"
+extern "C" { __constant__ const float table[4] = {1, 2}; }
+extern "C" __global__ void k(float* x) { *x = table[threadIdx.x]; }
+"#;
+
 const TWINS: &str = r#"
 struct fp16 { short bits; };
 struct bf16 { short bits; };
 template <int Fraction> struct Fixed { int raw; };
 namespace metres { struct Length { float value; }; }
 namespace feet { struct Length { float value; }; }
+template <int Rows, int Columns, class T, bool> struct Tile { float all[Rows * Columns]; };
+struct Length { float value; };
+struct alignas(8) Point { int x, y; };
 extern "C" __global__ void k(fp16* a, Fixed<8> b, metres::Length c) { a->bits = b.raw + c.value; }
+extern "C" __global__ void more(Tile<2, 3, double, true> t, Length plain, int2 at) {}
 "#;
 
 const ALIGNED: &str = r#"
@@ -115,9 +124,15 @@ pub const SEEN_IN_TYPES: &[Case] = &[
     case("made_const", CROP, ["__device__ int preset", "extern __device__ const int preset"], "variable-changed: preset"),
     case("base_traded", BASES, ["int count; float gain;", "float gain; int count;"], "signature-changed: traded places"),
     case("bits_widened", BASES, ["low : 3", "low : 4"], "signature-changed: `low` has other bits"),
-    case("twin", TWINS, ["fp16* a", "bf16* a"], "signature-changed: `bf16` is no new name for `fp16`"),
-    case("twin_by_argument", TWINS, ["Fixed<8>", "Fixed<16>"], "signature-changed: `Fixed<16>` is no new name"),
-    case("twin_by_namespace", TWINS, ["metres::", "feet::"], "signature-changed: `feet::Length` is no new name"),
+    case("twin", TWINS, ["fp16* a", "bf16* a"], "signature-changed: `bf16` counts as another type"),
+    case("twin_by_argument", TWINS, ["Fixed<8>", "Fixed<16>"], "signature-changed: `Fixed<16>` counts as another type"),
+    case("twin_by_namespace", TWINS, ["metres::", "feet::"], "signature-changed: `feet::Length` counts as another type"),
+    case("twin_transposed", TWINS, ["2, 3", "3, 2"], "signature-changed: another type"),
+    case("twin_by_keyword", TWINS, ["double", "long long"], "signature-changed: another type"),
+    case("twin_by_truth", TWINS, ["true", "false"], "signature-changed: another type"),
+    case("twin_nested", TWINS, ["Length plain", "feet::Length plain"], "signature-changed: another type"),
+    case("twin_of_a_vector", TWINS, ["int2 at", "Point at"], "signature-changed: another type"),
+    case("const_waits_for_the_host", CONSTANT, ["const float table[4] = {1, 2}", "float table[4]"], "variable-changed: table"),
     case("aligned", ALIGNED, ["struct Quad", "struct alignas(16) Quad"], "signature-changed: alignment was 4, and is 16"),
     case("member_aligned", ALIGNED, ["float a,", "alignas(8) float a; float"], "signature-changed: alignment was 4, and is 8"),
     case("typedef_aligned", ALIGNED, ["Alias;", "Alias __attribute__((aligned(16)));"], "signature-changed: alignment was 4, and is 16"),

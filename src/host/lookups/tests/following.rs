@@ -208,3 +208,20 @@ fn a_choice_that_is_only_partly_known_is_checked_that_far_and_counted() {
         ],
     );
 }
+
+#[test]
+fn a_call_that_runs_is_checked_or_counted() {
+    assert_leaves(0, &[("js", r#"m.get?.("yes")"#), ("cs", r#"get(log: "no", name: "yes")"#)]);
+    assert_leaves(
+        1,
+        &[
+            ("js", r#"`${get("a")}`"#),
+            ("c", r#"const char* n = "no"; void f() { get(n); }"#),
+            ("cpp", r#"void f() { const char* n = "no"; pick(n); get(n); }"#),
+            ("go", "var n = \"no\"\nfunc f() { get(n) }"),
+            ("cs", r#"$"{m.get("a")}""#),
+            ("py", r#"f"{get('a')}""#),
+            ("py", "def f():\n    name = 'no'\ndef g():\n    get(name)"),
+        ],
+    );
+}
