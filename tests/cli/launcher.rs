@@ -16,7 +16,7 @@ impl Drop for Sccache<'_> {
 fn a_second_checkout_with_an_empty_cache_hits_sccache_and_gets_the_same_ptx() {
     let bin = tools::conda_environment("sccache", &["sccache"]).join("bin");
     let plain = sensitive_project("plain");
-    plain.run("rebuild").ok();
+    plain.configure("types = true").run("rebuild").ok();
     let checkouts = ["first", "Zoë's (second), checkout"].map(|name| {
         let mut project = sensitive_project(name);
         project
@@ -25,11 +25,11 @@ fn a_second_checkout_with_an_empty_cache_hits_sccache_and_gets_the_same_ptx() {
             .set("HOME", &plain.sandbox);
         project
             .set("SCCACHE_SERVER_UDS", plain.sandbox.join("socket"))
-            .configure("launcher = ['sccache']");
+            .configure("launcher = ['sccache']\ntypes = true");
         project
     });
     let _server = Sccache(&checkouts[0]);
-    for (checkout, hits) in checkouts.iter().zip([0, 2]) {
+    for (checkout, hits) in checkouts.iter().zip([0, 4]) {
         checkout.run("rebuild").ok().says("2 compiled");
         let stats =
             Run::of(checkout.program("sccache").args(["--show-stats", "--stats-format=json"]))

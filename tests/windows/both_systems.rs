@@ -276,3 +276,15 @@ fn what_git_and_powershell_do_to_files_is_judged_as_on_linux() {
         windows.json("check").exits(1).says("unloadable-bytes");
     }
 }
+
+#[test]
+fn types_are_recorded_alike() {
+    let windows = shared("typed");
+    let source = "enum class Label : unsigned char { none };
+        template <int N> struct alignas(16) Row { float items[N]; Label label; };
+        extern \"C\" { __constant__ const int table[2] = {1, 2}; }
+        extern \"C\" __global__ void k(Row<3>* row) { row->items[0] = table[threadIdx.x]; }\n";
+    windows.write("gpu/a.cu", source).configure("types = true");
+    assert_same_on_both(&windows);
+    assert!(windows.read("kernels.lock").contains("{ align = 16, spelling = \"Row<3>\" }"));
+}
