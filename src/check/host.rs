@@ -61,13 +61,13 @@ impl<'a> HostView<'a> {
                 return Ok(Err(path.clone()));
             };
             let (kernel, types) = (&record.kernel, record.types.known());
-            let mut module = Module { kernel, ptx, interface, types, binaries: Vec::new() };
+            let source = record.source_path();
+            let mut module = Module { kernel, source, ptx, interface, types, binaries: Vec::new() };
             for binary in binaries.get(path).into_iter().flatten() {
                 let Some(file) = file(binary.kind, &binary.path)? else {
                     return Ok(Err(binary.path.clone()));
                 };
-                let arch = (binary.kind == FileKind::Cubin).then(|| binary.images[0].0);
-                module.binaries.push((arch, file));
+                module.binaries.push((binary, file));
             }
             modules.push(module);
         }

@@ -71,18 +71,12 @@ impl<'a> Files<'a> {
 
     /// The driver takes a binary's machine code before its PTX, and a binary stands in for the PTX files.
     fn loaded_on(&self, gpu: Gpu) -> Option<&'a Interface> {
-        let images = self.binaries.iter().flat_map(|binary| &binary.images);
-        let image = images.filter(|(arch, _)| compat::cubin_runs_on(*arch, gpu));
-        if let Some((_, output)) = image.max_by_key(|(arch, _)| *arch) {
-            return self.ptx.get(&output.path).copied();
+        let loaded = self.binaries.iter().filter_map(|binary| binary.loaded_on(gpu));
+        if let Some(loaded) = loaded.max_by_key(|it| (it.is_native, it.arch)) {
+            return self.ptx.get(&loaded.output.path).copied();
         }
-        let nearest = |interfaces: Vec<&'a Interface>| {
-            let arch = Arch { number: gpu.number, suffix: Suffix::Specific };
-            let target = compat::nearest_ptx(interfaces.iter().map(|it| it.target), arch)?;
-            interfaces.into_iter().find(|interface| interface.target == target)
-        };
-        let held = self.binaries.iter().flat_map(|binary| &binary.ptx);
-        nearest(held.filter_map(|output| self.ptx.get(&output.path).copied()).collect())
-            .or_else(|| nearest(self.ptx.values().copied().collect()))
+        let arch = Arch { number: gpu.number, suffix: Suffix::Specific };
+        let target = compat::nearest_ptx(self.ptx.values().map(|it| it.target), arch)?;
+        self.ptx.values().copied().find(|interface| interface.target == target)
     }
 }

@@ -147,6 +147,8 @@ keys! {
     KERNELS: "kernels" = ["*"], Texts in Bindings | Binary;
     /// `true` makes the PTX and the machine code part of the program.
     EMBED: "embed" = false, Switch in Bindings;
+    /// In C#, `"internal"` keeps the bindings out of a library's API. Default `"public"`.
+    VISIBILITY: "visibility" = "internal", Text in Bindings;
     /// A path that ends in `.fatbin` or `.cubin`, or a folder for fat binaries. It takes the placeholders of the PTX's `output`.
     BINARY_OUTPUT: "output" = "gpu/bin/{name}.fatbin", Text in Binary, required = true;
     /// The architectures to make machine code for.

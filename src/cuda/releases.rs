@@ -86,6 +86,11 @@ impl Release {
         RELEASES.iter().find(|row| row.0 == self).map(|row| row.1)
     }
 
+    /// What `cuDriverGetVersion` gives for this release's driver.
+    pub fn driver_version(self) -> u32 {
+        1000 * u32::from(self.major) + 10 * u32::from(self.minor)
+    }
+
     /// The driver branch that shipped with this release.
     pub fn driver(self) -> Option<Driver> {
         with_drivers().find(|row| row.0 == self).map(|row| row.2)

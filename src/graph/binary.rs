@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Output;
 use crate::config::{FileKind, RelPath};
-use crate::cuda::Arch;
+use crate::cuda::{Arch, Gpu, Suffix, compat};
 use crate::util::hash::Hash;
 
 /// A fat binary or a cubin that the project plans.
@@ -21,7 +21,29 @@ pub struct Binary {
     pub ptx: Vec<Arc<Output>>,
 }
 
+/// What a driver takes from a binary.
+pub struct Loaded<'a> {
+    /// Whether it is machine code.
+    pub is_native: bool,
+    pub arch: Arch,
+    /// The PTX that it is, or is made from.
+    pub output: &'a Output,
+}
+
 impl Binary {
+    /// The driver takes the nearest machine code that runs on the GPU, or else the nearest PTX.
+    pub fn loaded_on(&self, gpu: Gpu) -> Option<Loaded<'_>> {
+        if let Some((arch, output)) =
+            self.images.iter().rfind(|it| compat::cubin_runs_on(it.0, gpu))
+        {
+            return Some(Loaded { is_native: true, arch: *arch, output });
+        }
+        let own = Arch { number: gpu.number, suffix: Suffix::Specific };
+        let arch = compat::nearest_ptx(self.ptx.iter().map(|output| output.arch), own)?;
+        let output = self.ptx.iter().find(|output| output.arch == arch)?;
+        Some(Loaded { is_native: false, arch, output })
+    }
+
     /// The output that gives it its kernel's name and its toolchain.
     pub fn first(&self) -> &Output {
         &self.images[0].1

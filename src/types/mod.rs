@@ -53,7 +53,6 @@ impl Types {
         }
     }
 
-    #[cfg(feature = "build")]
     pub fn is_empty_struct(&self, ty: &Type) -> bool {
         matches!(ty, Type::Named(name) if matches!(self.definitions.get(name),
             Some(Definition::Struct { size: 1, fields }) if fields.is_empty()))

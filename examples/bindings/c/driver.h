@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels.h"
+
 static void find(const char *name, void *function) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     void *symbol = library ? dlsym(library, name) : NULL;
@@ -30,13 +32,21 @@ static void check(const char *name, int result) {
         check(#name, call(__VA_ARGS__)); \
     } while (0)
 
-static void *load_module(const void *image) {
+/* Gives the driver's version, and the first GPU's compute capability. */
+static void start(int machine[3]) {
     int device;
-    void *context, *module;
+    void *context;
     CALL(cuInit, (unsigned), 0);
     CALL(cuDeviceGet, (int *, int), &device, 0);
     CALL(cuDevicePrimaryCtxRetain, (void **, int), &context, device);
     CALL(cuCtxSetCurrent, (void *), context);
+    CALL(cuDriverGetVersion, (int *), &machine[0]);
+    CALL(cuDeviceGetAttribute, (int *, int, int), &machine[1], 75, device);
+    CALL(cuDeviceGetAttribute, (int *, int, int), &machine[2], 76, device);
+}
+
+static void *load_module(const void *image) {
+    void *module;
     CALL(cuModuleLoadData, (void **, const void *), &module, image);
     return module;
 }
@@ -63,9 +73,16 @@ static void read_back(void *target, uint64_t source, size_t size) {
     CALL(cuMemcpyDtoH_v2, (void *, uint64_t, size_t), target, source, size);
 }
 
-/* Runs one block. */
-static void launch(void *function, unsigned threads, void **arguments) {
+static int launch(void *function, const ex_launch_config *config, void **arguments) {
     typedef unsigned u;
-    CALL(cuLaunchKernel, (void *, u, u, u, u, u, u, u, void *, void **, void **),
-         function, 1, 1, 1, threads, 1, 1, 0, NULL, arguments, NULL);
+    int (*call)(void *, u, u, u, u, u, u, u, void *, void **, void **);
+    const uint32_t *grid = config->grid, *block = config->block;
+    find("cuLaunchKernel", &call);
+    return call(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                config->shared_bytes, config->stream, arguments, NULL);
+}
+
+static void require(ex_status status) {
+    if (status.refusal) fprintf(stderr, "%s %s\n", status.entry, status.refusal);
+    check(status.entry, status.result);
 }

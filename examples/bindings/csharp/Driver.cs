@@ -7,16 +7,31 @@ using Example.Cuda;
 namespace Example;
 
 /// <summary>As much of the CUDA driver as the example needs. Any wrapper would do.</summary>
-internal static class Driver
+internal sealed class Driver : ILauncher
 {
     private const string Library = "libcuda.so.1"; // On Windows it is "nvcuda.dll".
 
-    public static nint LoadModule(ReadOnlySpan<byte> image)
+    public Driver()
     {
         Check(cuInit(0));
         Check(cuDeviceGet(out int device, 0));
         Check(cuDevicePrimaryCtxRetain(out nint context, device));
         Check(cuCtxSetCurrent(context));
+        Check(cuDriverGetVersion(out int version));
+        Check(cuDeviceGetAttribute(out int major, 75, device));
+        Check(cuDeviceGetAttribute(out int minor, 76, device));
+        Machine = (version, major, minor);
+    }
+
+    public (int Version, int Major, int Minor) Machine { get; }
+
+    public void Launch(nint function, in LaunchConfig config, ReadOnlySpan<nint> arguments) =>
+        Check(cuLaunchKernel(
+            function, config.Grid.X, config.Grid.Y, config.Grid.Z, config.Block.X, config.Block.Y, config.Block.Z,
+            config.SharedBytes, config.Stream, in MemoryMarshal.GetReference(arguments), 0));
+
+    public static nint LoadModule(ReadOnlySpan<byte> image)
+    {
         Check(cuModuleLoadData(out nint module, in image[0]));
         return module;
     }
@@ -50,9 +65,6 @@ internal static class Driver
         return values;
     }
 
-    public static void Launch(nint function, uint blocks, uint threads, nint arguments) =>
-        Check(cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, 0, arguments, 0));
-
     private static void Check(int result, [CallerArgumentExpression(nameof(result))] string call = "")
     {
         if (result != 0) throw new InvalidOperationException($"{call} failed with error {result}");
@@ -60,6 +72,8 @@ internal static class Driver
 
     [DllImport(Library)] private static extern int cuInit(uint flags);
     [DllImport(Library)] private static extern int cuDeviceGet(out int device, int ordinal);
+    [DllImport(Library)] private static extern int cuDriverGetVersion(out int version);
+    [DllImport(Library)] private static extern int cuDeviceGetAttribute(out int value, int attribute, int device);
     [DllImport(Library)] private static extern int cuDevicePrimaryCtxRetain(out nint context, int device);
     [DllImport(Library)] private static extern int cuCtxSetCurrent(nint context);
     [DllImport(Library)] private static extern int cuModuleLoadData(out nint module, in byte image);
@@ -72,5 +86,5 @@ internal static class Driver
     [DllImport(Library)]
     private static extern int cuLaunchKernel(
         nint function, uint gridX, uint gridY, uint gridZ, uint blockX, uint blockY, uint blockZ,
-        uint sharedBytes, nint stream, nint arguments, nint extra);
+        uint sharedBytes, nint stream, in nint arguments, nint extra);
 }

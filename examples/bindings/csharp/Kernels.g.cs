@@ -10,198 +10,315 @@ using global::System.Diagnostics.CodeAnalysis;
 using global::System.Runtime.CompilerServices;
 using global::System.Runtime.InteropServices;
 
-/// <summary>The address of a <typeparamref name="T"/> in the device's memory.</summary>
-/// <typeparam name="T">What is stored there.</typeparam>
-/// <param name="Address">The <c>CUdeviceptr</c>.</param>
-public readonly record struct DevicePointer<T>(ulong Address)
+/// <summary>The address of a <typeparamref name="T"/> in the device's memory: a <c>CUdeviceptr</c>.</summary>
+internal readonly record struct DevicePointer<T>(ulong Address)
 {
     /// <summary>For wrappers that keep a <c>CUdeviceptr</c> as an <see langword="nint"/>.</summary>
-    /// <param name="address">The <c>CUdeviceptr</c>.</param>
     public DevicePointer(nint address) : this(unchecked((ulong)address)) { }
 
     /// <summary>The same address, as that of another type.</summary>
-    /// <typeparam name="TOther">What is stored there.</typeparam>
     public DevicePointer<TOther> Cast<TOther>() => new(Address);
 
     /// <summary>As in C++, any pointer is also a <c>void*</c>.</summary>
-    /// <param name="pointer">The typed pointer.</param>
     public static implicit operator DevicePointer(DevicePointer<T> pointer) => new(pointer.Address);
 }
 
 /// <summary>An address in the device's memory, of no type: <c>void*</c>.</summary>
-/// <param name="Address">The <c>CUdeviceptr</c>.</param>
-public readonly record struct DevicePointer(ulong Address)
+internal readonly record struct DevicePointer(ulong Address)
 {
     /// <summary>For wrappers that keep a <c>CUdeviceptr</c> as an <see langword="nint"/>.</summary>
-    /// <param name="address">The <c>CUdeviceptr</c>.</param>
     public DevicePointer(nint address) : this(unchecked((ulong)address)) { }
 }
 
-/// <summary>A loaded kernel. Those with the same parameter types have the same type.</summary>
-/// <typeparam name="TSignature">The types of its parameters, as a tuple.</typeparam>
-/// <param name="Handle">The <c>CUfunction</c>.</param>
-public readonly record struct Kernel<TSignature>(nint Handle);
+/// <summary>The size of a grid or a block. A number stands for one with one dimension.</summary>
+internal readonly record struct Dim3(uint X, uint Y = 1, uint Z = 1)
+{
+    /// <summary>All three, multiplied.</summary>
+    public ulong Count => (ulong)X * Y * Z;
+
+    /// <summary>One dimension.</summary>
+    public static implicit operator Dim3(uint x) => new(x);
+
+    /// <summary>One dimension.</summary>
+    public static implicit operator Dim3(int x) => new(checked((uint)x));
+
+    /// <summary>As <c>8x4x1</c>.</summary>
+    public override string ToString() => $"{X}x{Y}x{Z}";
+}
+
+/// <summary>The shape of a launch, its <c>CUstream</c>, and its bytes of dynamic shared memory.</summary>
+internal readonly record struct LaunchConfig(Dim3 Grid, Dim3 Block, nint Stream = 0, uint SharedBytes = 0);
+
+/// <summary>Your call of the driver.</summary>
+internal interface ILauncher
+{
+    /// <summary>Calls <c>cuLaunchKernel</c>, with <paramref name="arguments"/> as its <c>kernelParams</c>.</summary>
+    void Launch(nint function, in LaunchConfig config, ReadOnlySpan<nint> arguments);
+}
+
+/// <summary>A loaded kernel. One that is <see langword="default"/> stands for none.</summary>
+internal interface IKernel
+{
+    /// <summary>The <c>CUfunction</c>.</summary>
+    nint Handle { get; init; }
+
+    /// <summary>What a launch of it must keep to.</summary>
+    Entry Entry { get; init; }
+}
 
 /// <summary>An entry of a module, and what a launch of it must keep to.</summary>
-/// <typeparam name="TSignature">The types of its parameters, as a tuple.</typeparam>
-/// <param name="Name">Its name for <c>cuModuleGetFunction</c>.</param>
-public readonly record struct Entry<TSignature>(string Name)
+internal abstract record Entry(string Name)
 {
     /// <summary>The most threads that a block may have.</summary>
     public uint? MaxThreads { get; init; }
 
-    /// <summary>The only size that a block may have.</summary>
-    public (uint X, uint Y, uint Z)? RequiredBlock { get; init; }
-
-    /// <summary>The only size that a cluster may have, in blocks.</summary>
-    public (uint X, uint Y, uint Z)? RequiredCluster { get; init; }
-
-    /// <summary>The most blocks that a cluster may have.</summary>
-    public uint? MaxClusterBlocks { get; init; }
-
-    /// <summary>Whether it runs only in clusters.</summary>
-    public bool NeedsCluster { get; init; }
-
     /// <summary>Whether the launch must say how much shared memory it gets.</summary>
     public bool NeedsDynamicShared { get; init; }
+}
 
-    /// <summary>Looks the entry up in its loaded module.</summary>
-    /// <param name="getFunction">Returns the <c>CUfunction</c> of a name.</param>
-    public Kernel<TSignature> Resolve(Func<string, nint> getFunction)
+/// <summary>An entry, with the type that it has once it is loaded.</summary>
+internal sealed record Entry<TKernel>(string Name) : Entry(Name) where TKernel : struct, IKernel
+{
+    /// <summary>Looks the entry up. <paramref name="getFunction"/> returns the <c>CUfunction</c> of a name.</summary>
+    public TKernel Resolve(Func<string, nint> getFunction) => new() { Handle = getFunction(Name), Entry = this };
+}
+
+/// <summary>A <c>__constant__</c> or <c>__device__</c> variable: its size in bytes, and how many <typeparamref name="T"/> it has.</summary>
+internal readonly record struct Variable<T>(string Name, ulong Size, ulong Length = 1)
+{
+    /// <summary>Looks the variable up. <paramref name="getGlobal"/> returns the <c>CUdeviceptr</c> of a name.</summary>
+    public DevicePointer<T> Resolve(Func<string, ulong> getGlobal) => new(getGlobal(Name));
+}
+
+/// <summary>A file of a module, with the name to ship it under, and its path in the project.</summary>
+internal sealed record ModuleFile(string Name, string Path)
+{
+    internal delegate ReadOnlySpan<byte> Reader();
+
+    internal Reader? Read { private get; init; }
+
+    /// <summary>For <c>cuModuleLoadData</c>.</summary>
+    public ReadOnlySpan<byte> Bytes => Read!();
+}
+
+/// <summary>What a module needs: its PTX ISA, the oldest driver that loads that, and a GPU that runs one of its architectures.</summary>
+internal sealed record ModuleFiles(string Module, string Isa, int? OldestDriver, string Architectures)
+{
+    private static readonly (int Version, int Branch)[] Drivers = [(11000, 450), (11010, 455), (11020, 460), (11030, 465), (11040, 470), (11050, 495), (11060, 510), (11070, 515), (11080, 520), (12000, 525), (12010, 530), (12020, 535), (12030, 545), (12040, 550), (12050, 555), (12060, 560), (12070, 565), (12080, 570)];
+
+    internal (int FirstGpu, int LastGpu, int Version, ModuleFile File)[] Choices { private get; init; } = [];
+
+    /// <summary>The best file for what <c>cuDriverGetVersion</c> gives, and a compute capability.</summary>
+    /// <exception cref="NotSupportedException">None runs there. Its message tells a user why.</exception>
+    public ModuleFile Choose(int driverVersion, int major, int minor)
     {
-        ArgumentNullException.ThrowIfNull(getFunction);
-        return new(getFunction(Name));
+        int gpu = 10 * major + minor, needed = 0;
+        foreach (var (firstGpu, lastGpu, version, file) in Choices)
+        {
+            if (gpu < firstGpu || gpu > lastGpu) continue;
+            if (driverVersion >= version) return file;
+            needed = version;
+        }
+        throw new NotSupportedException(needed == 0
+            ? $"{Module} is built for {Architectures}, and does not run on this GPU (sm_{gpu})."
+            : $"{Module} needs {Driver(needed)} or later, and this machine has {Driver(driverVersion)}.");
+    }
+
+    private static string Driver(int version)
+    {
+        string cuda = $"CUDA {version / 1000}.{version % 1000 / 10}";
+        int branch = Array.Find(Drivers, driver => driver.Version == version).Branch;
+        return branch == 0 ? $"a driver for {cuda}" : $"driver {branch} ({cuda})";
     }
 }
 
-/// <summary>A <c>__constant__</c> or <c>__device__</c> variable of a module.</summary>
-/// <typeparam name="T">Its type, or that of its elements.</typeparam>
-/// <param name="Name">Its name for <c>cuModuleGetGlobal</c>.</param>
-/// <param name="Size">Its size in bytes.</param>
-/// <param name="Length">How many elements it has in all, or 1 if it is no array.</param>
-public readonly record struct Variable<T>(string Name, ulong Size, ulong Length = 1)
+file static class Bindings
 {
-    /// <summary>Looks the variable up in its loaded module.</summary>
-    /// <param name="getGlobal">Returns the <c>CUdeviceptr</c> of a name.</param>
-    public DevicePointer<T> Resolve(Func<string, ulong> getGlobal)
+    // Only for parameters, which lie on the stack, where the garbage collector moves nothing.
+    public static nint Address<T>(ref T value) => Unsafe.ByteOffset(ref Unsafe.NullRef<T>(), ref value);
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static void Check(nint handle, Entry entry, in LaunchConfig config)
     {
-        ArgumentNullException.ThrowIfNull(getGlobal);
-        return new(getGlobal(Name));
+        if (handle == 0) Refuse(entry, "was not loaded");
+        if (config.Block.Count > (entry.MaxThreads ?? 1024)) Refuse(entry, config.Block, entry.MaxThreads ?? 1024);
+        if (entry.NeedsDynamicShared && config.SharedBytes == 0) Refuse(entry, "needs dynamic shared memory");
+    }
+
+    private static void Refuse(Entry entry, Dim3 block, uint most) =>
+        throw new ArgumentException($"{entry.Name} takes at most {most} threads in a block, not {block}.");
+
+    private static void Refuse(Entry? entry, string problem, Dim3? size = null) =>
+        throw new ArgumentException($"{entry?.Name ?? "This kernel"} {problem} {size}".TrimEnd() + ".");
+
+    public static byte[] Decode(int length, ReadOnlySpan<byte> base64)
+    {
+        var bytes = new byte[length];
+        global::System.Buffers.Text.Base64.DecodeFromUtf8(base64, bytes, out _, out _);
+        return bytes;
     }
 }
 
-/// <summary>A <c>__nv_bfloat16</c>: the upper half of a <see langword="float"/>.</summary>
-/// <param name="Bits">Its 16 bits.</param>
-public readonly record struct BFloat16(ushort Bits);
-
-file static class StackAddress
+/// <summary><c>Levels</c></summary>
+[StructLayout(LayoutKind.Explicit, Size = 8)]
+internal struct Levels
 {
-    // Only for the fields of a ref struct, which the garbage collector never moves.
-    public static nint Of<T>(ref T field) => Unsafe.ByteOffset(ref Unsafe.NullRef<T>(), ref field);
+    /// <summary><c>gain: float at 0</c></summary>
+    [FieldOffset(0)] public float Gain;
+
+    /// <summary><c>offset: float at 4</c></summary>
+    [FieldOffset(4)] public float Offset;
+}
+
+/// <summary><c>int2</c></summary>
+[StructLayout(LayoutKind.Explicit, Size = 8)]
+internal struct Int2
+{
+    /// <summary><c>x: int at 0</c></summary>
+    [FieldOffset(0)] public int X;
+
+    /// <summary><c>y: int at 4</c></summary>
+    [FieldOffset(4)] public int Y;
+
+    [FieldOffset(0)] private readonly long _alignment;
+}
+
+/// <summary><c>Window</c></summary>
+[StructLayout(LayoutKind.Explicit, Size = 16)]
+internal struct Window
+{
+    /// <summary><c>corner: int2 at 0</c></summary>
+    [FieldOffset(0)] public Int2 Corner;
+
+    /// <summary><c>width: short at 8</c></summary>
+    [FieldOffset(8)] public short Width;
+
+    /// <summary><c>height: short at 10</c></summary>
+    [FieldOffset(10)] public short Height;
+
+    /// <summary><c>mirror: bool at 12</c></summary>
+    [FieldOffset(12)] public bool Mirror;
+}
+
+/// <summary>Any kernel that takes <c>(void*, void*)</c>, whatever its pointers point to.</summary>
+internal readonly record struct PtrPtrKernel(nint Handle, Entry Entry) : IKernel
+{
+    /// <summary>Checks the launch's shape, and has <paramref name="launcher"/> call the driver.</summary>
+    public void Launch<TLauncher>(TLauncher launcher, in LaunchConfig launchConfig, DevicePointer arg0, DevicePointer arg1)
+        where TLauncher : ILauncher
+    {
+        Bindings.Check(Handle, Entry, launchConfig);
+        launcher.Launch(Handle, launchConfig, [Bindings.Address(ref arg0), Bindings.Address(ref arg1)]);
+    }
+}
+
+/// <summary>The kernel type of <c>copy_f32</c>, which takes <c>(const float* source, float* target)</c>.</summary>
+internal readonly record struct CopyF32Kernel(nint Handle, Entry Entry) : IKernel
+{
+    /// <summary>For a choice among kernels that differ in what their pointers point to.</summary>
+    public PtrPtrKernel Untyped => new(Handle, Entry);
+
+    /// <summary>Checks the launch's shape, and has <paramref name="launcher"/> call the driver.</summary>
+    public void Launch<TLauncher>(TLauncher launcher, in LaunchConfig launchConfig, DevicePointer<float> source, DevicePointer<float> target)
+        where TLauncher : ILauncher
+    {
+        Bindings.Check(Handle, Entry, launchConfig);
+        launcher.Launch(Handle, launchConfig, [Bindings.Address(ref source), Bindings.Address(ref target)]);
+    }
+}
+
+/// <summary>The kernel type of <c>copy_u8</c>, which takes <c>(const unsigned char* source, float* target)</c>.</summary>
+internal readonly record struct CopyU8Kernel(nint Handle, Entry Entry) : IKernel
+{
+    /// <summary>For a choice among kernels that differ in what their pointers point to.</summary>
+    public PtrPtrKernel Untyped => new(Handle, Entry);
+
+    /// <summary>Checks the launch's shape, and has <paramref name="launcher"/> call the driver.</summary>
+    public void Launch<TLauncher>(TLauncher launcher, in LaunchConfig launchConfig, DevicePointer<byte> source, DevicePointer<float> target)
+        where TLauncher : ILauncher
+    {
+        Bindings.Check(Handle, Entry, launchConfig);
+        launcher.Launch(Handle, launchConfig, [Bindings.Address(ref source), Bindings.Address(ref target)]);
+    }
+}
+
+/// <summary>The kernel type of <c>crop</c>, which takes <c>(const float* source, int pitch, Window window, float* target)</c>.</summary>
+internal readonly record struct CropKernel(nint Handle, Entry Entry) : IKernel
+{
+    /// <summary>Checks the launch's shape, and has <paramref name="launcher"/> call the driver.</summary>
+    public void Launch<TLauncher>(TLauncher launcher, in LaunchConfig launchConfig, DevicePointer<float> source, int pitch, Window window, DevicePointer<float> target)
+        where TLauncher : ILauncher
+    {
+        Bindings.Check(Handle, Entry, launchConfig);
+        launcher.Launch(Handle, launchConfig, [Bindings.Address(ref source), Bindings.Address(ref pitch), Bindings.Address(ref window), Bindings.Address(ref target)]);
+    }
+}
+
+/// <summary>The kernel type of <c>ramp</c>, <c>square</c>, which takes <c>(float* pixels, int count)</c>.</summary>
+internal readonly record struct RampKernel(nint Handle, Entry Entry) : IKernel
+{
+    /// <summary>Checks the launch's shape, and has <paramref name="launcher"/> call the driver.</summary>
+    public void Launch<TLauncher>(TLauncher launcher, in LaunchConfig launchConfig, DevicePointer<float> pixels, int count)
+        where TLauncher : ILauncher
+    {
+        Bindings.Check(Handle, Entry, launchConfig);
+        launcher.Launch(Handle, launchConfig, [Bindings.Address(ref pixels), Bindings.Address(ref count)]);
+    }
 }
 
 /// <summary>The module <c>image</c>, for sm_75.</summary>
-public static class ImageModule
+internal static class ImageModule
 {
-    /// <summary>The PTX file, from the folder of kernels.toml.</summary>
-    public const string Path = "gpu/ptx/image.ptx";
+    /// <summary>What it needs of a machine, and the choice of the file to load.</summary>
+    public static ModuleFiles Files { get; } = new("image", "8.7", 570, "sm_75, sm_90")
+    {
+        Choices =
+        [
+            (75, 89, 12080, new("image.ptx", ImageModule.Path) { Read = () => ImageModule.Ptx }),
+            (90, 99, 12000, new("image.fatbin", ImageModule.FatbinPath) { Read = () => ImageModule.Fatbin }),
+            (100, 999, 12080, new("image.ptx", ImageModule.Path) { Read = () => ImageModule.Ptx }),
+        ],
+    };
+
+    /// <summary>Every entry of the loaded module, looked up once. <paramref name="getFunction"/> returns the <c>CUfunction</c> of a name.</summary>
+    public sealed class Kernels(Func<string, nint> getFunction)
+    {
+        /// <summary><c>copy_f32(const float* source, float* target)</c></summary>
+        public CopyF32Kernel CopyF32 { get; } = ImageModule.CopyF32.Resolve(getFunction);
+
+        /// <summary><c>copy_u8(const unsigned char* source, float* target)</c></summary>
+        public CopyU8Kernel CopyU8 { get; } = ImageModule.CopyU8.Resolve(getFunction);
+
+        /// <summary><c>crop(const float* source, int pitch, Window window, float* target)</c></summary>
+        public CropKernel Crop { get; } = ImageModule.Crop.Resolve(getFunction);
+
+        /// <summary><c>ramp(float* pixels, int count)</c></summary>
+        public RampKernel Ramp { get; } = ImageModule.Ramp.Resolve(getFunction);
+
+        /// <summary><c>square(float* pixels, int count)</c></summary>
+        public RampKernel Square { get; } = ImageModule.Square.Resolve(getFunction);
+    }
 
     /// <summary><c>Levels levels</c></summary>
     public static Variable<Levels> Levels => new("levels", Size: 8);
 
-    /// <summary><c>crop(const float* source, int pitch, Window window, float* target)</c></summary>
-    public static Entry<(DevicePointer<float>, int, Window, DevicePointer<float>)> Crop => new("crop") { MaxThreads = 256 };
+    /// <summary>The entry <c>copy_f32</c>.</summary>
+    public static Entry<CopyF32Kernel> CopyF32 { get; } = new("copy_f32");
 
-    /// <summary>The arguments of <see cref="ImageModule.Crop"/>.</summary>
-    public ref struct CropArguments
-    {
-        private Array4<nint> _addresses;
+    /// <summary>The entry <c>copy_u8</c>.</summary>
+    public static Entry<CopyU8Kernel> CopyU8 { get; } = new("copy_u8");
 
-        /// <summary><c>const float* source</c></summary>
-        public required DevicePointer<float> Source;
+    /// <summary>The entry <c>crop</c>.</summary>
+    public static Entry<CropKernel> Crop { get; } = new("crop") { MaxThreads = 256 };
 
-        /// <summary><c>int pitch</c></summary>
-        public required int Pitch;
+    /// <summary>The entry <c>ramp</c>.</summary>
+    public static Entry<RampKernel> Ramp { get; } = new("ramp");
 
-        /// <summary><c>Window window</c></summary>
-        public required Window Window;
+    /// <summary>The entry <c>square</c>.</summary>
+    public static Entry<RampKernel> Square { get; } = new("square");
 
-        /// <summary><c>float* target</c></summary>
-        public required DevicePointer<float> Target;
-
-        /// <summary>The <c>kernelParams</c> of <c>cuLaunchKernel</c>. It points into this variable, so use it while that is in scope.</summary>
-        /// <param name="kernel">The kernel to launch. Only its type is used.</param>
-        public nint For(Kernel<(DevicePointer<float>, int, Window, DevicePointer<float>)> kernel)
-        {
-            _addresses[0] = StackAddress.Of(ref Source);
-            _addresses[1] = StackAddress.Of(ref Pitch);
-            _addresses[2] = StackAddress.Of(ref Window);
-            _addresses[3] = StackAddress.Of(ref Target);
-            return StackAddress.Of(ref _addresses);
-        }
-    }
-
-    /// <summary><c>ramp(float* pixels, int count)</c></summary>
-    public static Entry<(DevicePointer<float>, int)> Ramp => new("ramp");
-
-    /// <summary>The arguments of <see cref="ImageModule.Ramp"/>.</summary>
-    public ref struct RampArguments
-    {
-        private Array2<nint> _addresses;
-
-        /// <summary><c>float* pixels</c></summary>
-        public required DevicePointer<float> Pixels;
-
-        /// <summary><c>int count</c></summary>
-        public required int Count;
-
-        /// <summary>The <c>kernelParams</c> of <c>cuLaunchKernel</c>. It points into this variable, so use it while that is in scope.</summary>
-        /// <param name="kernel">The kernel to launch. Only its type is used.</param>
-        public nint For(Kernel<(DevicePointer<float>, int)> kernel)
-        {
-            _addresses[0] = StackAddress.Of(ref Pixels);
-            _addresses[1] = StackAddress.Of(ref Count);
-            return StackAddress.Of(ref _addresses);
-        }
-    }
-
-    /// <summary><c>square(float* pixels, int count)</c></summary>
-    public static Entry<(DevicePointer<float>, int)> Square => new("square");
-
-    /// <summary>The arguments of <see cref="ImageModule.Square"/>.</summary>
-    public ref struct SquareArguments
-    {
-        private Array2<nint> _addresses;
-
-        /// <summary><c>float* pixels</c></summary>
-        public required DevicePointer<float> Pixels;
-
-        /// <summary><c>int count</c></summary>
-        public required int Count;
-
-        /// <summary>The <c>kernelParams</c> of <c>cuLaunchKernel</c>. It points into this variable, so use it while that is in scope.</summary>
-        /// <param name="kernel">The kernel to launch. Only its type is used.</param>
-        public nint For(Kernel<(DevicePointer<float>, int)> kernel)
-        {
-            _addresses[0] = StackAddress.Of(ref Pixels);
-            _addresses[1] = StackAddress.Of(ref Count);
-            return StackAddress.Of(ref _addresses);
-        }
-    }
-
-    /// <summary>Every entry of the loaded module, looked up once.</summary>
-    /// <param name="getFunction">Returns the <c>CUfunction</c> of a name.</param>
-    public sealed class Kernels(Func<string, nint> getFunction)
-    {
-        /// <summary><c>crop(const float* source, int pitch, Window window, float* target)</c></summary>
-        public Kernel<(DevicePointer<float>, int, Window, DevicePointer<float>)> Crop { get; } = ImageModule.Crop.Resolve(getFunction);
-
-        /// <summary><c>ramp(float* pixels, int count)</c></summary>
-        public Kernel<(DevicePointer<float>, int)> Ramp { get; } = ImageModule.Ramp.Resolve(getFunction);
-
-        /// <summary><c>square(float* pixels, int count)</c></summary>
-        public Kernel<(DevicePointer<float>, int)> Square { get; } = ImageModule.Square.Resolve(getFunction);
-    }
+    /// <summary>The file's path from the folder of kernels.toml.</summary>
+    public const string Path = "gpu/ptx/image.ptx";
 
     /// <summary>The PTX, with the NUL at its end that <c>cuModuleLoadData</c> needs.</summary>
     public static ReadOnlySpan<byte> Ptx => """
@@ -340,69 +457,75 @@ public static class ImageModule
         	ret;
 
         }
+        	// .globl	copy_f32
+        .visible .entry copy_f32(
+        	.param .u64 copy_f32_param_0,
+        	.param .u64 copy_f32_param_1
+        )
+        {
+        	.reg .f32 	%f<2>;
+        	.reg .b32 	%r<2>;
+        	.reg .b64 	%rd<8>;
+
+
+        	ld.param.u64 	%rd1, [copy_f32_param_0];
+        	ld.param.u64 	%rd2, [copy_f32_param_1];
+        	cvta.to.global.u64 	%rd3, %rd2;
+        	cvta.to.global.u64 	%rd4, %rd1;
+        	mov.u32 	%r1, %tid.x;
+        	mul.wide.u32 	%rd5, %r1, 4;
+        	add.s64 	%rd6, %rd4, %rd5;
+        	ld.global.f32 	%f1, [%rd6];
+        	add.s64 	%rd7, %rd3, %rd5;
+        	st.global.f32 	[%rd7], %f1;
+        	ret;
+
+        }
+        	// .globl	copy_u8
+        .visible .entry copy_u8(
+        	.param .u64 copy_u8_param_0,
+        	.param .u64 copy_u8_param_1
+        )
+        {
+        	.reg .b16 	%rs<2>;
+        	.reg .f32 	%f<2>;
+        	.reg .b32 	%r<2>;
+        	.reg .b64 	%rd<9>;
+
+
+        	ld.param.u64 	%rd1, [copy_u8_param_0];
+        	ld.param.u64 	%rd2, [copy_u8_param_1];
+        	cvta.to.global.u64 	%rd3, %rd2;
+        	cvta.to.global.u64 	%rd4, %rd1;
+        	mov.u32 	%r1, %tid.x;
+        	cvt.u64.u32 	%rd5, %r1;
+        	add.s64 	%rd6, %rd4, %rd5;
+        	ld.global.u8 	%rs1, [%rd6];
+        	cvt.rn.f32.u16 	%f1, %rs1;
+        	mul.wide.u32 	%rd7, %r1, 4;
+        	add.s64 	%rd8, %rd3, %rd7;
+        	st.global.f32 	[%rd8], %f1;
+        	ret;
+
+        }
 
 
         """u8 + "\0"u8;
-}
 
-/// <summary><c>Levels</c></summary>
-[StructLayout(LayoutKind.Explicit, Size = 8)]
-public struct Levels
-{
-    /// <summary><c>gain: float at 0</c></summary>
-    [FieldOffset(0)] public float Gain;
+    /// <summary>The file's path from the folder of kernels.toml.</summary>
+    public const string FatbinPath = "gpu/bin/image.fatbin";
 
-    /// <summary><c>offset: float at 4</c></summary>
-    [FieldOffset(4)] public float Offset;
-}
-
-/// <summary><c>Window</c></summary>
-[StructLayout(LayoutKind.Explicit, Size = 16)]
-public struct Window
-{
-    /// <summary><c>corner: int2 at 0</c></summary>
-    [FieldOffset(0)] public Int2 Corner;
-
-    /// <summary><c>width: short at 8</c></summary>
-    [FieldOffset(8)] public short Width;
-
-    /// <summary><c>height: short at 10</c></summary>
-    [FieldOffset(10)] public short Height;
-
-    /// <summary><c>mirror: bool at 12</c></summary>
-    [FieldOffset(12)] public bool Mirror;
-}
-
-/// <summary><c>int2</c></summary>
-[StructLayout(LayoutKind.Explicit, Size = 8)]
-public struct Int2
-{
-    /// <summary><c>x: int at 0</c></summary>
-    [FieldOffset(0)] public int X;
-
-    /// <summary><c>y: int at 4</c></summary>
-    [FieldOffset(4)] public int Y;
-
-    [FieldOffset(0)] private readonly long _alignment;
+    /// <summary>Its bytes.</summary>
+    public static ReadOnlySpan<byte> Fatbin => s_Fatbin ??= Bindings.Decode(10640, "UO1VugEAEACAKQAAAAAAAAIAAQFAAAAAQCkAAAAAAAAAAAAAAAAAAAcAAQBaAAAAAAAAAAAAAAARAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAB/RUxGAgEBMwcAAAAAAAAAAgC+AIAAAAAAAAAAAAAAAPAnAAAAAAAAsCEAAAAAAABaBUsAQAA4AAYAQAAZAAEAAC5zaHN0cnRhYgAuc3RydGFiAC5zeW10YWIALnN5bXRhYl9zaG5keAAubnYuaW5mbwAudGV4dC5jb3B5X3U4AC5udi5pbmZvLmNvcHlfdTgALm52LnNoYXJlZC5jb3B5X3U4AC5udi5zaGFyZWQucmVzZXJ2ZWQuMAAubnYuY29uc3RhbnQzAAAAAAAudGV4dC5jb3B5X2YzMgAubnYuaW5mby5jb3B5X2YzMgAubnYuc2hhcmVkLmNvcHlfZjMyAC50ZXh0LmNyb3AALm52LmluZm8uY3JvcAAubnYuc2hhcmVkLmNyb3AALnRleHQuc3F1YXJlAC5udi5pbmZvLnNxdWFyZQAubnYuc2hhcmVkLnNxdWFyZQAudGV4dC5yYW1wAC5udi5pbmZvLnJhbXAALm52LnNoYXJlZC5yYW1wAC5kZWJ1Z19mcmFtZQAucmVsLmRlYnVnX2ZyYW1lAC5yZWxhLmRlYnVnX2ZyYW1lAC5udi5jYWxsZ3JhcGgALm52LnByb3RvdHlwZQAubnYuY29uc3RhbnQwLmNvcHlfdTgALm52LmNvbnN0YW50MC5jb3B5X2YzMgAubnYuY29uc3RhbnQwLmNyb3AALm52LmNvbnN0YW50MC5zcXVhcmUALm52LmNvbnN0YW50MC5yYW1wAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAALnNoc3RydGFiAC5zdHJ0YWIALnN5bXRhYgAuc3ltdGFiX3NobmR4AC5udi5pbmZvAC50ZXh0LmNvcHlfdTgALm52LmluZm8uY29weV91OAAubnYuc2hhcmVkLmNvcHlfdTgALm52LnJlc2VydmVkU21lbS5vZmZzZXQwAC5udi5zaGFyZWQucmVzZXJ2ZWQuMABfX252X3Jlc2VydmVkU01FTV9vZmZzZXRfMF9hbGlhcwAubnYuY29uc3RhbnQzAAAAAABsZXZlbHMALnRleHQuY29weV9mMzIALm52LmluZm8uY29weV9mMzIALm52LnNoYXJlZC5jb3B5X2YzMgAudGV4dC5jcm9wAC5udi5pbmZvLmNyb3AALm52LnNoYXJlZC5jcm9wAC50ZXh0LnNxdWFyZQAubnYuaW5mby5zcXVhcmUALm52LnNoYXJlZC5zcXVhcmUALnRleHQucmFtcAAubnYuaW5mby5yYW1wAC5udi5zaGFyZWQucmFtcAAuZGVidWdfZnJhbWUALnJlbC5kZWJ1Z19mcmFtZQAucmVsYS5kZWJ1Z19mcmFtZQAubnYuY2FsbGdyYXBoAC5udi5wcm90b3R5cGUAY29weV91OABjb3B5X2YzMgBjcm9wAHNxdWFyZQByYW1wAC5udi5jb25zdGFudDAuY29weV91OAAubnYuY29uc3RhbnQwLmNvcHlfZjMyAC5udi5jb25zdGFudDAuY3JvcAAubnYuY29uc3RhbnQwLnNxdWFyZQAubnYuY29uc3RhbnQwLnJhbXAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAADIAAAADAA4AAAAAAAAAAAAAAAAAAAAAAGQAAAAhAAAAAAAAAAAAAAAEAAAAAAAAAJMAAAAgoBMAAAAAAAAAAAAAAAAAAAAAALQAAAADAA0AAAAAAAAAAAAAAAAAAAAAAMYAAAABAA0AAAAAAAAAAAAIAAAAAAAAAM0AAAADAA8AAAAAAAAAAAAAAAAAAAAAAAIBAAADABAAAAAAAAAAAAAAAAAAAAAAACsBAAADABEAAAAAAAAAAAAAAAAAAAAAAFoBAAADABIAAAAAAAAAAAAAAAAAAAAAAIMBAAADAAQAAAAAAAAAAAAAAAAAAAAAALMBAAADAAsAAAAAAAAAAAAAAAAAAAAAAM8BAAASEA4AAAAAAAAAAACAAQAAAAAAANcBAAASEA8AAAAAAAAAAACAAQAAAAAAAOABAAASEBAAAAAAAAAAAACABAAAAAAAAOUBAAASEBEAAAAAAAAAAACAAQAAAAAAAOwBAAASEBIAAAAAAAAAAACAAQAAAAAAAPEBAAADABQAAAAAAAAAAAAAAAAAAAAAAAcCAAADABUAAAAAAAAAAAAAAAAAAAAAAB4CAAADABYAAAAAAAAAAAAAAAAAAAAAADECAAADABcAAAAAAAAAAAAAAAAAAAAAAEYCAAADABgAAAAAAAAAAAAAAAAAAAAAAP////8kAAAAAAAAAP//////////AwAEfP////8PDIGAgCgACP+BgCgIgYCAKAAAAP////8sAAAAAAAAAAAAAAAAAAAAAAAAAAAAAACAAQAAAAAAAAQsAAAABAQAAAAMgYCAKAAAAAAA/////yQAAAAAAAAA//////////8DAAR8/////w8MgYCAKAAI/4GAKAiBgIAoAAAA/////ywAAAAAAAAAaAAAAAAAAAAAAAAAAAAAAIABAAAAAAAABCQAAAAEBAAAAAyBgIAoAAAAAAD/////JAAAAAAAAAD//////////wMABHz/////DwyBgIAoAAj/gYAoCIGAgCgAAAD/////LAAAAAAAAADQAAAAAAAAAAAAAAAAAAAAgAQAAAAAAAAEMAAAAAyBgIAoAAS4AAAAAAAAAP////8kAAAAAAAAAP//////////AwAEfP////8PDIGAgCgACP+BgCgIgYCAKAAAAP////8sAAAAAAAAADgBAAAAAAAAAAAAAAAAAACAAQAAAAAAAAQgAAAADIGAgCgABBgAAAAAAAAA/////yQAAAAAAAAA//////////8DAAR8/////w8MgYCAKAAI/4GAKAiBgIAoAAAA/////ywAAAAAAAAAoAEAAAAAAAAAAAAAAAAAAIABAAAAAAAABCAAAAAMgYCAKAAEFAAAAAAAAAAELwgAEAAAAAoAAAAEEQgAEAAAAAAAAAAELwgADwAAAAgAAAAEEQgADwAAAAAAAAAELwgADgAAAA0AAAAEEQgADgAAAAAAAAAELwgADQAAAAoAAAAEEQgADQAAAAAAAAAELwgADAAAAAwAAAAEEQgADAAAAAAAAAAEEggADAAAAAAAAAAEEggADQAAAAAAAAAEEggADgAAAAAAAAAEEggADwAAAAAAAAAEEggAEAAAAAAAAAAENwQAgAAAAAQXDAAAAAAAAQAIAADwIQAEFwwAAAAAAAAAAAAA8CEAA1AAAAMb/wAEHAQAsAAAAAMZEAAECggAEQAAABACEAAENgQACAAAAAQ3BACAAAAABBcMAAAAAAABAAgAAPAhAAQXDAAAAAAAAAAAAADwIQADUAAAAxv/AAQcBACQAAAAAxkQAAQKCAASAAAAEAIQAAQ2BAAIAAAABDcEAIAAAAAEFwwAAAAAAAMAIAAA8CEABBcMAAAAAAACABAAAPBBAAQXDAAAAAAAAQAIAADwEQAEFwwAAAAAAAAAAAAA8CEAA1AAAAMb/wAEHAgAsAAAAKADAAAEBQwAAAEAAAEAAAABAAAAAxkoAAQKCAATAAAAEAIoAAQ2BAAIAAAABDcEAIAAAAAEFwwAAAAAAAEACAAA8BEABBcMAAAAAAAAAAAAAPAhAANQAAADG/8ABBwIAHAAAADgAAAAAxkMAAQKCAAUAAAAEAIMAAQ2BAAIAAAABDcEAIAAAAAEFwwAAAAAAAEACAAA8BEABBcMAAAAAAAAAAAAAPAhAANQAAADG/8ABBwIAHAAAADQAAAAAxkMAAQKCAAVAAAAEAIMAAQ2BAAIAAAAAAAAAP////8AAAAA/v///wAAAAD9////AAAAAPz////kAQAAAAAAAAIAAAAQAAAAAAAAAAAAAAB8AQAAAAAAAAIAAAAPAAAAAAAAAAAAAAAUAQAAAAAAAAIAAAAOAAAAAAAAAAAAAACsAAAAAAAAAAIAAAANAAAAAAAAAAAAAABEAAAAAAAAAAIAAAAMAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAIJ7Af8ACgAAAAgAAADiDwAZeQkAAAAAAAAhAAAAIg4AuXoEAACEAAAACgAAAMwPAIJ7Av8AhgAAAAoAAABiDgAQfAQJBAAAAP/g8Q8AyB8AEHwF/wUAAAD/5H8IAOIPALl6BAAAggAAAAoAAADIDwCBeQQEBAAAAAARHgwAog4AJXgCCQQAAAACAI4HAOIvAAZzBwAEAAAAABAQAAAoTgCGeQACBwAAAAQZEAwA4h8ATXkAAAAAAAAAAIADAOoPAEd5/AD8//////+DAwDADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPAIJ7Af8ACgAAAAgAAADiDwAZeQcAAAAAAAAhAAAALg4AgnsC/wCEAAAACgAAACIOALl6BAAAggAAAAoAAADODwCCewT/AIYAAAAKAAAAYg4AJXgCBwQAAAACAI4HAMwfAIF5AwIEAAAAABkeDACiDgAleAQHBAAAAAQAjgcAyi8AhnkABAMAAAAEGRAMAOJPAE15AAAAAAAAAACAAwDqDwBHefwA/P//////gwMAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPAIJ7Af8ACgAAAAgAAAAiDgAZeQAAAAAAAAAlAAAAbg4AgnsC/wCKAAAABAAAAKIOALl6BACAigAAAAQAAADiDwC5egUAAAAAAAAIAAAA4g8AGXkFAAAAAAAAIQAAAGIOAJZ4BAQQmQAAPwAACADiDwAWeAMCEJkAAP8AAAAA4k8AJHwAAAUAAAAFAo4PAMgvACR8BQMEAAAA/wKODwDKDwAMcgAABQAAAHBi8AMA2g8ATQkAAAAAAAAAAIADAOofABNyBwADAAAAAAAAAADiDwi5egQAAIsAAAAAAAAA4g8AE3IIAAAAAAAAAAAAAOQPAAZzAgAHAAAAAJQgAAAiDgATcgoAAwAAAAAAAAAAzg8ACHMCAAIAAAAAEAAAACQeADZ4BAL+//8PAAAAAADiHwAQcgL/CgAAgP/g/wcAyg8ABXMFAAQAAAAA8CEAAGQAACRyBP//AAAA/wCOBwDkHwAkcgb//wAAAAUKjgcAyC8AJHIJBgcAAAD/Ao4HAOIPAAJyBgAIAAAAAA8AAADGDwAncgUFCQAAAAQAjgcAzA8AJ3IFBQYAAAD/AI4HAMgPACRyAgUCAAAABgKOBwDKDwAMcgAHAgAAAHBA9AMA2g8AJKgCAgEAAAAHCo4HAOIPABCoBQUBAAAA/+D/BwDkDwAMcgAD/wAAAHBS9AMA5A8ADHIAAgcAAABwYPADAOQPABJyAgADAAAA/zyOBwDIDwAMcgAC/wAAAHBi8gMAzg8ANggFBQEAAAAAAAAAAOIPAAx8AP8EAAAAcFLwCwDiDwC5egQAAIgAAAAKAAAAxg8AAnICAAUAAAAADwAAAOQPAIJ7BP8AhAAAAAoAAAAmDgAkkgL//wAAAAIKjgcA4g8AEqIC/wMAAAD/M44HAMgPABByBgL/AAAA/+H/BwDkDwQQfAICBQAAAP/g/w8Axg8AJHIGAwYAAAAAAo4HAMoPABJyCP8GAAAA/zOOBwDKDwAkCAYDAQAAAAgCjgcAyA8ANnwDBgQAAAAAAAAIAOIPALl6BAAAhgAAAAgAAADiDwCCewb/AADAAAAKAAAAZA4AJHwDAgQAAAADAo4PAOIPALl6BAAAggAAAAoAAADGDwAleAIDBAAAAAQCjgcA5B8AgnsE/wCMAAAACgAAACgOAIF5AgIEAAAAABkeDABiDgAleAQABAAAAAQCjgcAyB8AI3IHAgYAAAAHAAAAAMovAIZ5AAQHAAAABBkQDADiDwBNeQAAAAAAAAAAgAMA6g8AR3n8APz//////4MDAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPAIJ7Af8ACgAAAAgAAAAiDgAZeQAAAAAAAAAhAAAAbg4Aw3kEAAAAAAAAJQAAAHAOAIJ7Bf8AAAAAAAgAAABkDgAkfAUFBAAAAAACjg8A4i8AuXoEAACGAAAACAAAAMgPAAx8AAUEAAAAcGLwCwDaDwBNCQAAAAAAAAAAgAMA6h8AgnsC/wCEAAAACgAAACIOALl6BAAAggAAAAoAAADiDwAleAIFBAAAAAICjgcAyh8AgXkAAgQAAAAAGR4MAKQOACByBQAAAAAAAABAAADKTwCGeQACBQAAAAQZEAwA4g8ATXkAAAAAAAAAAIADAOoPAEd5/AD8//////+DAwDADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPAIJ7Af8ACgAAAAgAAAAiDgAZeQAAAAAAAAAhAAAAbg4Aw3kEAAAAAAAAJQAAAHAOAIJ7Bf8AAAAAAAgAAABkDgAkfAUFBAAAAAACjg8A4i8AuXoEAACGAAAACAAAAMgPAAx8AAUEAAAAcGLwCwDaDwBNCQAAAAAAAAAAgAMA6h8AgnsC/wCEAAAACgAAACIOAEVyBwAFAAAAABQgAADiDwC5egQAAIIAAAAKAAAA4g8AJXgCBQQAAAACAo4HAMofAIZ5AAIHAAAABBkQDADiDwBNeQAAAAAAAAAAgAMA6g8AR3n8APz//////4MDAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPABh5AAAAAAAAAAAAAADADwAYeQAAAAAAAAAAAAAAwA8AGHkAAAAAAAAAAAAAAMAPAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAABAAAAAwAAAAAAAAAAAAAAAAAAAAAAAABAAAAAAAAAAPYBAAAAAAAAAAAAAAAAAAABAAAAAAAAAAAAAAAAAAAACwAAAAMAAAAAAAAAAAAAAAAAAAAAAAAAuwIAAAAAAABZAgAAAAAAAAAAAAAAAAAAAQAAAAAAAAAAAAAAAAAAABMAAAACAAAAAAAAAAAAAAAAAAAAAAAAABgFAAAAAAAAEAIAAAAAAAACAAAADAAAAAgAAAAAAAAAGAAAAAAAAABCAQAAAQAAAAAAAAAAAAAAAAAAAAAAAAAoBwAAAAAAAAgCAAAAAAAAAAAAAAAAAAABAAAAAAAAAAAAAAAAAAAAKQAAAAAAAHAAAAAAAAAAAAAAAAAAAAAAMAkAAAAAAAC0AAAAAAAAAAMAAAAAAAAABAAAAAAAAAAAAAAAAAAAAEAAAAAAAABwQAAAAAAAAAAAAAAAAAAAAOQJAAAAAAAAUAAAAAAAAAADAAAADgAAAAQAAAAAAAAAAAAAAAAAAACbAAAAAAAAcEAAAAAAAAAAAAAAAAAAAAA0CgAAAAAAAFAAAAAAAAAAAwAAAA8AAAAEAAAAAAAAAAAAAAAAAAAAzAAAAAAAAHBAAAAAAAAAAAAAAAAAAAAAhAoAAAAAAACEAAAAAAAAAAMAAAAQAAAABAAAAAAAAAAAAAAAAAAAAPcAAAAAAABwQAAAAAAAAAAAAAAAAAAAAAgLAAAAAAAAVAAAAAAAAAADAAAAEQAAAAQAAAAAAAAAAAAAAAAAAAAkAQAAAAAAcEAAAAAAAAAAAAAAAAAAAABcCwAAAAAAAFQAAAAAAAAAAwAAABIAAAAEAAAAAAAAAAAAAAAAAAAAcgEAAAEAAHAAAAAAAAAAAAAAAAAAAAAAsAsAAAAAAAAgAAAAAAAAAAMAAAAAAAAABAAAAAAAAAAIAAAAAAAAAGABAAAEAAAAQAAAAAAAAAAAAAAAAAAAANALAAAAAAAAeAAAAAAAAAADAAAABAAAAAgAAAAAAAAAGAAAAAAAAAB6AAAAAQAAAAIAAAAAAAAAAAAAAAAAAABIDAAAAAAAAAgAAAAAAAAAAAAAAAAAAAAEAAAAAAAAAAAAAAAAAAAAMgAAAAEAAAAGAAAAAAAAAAAAAAAAAAAAgAwAAAAAAACAAQAAAAAAAAMAAAAMAAAAgAAAAAAAAAAAAAAAAAAAAIwAAAABAAAABgAAAAAAAAAAAAAAAAAAAAAOAAAAAAAAgAEAAAAAAAADAAAADQAAAIAAAAAAAAAAAAAAAAAAAADBAAAAAQAAAAYAAAAAAAAAAAAAAAAAAACADwAAAAAAAIAEAAAAAAAAAwAAAA4AAACAAAAAAAAAAAAAAAAAAAAA6gAAAAEAAAAGAAAAAAAAAAAAAAAAAAAAABQAAAAAAACAAQAAAAAAAAMAAAAPAAAAgAAAAAAAAAAAAAAAAAAAABkBAAABAAAABgAAAAAAAAAAAAAAAAAAAIAVAAAAAAAAgAEAAAAAAAADAAAAEAAAAIAAAAAAAAAAAAAAAAAAAABkAAAACAAAAAMAAAAAAAAAAAAAAAAAAAAAFwAAAAAAAAAAAAAAAAAAAAAAAAAAAAABAAAAAAAAAAAAAAAAAAAAjgEAAAEAAABCAAAAAAAAAAAAAAAAAAAAABcAAAAAAAAgAgAAAAAAAAAAAAAOAAAABAAAAAAAAAAAAAAAAAAAAKQBAAABAAAAQgAAAAAAAAAAAAAAAAAAACAZAAAAAAAAIAIAAAAAAAAAAAAADwAAAAQAAAAAAAAAAAAAAAAAAAC7AQAAAQAAAEIAAAAAAAAAAAAAAAAAAABAGwAAAAAAADgCAAAAAAAAAAAAABAAAAAEAAAAAAAAAAAAAAAAAAAAzgEAAAEAAABCAAAAAAAAAAAAAAAAAAAAeB0AAAAAAAAcAgAAAAAAAAAAAAARAAAABAAAAAAAAAAAAAAAAAAAAOMBAAABAAAAQgAAAAAAAAAAAAAAAAAAAJQfAAAAAAAAHAIAAAAAAAAAAAAAEgAAAAQAAAAAAAAAAAAAAAAAAAAGAAAABAAAAPAnAAAAAAAAAAAAAAAAAAAAAAAAAAAAAFABAAAAAAAAUAEAAAAAAAAIAAAAAAAAAAEAAAAEAAAA8CcAAAAAAAAAAAAAAAAAAAAAAAAAAAAAUAEAAAAAAABQAQAAAAAAAAgAAAAAAAAAAQAAAAQAAABIDAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAIAAAAAAAAAAgAAAAAAAAACAAAAAAAAAABAAAABQAAAIAMAAAAAAAAAAAAAAAAAAAAAAAAAAAAAIAKAAAAAAAAgAoAAAAAAAAIAAAAAAAAAAEAAAAGAAAAABcAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAgAAAAAAAAAAQAAAAQAAAAAFwAAAAAAAAAAAAAAAAAAAAAAAAAAAACwCgAAAAAAALAKAAAAAAAACAAAAAAAAAA="u8);
+    private static byte[]? s_Fatbin;
 }
 
 /// <summary>The attributes of each struct fix its size and its offsets.</summary>
-public static class Layouts
+internal static class Layouts
 {
     /// <summary>Whether this runtime gives each struct the size that it has on the device.</summary>
     public static bool Match =>
         Unsafe.SizeOf<Levels>() == 8 &&
         Unsafe.SizeOf<Window>() == 16 &&
-        Unsafe.SizeOf<Int2>() == 8 &&
-        Unsafe.SizeOf<DevicePointer>() == 8;
+        Unsafe.SizeOf<Int2>() == 8;
 }
-
-/// <summary><c>T[2]</c>, stored in place.</summary>
-/// <typeparam name="T">The type of its elements.</typeparam>
-[InlineArray(2)]
-public struct Array2<T> { private T _element; }
-
-/// <summary><c>T[4]</c>, stored in place.</summary>
-/// <typeparam name="T">The type of its elements.</typeparam>
-[InlineArray(4)]
-public struct Array4<T> { private T _element; }

@@ -28,3 +28,11 @@ crop(const float* source, int pitch, Window window, float* target) {
     if (window.mirror) x = window.width - 1 - x;
     target[i] = source[(window.corner.y + y) * pitch + window.corner.x + x] * levels.gain + levels.offset;
 }
+
+extern "C" __global__ void copy_f32(const float* source, float* target) {
+    target[threadIdx.x] = source[threadIdx.x];
+}
+
+extern "C" __global__ void copy_u8(const unsigned char* source, float* target) {
+    target[threadIdx.x] = source[threadIdx.x];
+}

@@ -24,6 +24,7 @@ pub struct Bindings {
     /// Names joined by dots. In C they become a prefix.
     pub namespace: Option<String>,
     pub embed: bool,
+    pub is_internal: bool,
     /// None means all.
     pub kernels: Vec<Placed<Glob>>,
     pub place: Place,
@@ -90,8 +91,11 @@ impl Bindings {
         path.then(|path| check_path(path, language))?;
         let namespace =
             table.text(keys::NAMESPACE)?.map(|name| name.then(|name| namespace(name, language)));
+        let is_internal =
+            table.text(keys::VISIBILITY)?.map(|it| it.then(|it| is_internal(it, language)));
         Ok(Self {
             language,
+            is_internal: is_internal.transpose()?.is_some_and(|it| it.value),
             path: path.value,
             namespace: namespace.transpose()?.map(|name| name.value),
             embed: table.switch(keys::EMBED)?.is_some_and(|switch| switch.value),
@@ -119,6 +123,18 @@ fn check_path(path: &RelPath, language: Language) -> Result<(), Invalid> {
         ))
     } else {
         Ok(())
+    }
+}
+
+fn is_internal(visibility: &str, language: Language) -> Result<bool, Invalid> {
+    match &*visibility.to_lowercase() {
+        _ if language != Language::CSharp => Err(Invalid::new(
+            "`visibility` is only for C#",
+            "remove it; in Rust, declare the module without `pub`",
+        )),
+        "internal" => Ok(true),
+        "public" => Ok(false),
+        _ => Err(Invalid::not(visibility, "a visibility", "write \"internal\" or \"public\"")),
     }
 }
 

@@ -85,7 +85,14 @@ impl<'a> Collector<'a> {
             if let Definition::Struct { fields, .. } | Definition::Union { fields, .. } =
                 &mut definition
             {
-                fields.retain(|field| origin.can_hold(&field.ty));
+                // An empty member holds no data, and may lie on top of one that does.
+                let is_empty = |field: &Field| origin.types.is_empty_struct(&field.ty);
+                let end = |it: &Field| it.offset + origin.types.size_of(&it.ty).unwrap_or(0);
+                let data = fields.iter().filter(|it| !is_empty(it)).map(|it| it.offset..end(it));
+                let data: Vec<_> = data.collect();
+                let is_hidden =
+                    |it: &Field| is_empty(it) && data.iter().any(|d| d.contains(&it.offset));
+                fields.retain(|field| origin.can_hold(&field.ty) && !is_hidden(field));
                 fields.iter_mut().for_each(|field| field.ty = self.resolve(origin, &field.ty));
             }
             let (size, key) = (definition.size(), self.mention(origin, name));

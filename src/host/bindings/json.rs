@@ -2,9 +2,11 @@
 
 use serde::Serialize;
 
-use super::model::{self, Bound, Bounds, Model};
+use super::entry::{self, Bounds};
+use super::model::{Bound, Model};
 use super::module::File;
 use super::{code, declarations};
+use crate::config::FileKind;
 use crate::ptx::Shape;
 use crate::types::{self, Definition, Type, Types};
 
@@ -26,12 +28,23 @@ struct Module<'a> {
     kernel: &'a str,
     path: &'a str,
     target: String,
+    isa: String,
+    oldest_driver: Option<u16>,
+    choices: Vec<Choice<'a>>,
     entries: Vec<Entry<'a>>,
     variables: Vec<Value<'a>>,
     types: Vec<Declared<'a>>,
     binaries: Vec<Binary<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     ptx: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Choice<'a> {
+    first_gpu: u16,
+    last_gpu: u16,
+    driver_version: u32,
+    path: &'a str,
 }
 
 #[derive(Serialize)]
@@ -107,7 +120,7 @@ pub fn generate(model: &Model) -> String {
 
 fn module<'a>(model: &Model, bound: &'a Bound, types: &'a Types) -> Module<'a> {
     let source = bound.source;
-    let entries = bound.entries.iter().zip(&source.interface.entries).map(|(entry, in_ptx)| {
+    let entries = bound.entries.iter().zip(source.entries()).map(|(entry, in_ptx)| {
         let parameters = in_ptx.signature.parameters.iter().enumerate().map(|(index, shape)| {
             let declared = types.parameters.get(entry.symbol).and_then(|list| list.get(index));
             let name = declared.and_then(|it| it.name.as_deref());
@@ -142,16 +155,24 @@ fn module<'a>(model: &Model, bound: &'a Bound, types: &'a Types) -> Module<'a> {
     });
     let hex =
         |file: &File| Some(file.bytes.as_ref()?.iter().map(|it| format!("{it:02x}")).collect());
-    let binaries = source.binaries.iter().map(|(arch, file)| Binary {
-        path: file.path.as_str(),
-        kind: if arch.is_some() { "cubin" } else { "fatbin" },
-        arch: arch.map(|arch| arch.to_string()),
-        hex: hex(file),
+    let binaries = source.binaries.iter().map(|(binary, file)| {
+        let arch = (binary.kind == FileKind::Cubin).then(|| binary.images[0].0.to_string());
+        let kind = if arch.is_some() { "cubin" } else { "fatbin" };
+        Binary { path: file.path.as_str(), kind, arch, hex: hex(file) }
+    });
+    let choices = bound.needs.choices.iter().map(|choice| Choice {
+        first_gpu: *choice.gpus.start(),
+        last_gpu: *choice.gpus.end(),
+        driver_version: choice.driver_version,
+        path: choice.file.as_str(),
     });
     Module {
         kernel: source.kernel,
         path: source.ptx.path.as_str(),
         target: source.interface.target.to_string(),
+        isa: source.interface.version.to_string(),
+        oldest_driver: bound.needs.oldest_driver.map(|driver| driver.branch),
+        choices: choices.collect(),
         entries: entries.collect(),
         variables: variables.collect(),
         types: definitions.collect(),
@@ -163,7 +184,7 @@ fn module<'a>(model: &Model, bound: &'a Bound, types: &'a Types) -> Module<'a> {
 /// A parameter or a variable. With no type, its shape in the PTX gives one.
 fn shaped<'a>(ty: Option<&Type>, shape: &Shape, types: &'a Types) -> Value<'a> {
     let bytes = || Type::bytes(shape.size().unwrap_or(0));
-    let from_shape = model::scalar(shape).map_or_else(bytes, Type::Scalar);
+    let from_shape = entry::scalar(shape).map_or_else(bytes, Type::Scalar);
     let mut room = MOST_NESTED_FIELDS;
     value(ty.unwrap_or(&from_shape), types, &mut room)
 }

@@ -1,12 +1,15 @@
 //! Code for the host's language, in which a wrong launch does not compile. No I/O.
 //!
-//! `model` decides all that the languages share, and each language has a folder that spells it.
+//! `model` decides all that the languages share, `backend` goes through it, and each language has a folder that spells it.
 //! `check` compares the text, so it follows from nothing but the arguments: it is ASCII, with LF line ends.
 
+mod backend;
 mod c;
+mod choice;
 mod code;
 mod csharp;
 mod declarations;
+mod entry;
 mod json;
 mod layout;
 mod model;
@@ -14,6 +17,7 @@ mod module;
 mod names;
 mod rust;
 mod scalars;
+mod signatures;
 
 use memchr::memmem;
 
@@ -30,12 +34,12 @@ pub fn needs_bytes(bindings: &Bindings) -> bool {
 
 /// The file's text. `modules` are sorted by path.
 pub fn generate(bindings: &Bindings, modules: &[Module]) -> String {
-    let model = Model::new(modules);
+    let model = &Model::new(modules, bindings.embed);
     match bindings.language {
-        Language::CSharp => csharp::generate(bindings, &model),
-        Language::Rust => rust::generate(bindings, &model),
-        Language::C => c::generate(bindings, &model),
-        Language::Json => json::generate(&model),
+        Language::CSharp => backend::write(model, &csharp::CSharp::new(bindings, model)),
+        Language::Rust => backend::write(model, &rust::Rust::new(model)),
+        Language::C => backend::write(model, &c::C::new(bindings, model)),
+        Language::Json => json::generate(model),
     }
 }
 

@@ -1,82 +1,133 @@
 //! What the bindings say in every language.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use serde::Serialize;
-
+use super::choice::{self, Needs, Offer};
 use super::declarations::{Body, Collector, Declarations, Origin};
+use super::entry::{Entry, Variable};
 use super::module::{File, Module};
 use super::names::Name;
-use crate::ptx::{self, Shape};
-use crate::types::{Scalar, Type, Types};
-use crate::util::text;
+use super::signatures::{Signature, Signatures};
+use crate::config::{FileKind, RelPath};
+use crate::cuda::Release;
+use crate::types::{Type, Types};
 
 pub struct Model<'a> {
     pub modules: Vec<Bound<'a>>,
     pub declarations: Declarations,
+    pub signatures: Signatures,
+    pub embeds: bool,
+    /// Whether any entry has such a bound.
+    pub has_required_blocks: bool,
+    pub has_clusters: bool,
+    /// For each file, the first module that has it, and its place among that one's files.
+    owners: HashMap<&'a RelPath, (usize, usize)>,
 }
 
 /// A module, with a name and a resolved type for all that it offers.
 pub struct Bound<'a> {
+    /// Its place in the model.
+    pub index: usize,
     pub name: Name,
     pub source: &'a Module<'a>,
-    pub binaries: Vec<(Name, &'a File<'a>)>,
+    /// Its PTX comes first.
+    pub files: Vec<BoundFile<'a>>,
     pub entries: Vec<Entry<'a>>,
     pub variables: Vec<Variable<'a>>,
+    pub needs: Needs<'a>,
 }
 
-pub struct Entry<'a> {
-    pub name: Name,
-    /// Its name in the PTX.
-    pub symbol: &'a str,
-    /// `ns::scale<float>(const float* x, int n)`.
-    pub description: String,
-    pub parameters: Vec<Parameter>,
-    pub bounds: Bounds,
-    pub needs_dynamic_shared: bool,
-}
-
-pub struct Parameter {
-    pub name: Name,
-    pub ty: Type,
-    /// `const float* x`.
-    pub description: String,
-}
-
-pub struct Variable<'a> {
-    pub name: Name,
-    pub symbol: &'a str,
-    pub ty: Type,
-    pub size: u64,
-    pub description: String,
-}
-
-/// What a launch must keep to.
-#[derive(Default, Serialize)]
-pub struct Bounds {
-    /// The most threads in a block, over all three dimensions.
-    pub max_threads: Option<u32>,
-    pub required_block: Option<[u32; 3]>,
-    pub required_cluster: Option<[u32; 3]>,
-    pub max_cluster_blocks: Option<u32>,
-    pub needs_cluster: bool,
+pub struct BoundFile<'a> {
+    /// `None` for the PTX, whose identifiers are fixed.
+    pub name: Option<Name>,
+    pub source: &'a File<'a>,
+    /// What a shipped program knows it by: its own name, or its path if another file has that name too.
+    pub shipped: &'a str,
 }
 
 impl<'a> Model<'a> {
-    pub fn new(modules: &'a [Module<'a>]) -> Self {
-        let mut collector = Collector::new(modules);
-        let modules = modules.iter().map(|module| Bound::new(module, &mut collector)).collect();
-        Self { modules, declarations: collector.finish() }
+    pub fn new(sources: &'a [Module<'a>], embeds: bool) -> Self {
+        let (mut collector, mut signatures) = (Collector::new(sources), Signatures::default());
+        let bind = |(index, source)| Bound::new(index, source, &mut collector, &mut signatures);
+        let modules: Vec<_> = sources.iter().enumerate().map(bind).collect();
+        let bounds = || modules.iter().flat_map(|module| &module.entries).map(|entry| entry.bounds);
+        let declarations = collector.finish();
+        signatures.add_untyped(&declarations);
+        let mut model = Self {
+            has_required_blocks: bounds().any(|it| it.required_block.is_some()),
+            has_clusters: bounds().any(|it| it.is_about_clusters()),
+            modules,
+            declarations,
+            signatures,
+            embeds,
+            owners: HashMap::new(),
+        };
+        model.place_files();
+        model.add_needs();
+        model
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = &Entry<'a>> {
-        self.modules.iter().flat_map(|module| &module.entries)
+    fn place_files(&mut self) {
+        let mut namesakes: HashMap<String, BTreeSet<&RelPath>> = HashMap::new();
+        let name = |file: &BoundFile| file.source.path.file_name().to_lowercase();
+        for module in &self.modules {
+            for (place, file) in module.files.iter().enumerate() {
+                self.owners.entry(file.source.path).or_insert((module.index, place));
+                namesakes.entry(name(file)).or_default().insert(file.source.path);
+            }
+        }
+        for file in self.modules.iter_mut().flat_map(|module| &mut module.files) {
+            if namesakes[&name(file)].len() > 1 {
+                file.shipped = file.source.shown_path();
+            }
+        }
+    }
+
+    /// A module may be loaded from any PTX of its kernel that has all that it offers.
+    fn add_needs(&mut self) {
+        let mut kernels: HashMap<_, Vec<usize>> = HashMap::new();
+        for Bound { index, source, .. } in &self.modules {
+            kernels.entry((source.kernel, source.source)).or_default().push(*index);
+        }
+        let offers: Vec<_> = self.modules.iter().map(|it| self.offer(it)).collect();
+        let needs = |Bound { index, source, .. }: &Bound<'a>| {
+            let siblings = kernels[&(source.kernel, source.source)].iter();
+            let serving = siblings.filter(|it| offers[**it].includes(&offers[*index]));
+            choice::needs(source, &Vec::from_iter(serving.map(|it| self.modules[*it].source)))
+        };
+        let needs: Vec<_> = self.modules.iter().map(needs).collect();
+        self.modules.iter_mut().zip(needs).for_each(|(module, needs)| module.needs = needs);
+    }
+
+    fn offer<'m>(&'m self, module: &'m Bound) -> Offer<'m> {
+        let entries = module.entries.iter().map(|entry| (entry.symbol, entry));
+        let variables = module.variables.iter().map(|variable| (variable.symbol, &variable.ty));
+        Offer { entries: entries.collect(), variables: variables.collect() }
+    }
+
+    /// Where the bytes of a file stand. A fat binary may belong to several modules.
+    pub fn owner(&self, path: &RelPath) -> (&Bound<'a>, &BoundFile<'a>) {
+        let (module, place) = self.owners[path];
+        (&self.modules[module], &self.modules[module].files[place])
+    }
+
+    pub fn signature(&self, entry: &Entry) -> &Signature {
+        &self.signatures.typed[entry.signature]
+    }
+
+    /// Each version that `cuDriverGetVersion` may give, up to the newest that is needed, with its driver branch.
+    pub fn drivers(&self) -> impl Iterator<Item = (u32, u16)> {
+        let choices = self.modules.iter().flat_map(|module| &module.needs.choices);
+        let newest = choices.map(|choice| choice.driver_version).max().unwrap_or(0);
+        let all =
+            Release::known().filter_map(|it| Some((it.driver_version(), it.driver()?.branch)));
+        all.enumerate().filter(move |(at, it)| *at == 0 || it.0 <= newest).map(|(_, it)| it)
     }
 
     /// The types of all parameters and members and of the variables' elements, and those within them.
     pub fn types(&self) -> BTreeSet<&Type> {
-        let mut pending: Vec<&Type> = Vec::new();
-        pending.extend(self.entries().flat_map(|entry| &entry.parameters).map(|it| &it.ty));
+        let signatures = self.signatures.typed.iter().chain(&self.signatures.untyped);
+        let mut pending = Vec::from_iter(signatures.flat_map(|it| &it.parameters).map(|it| &it.ty));
         let variables = self.modules.iter().flat_map(|module| &module.variables);
         pending.extend(variables.map(|variable| variable.ty.without_arrays()));
         for declaration in self.declarations.values() {
@@ -95,7 +146,12 @@ impl<'a> Model<'a> {
 }
 
 impl<'a> Bound<'a> {
-    fn new(source: &'a Module<'a>, collector: &mut Collector) -> Self {
+    fn new(
+        index: usize,
+        source: &'a Module<'a>,
+        collector: &mut Collector,
+        signatures: &mut Signatures,
+    ) -> Self {
         let (kernel, path) = (source.kernel, source.ptx.path.as_str());
         let with_target = format!("{kernel} {}", source.interface.target);
         let choices =
@@ -105,121 +161,39 @@ impl<'a> Bound<'a> {
         let no_types = Types::default();
         let origin = Origin { name: &name, types: source.types.unwrap_or(&no_types) };
         collector.add_definitions(origin);
-        let entries = source.interface.entries.iter();
-        let entries = entries.map(|entry| Entry::new(entry, origin, collector)).collect();
+        let entries =
+            source.entries().map(|entry| Entry::new(entry, origin, collector, signatures));
+        let entries = entries.collect();
         let variables = source.variables();
         let variables =
             variables.map(|(name, shape)| Variable::new(name, shape, origin, collector)).collect();
-        let binaries = source.binaries.iter().map(|(arch, file)| {
-            let kind = arch.map_or("fatbin".to_owned(), |arch| format!("cubin {arch}"));
-            let key = file.path.to_string();
-            (Name { choices: vec![kind, key.clone()], key }, file)
-        });
-        Self { name, source, binaries: binaries.collect(), entries, variables }
-    }
-}
-
-impl<'a> Entry<'a> {
-    fn new(entry: &'a ptx::Entry, origin: Origin, collector: &mut Collector) -> Self {
-        let shapes = &entry.signature.parameters;
-        let declared = |index: usize| origin.types.parameters.get(&entry.name)?.get(index);
-        let text = |at| declared(at).and_then(|it| it.name.clone()).unwrap_or(format!("arg{at}"));
-        let texts: Vec<String> = (0..shapes.len()).map(text).collect();
-        let mut parameters = Vec::new();
-        for (index, name) in Name::list(texts.iter().map(String::as_str)).into_iter().enumerate() {
-            let (shape, declared) = (&shapes[index], declared(index));
-            let align = shape.align().unwrap_or(1);
-            let ty = match (declared, scalar(shape), shape.size()) {
-                (Some(it), ..) if origin.can_hold(&it.ty) => collector.resolve(origin, &it.ty),
-                (_, Some(scalar), _) => Type::Scalar(scalar),
-                // A texture or a sampler is passed as a handle.
-                (_, _, None) => Type::Scalar(Scalar::U64),
-                (_, _, Some(size)) => collector.bytes(size.max(1), align),
+        let binaries = source.binaries.iter().map(|(binary, file)| {
+            let kind = match binary.kind {
+                FileKind::Cubin => format!("cubin {}", binary.images[0].0),
+                _ => "fatbin".to_owned(),
             };
-            collector.align(&ty, align);
-            let spelled = declared.map_or_else(|| shape.to_string(), |it| it.spelled_type());
-            let description = format!("{spelled} {}", texts[index]);
-            parameters.push(Parameter { name, ty, description });
-        }
-
-        let mut name = name_of(&entry.name, origin);
-        let spelled = name.choices[0].clone();
-        if spelled != entry.name {
-            // It may be one of several overloads.
-            let types = text::join(parameters.iter().map(|it| &it.ty), " ");
-            let types = if types.is_empty() { "void" } else { &types };
-            name.choices.push(format!("{spelled} {types}"));
-        }
-        let list = text::join(parameters.iter().map(|it| &it.description), ", ");
-        Self {
+            let key = file.path.to_string();
+            (Some(Name { choices: vec![kind, key.clone()], key }), file)
+        });
+        let files = [(None, &source.ptx)].into_iter().chain(binaries);
+        let files = files.map(|(name, source)| BoundFile {
             name,
-            symbol: &entry.name,
-            description: format!("{spelled}({list})"),
-            parameters,
-            bounds: Bounds::new(&entry.signature.bounds),
-            needs_dynamic_shared: entry.signature.needs_dynamic_shared,
+            source,
+            shipped: source.path.file_name(),
+        });
+        Self {
+            index,
+            name,
+            source,
+            files: files.collect(),
+            entries,
+            variables,
+            needs: Needs::default(),
         }
     }
-}
 
-impl<'a> Variable<'a> {
-    fn new(symbol: &'a str, shape: &Shape, origin: Origin, collector: &mut Collector) -> Self {
-        let (declared, size) = (origin.types.variables.get(symbol), shape.size().unwrap_or(0));
-        let ty = match (declared, scalar(shape)) {
-            (Some(ty), _) if size > 0 && origin.can_hold(ty.without_arrays()) => {
-                collector.resolve(origin, ty)
-            }
-            (_, Some(scalar)) => Type::Scalar(scalar),
-            _ if size == 0 => Type::Scalar(Scalar::U8),
-            _ => Type::bytes(size),
-        };
-        let name = name_of(symbol, origin);
-        let spelled = declared.map_or_else(|| shape.to_string(), Type::to_string);
-        Self { description: format!("{spelled} {}", name.choices[0]), name, symbol, ty, size }
-    }
-}
-
-fn name_of(symbol: &str, origin: Origin) -> Name {
-    let spelled = origin.types.names.get(symbol).map_or(symbol, String::as_str);
-    Name { choices: vec![spelled.to_owned()], key: symbol.to_owned() }
-}
-
-/// What stands for a shape when there are no types. PTX writes an `int` as `u32`, and a pointer as `u64`.
-pub fn scalar(shape: &Shape) -> Option<Scalar> {
-    Some(match shape.as_str() {
-        "u8" | "b8" => Scalar::U8,
-        "u16" | "b16" => Scalar::U16,
-        "u32" | "b32" => Scalar::U32,
-        "u64" | "b64" => Scalar::U64,
-        "s8" => Scalar::I8,
-        "s16" => Scalar::I16,
-        "s32" => Scalar::I32,
-        "s64" => Scalar::I64,
-        "f16" => Scalar::Half,
-        "f32" => Scalar::F32,
-        "f64" => Scalar::F64,
-        _ => return None,
-    })
-}
-
-impl Bounds {
-    fn new(directives: &[String]) -> Self {
-        let mut bounds = Self::default();
-        for directive in directives {
-            let (name, sizes) = directive.split_once(' ').unwrap_or((directive, ""));
-            let mut sizes = sizes.split('x').map(|size| size.parse().ok());
-            let [x, y, z] = [(); 3].map(|()| sizes.next().unwrap_or(Some(1)));
-            let sizes = x.zip(y).zip(z).map(|((x, y), z)| [x, y, z]);
-            let product = sizes.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
-            match name {
-                "maxntid" => bounds.max_threads = product,
-                "reqntid" => bounds.required_block = sizes,
-                "reqnctapercluster" => bounds.required_cluster = sizes,
-                "maxclusterrank" => bounds.max_cluster_blocks = product,
-                "explicitcluster" => bounds.needs_cluster = true,
-                _ => {}
-            }
-        }
-        bounds
+    /// The names of its fat binaries and cubins.
+    pub fn binaries(&self) -> impl Iterator<Item = &Name> {
+        self.files.iter().filter_map(|file| file.name.as_ref())
     }
 }

@@ -1,20 +1,21 @@
 //! What bindings are made from.
 
 use crate::config::RelPath;
-use crate::cuda::Arch;
-use crate::ptx::{Interface, Shape};
+use crate::graph::Binary;
+use crate::ptx::{Entry, Interface, Shape, names};
 use crate::types::Types;
 
 /// One PTX output, with all that bindings say of it.
 pub struct Module<'a> {
     pub kernel: &'a str,
+    pub source: Option<&'a RelPath>,
     pub ptx: File<'a>,
     /// The interface is sorted.
     pub interface: &'a Interface,
     /// They [agree](Types::disagreement) with the interface. A file that ptxbuild never compiled has none.
     pub types: Option<&'a Types>,
-    /// The machine code that is made from it, sorted by path: each cubin with its architecture, and fat binaries.
-    pub binaries: Vec<(Option<Arch>, File<'a>)>,
+    /// The machine code that is made from it, sorted by path.
+    pub binaries: Vec<(&'a Binary, File<'a>)>,
 }
 
 pub struct File<'a> {
@@ -26,6 +27,10 @@ pub struct File<'a> {
 }
 
 impl<'a> Module<'a> {
+    pub fn entries(&self) -> impl Iterator<Item = &'a Entry> {
+        self.interface.entries.iter().filter(|entry| !names::is_library_filler(&entry.name))
+    }
+
     /// One with an initial value may be a mere table, unless its type shows that a host can set it.
     pub fn variables(&self) -> impl Iterator<Item = (&'a String, &'a Shape)> {
         let is_settable = |name| {

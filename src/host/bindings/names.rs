@@ -19,6 +19,7 @@ pub struct Name {
 #[derive(Clone, Copy)]
 pub enum Case {
     Pascal,
+    Camel,
     Snake,
     Upper,
     /// Unchanged if it is a plain identifier, and otherwise as `Snake`.
@@ -142,6 +143,7 @@ impl Case {
             Self::AsWritten | Self::Snake => words(text).join("_"),
             Self::Upper => words(text).join("_").to_ascii_uppercase(),
             Self::Pascal => words(text).into_iter().fold(String::new(), append_capitalised),
+            Self::Camel => words(text).into_iter().reduce(append_capitalised).unwrap_or_default(),
         };
         if identifier.starts_with(is_digit) { format!("_{identifier}") } else { identifier }
     }

@@ -59,7 +59,8 @@ impl Host {
 /// rustc, with clippy's lints.
 pub fn clippy(edition: Edition, file: &str) -> Command {
     let mut clippy = Command::new("clippy-driver");
-    clippy.args(["--edition", edition, "-Dwarnings", "-Dclippy::pedantic", file]);
+    clippy.args(["--edition", edition, "-Dwarnings", "-Dclippy::pedantic"]);
+    clippy.args(["--error-format=short", file]);
     clippy
 }
 

@@ -27,7 +27,12 @@ int cuInit(unsigned) { return 0; }
 int cuDeviceGet(int* device, int) { return *device = 0; }
 int cuDevicePrimaryCtxRetain(void** context, int) { return *context = nullptr, 0; }
 int cuCtxSetCurrent(void*) { return 0; }
-int cuModuleLoadData(const char** module, const char* ptx) { return *module = ptx, !strstr(ptx, ".entry crop("); }
+int cuDriverGetVersion(int* version) { return *version = 13000, 0; }
+int cuDeviceGetAttribute(int* value, int attribute, int) { return *value = attribute == 75 ? 9 : 0, 0; }
+int cuModuleLoadData(const char** module, const char* image) {
+    bool is_fatbin = !memcmp(image, "\x50\xed\x55\xba", 4) && size_t(image) % 8 == 0;
+    return *module = image, !is_fatbin && !strstr(image, ".entry crop(");
+}
 int cuMemAlloc_v2(void** address, size_t size) { return !(*address = malloc(size)); }
 int cuMemcpyHtoD_v2(void* target, const void* source, size_t size) { return !memcpy(target, source, size); }
 int cuMemcpyDtoH_v2(void* target, const void* source, size_t size) { return !memcpy(target, source, size); }
@@ -39,7 +44,8 @@ int cuModuleGetGlobal_v2(void** address, size_t*, void*, const char* name) {
 
 int cuModuleGetFunction(Function* function, void*, const char* text) {
     std::string name = text;
-    *function = name == "ramp" ? &thread<ramp> : name == "square" ? &thread<square> : name == "crop" ? &thread<crop> : nullptr;
+    *function = name == "ramp" ? &thread<ramp> : name == "square" ? &thread<square> : name == "crop" ? &thread<crop>
+        : name == "copy_f32" ? &thread<copy_f32> : name == "copy_u8" ? &thread<copy_u8> : nullptr;
     return !*function;
 }
 

@@ -5,6 +5,16 @@
 
 static void *lookup(void *context, const char *name) { return name ? context : NULL; }
 
+static int launch(void *function, const ex_launch_config *config, void **arguments) {
+    char **sizes = (char **)config->context;
+    for (int i = 0; sizes && sizes[i]; i++) {
+        for (int at = 0, size = atoi(sizes[i]); at < size; at++) {
+            printf(at + 1 < size ? "%d " : "%d\n", ((unsigned char *)arguments[i])[at]);
+        }
+    }
+    return !function;
+}
+
 int main(int count, char **sizes) {
     static ex_everything all;
     all.id = 0x0102, all.flag = true, all.mode = EX_MODE_TOP, all.letter = 'x';
@@ -19,18 +29,12 @@ int main(int count, char **sizes) {
     ex_float_ptr data = {0x1122334455667788};
     ex_half h = {0x3e00};
     ex_bfloat16 b = {0x4049};
-    ex_hard_arguments arguments;
-    void **pointers = ex_hard_pack(ex_hard_resolve(lookup, NULL), arguments, .count = 7, .yes = true, .b = b, .h = h,
-                                   .data = data, .all = all, .small_ = -2);
-    for (int i = 1; i < count; i++) {
-        for (int at = 0, size = atoi(sizes[i]); at < size; at++) {
-            printf(at + 1 < size ? "%d " : "%d\n", ((unsigned char *)pointers[i - 1])[at]);
-        }
-    }
-    ex_hard_none_arguments none;
+    ex_launch_config config = ex_config(1, 1, NULL);
+    config.context = sizes + 1;
+    if (ex_hard_hard_launch(ex_hard_hard_resolve(lookup, &count), launch, config, -2, all, data, h, b, true, 7).result) return 1;
     printf("%u %d %zu\n", ex_bounded_entry.max_threads, ex_bounded_entry.needs_dynamic_shared, sizeof(ex_table_type));
     puts(ex_odd_path);
     fwrite(ex_odd_ptx, 1, sizeof ex_odd_ptx, stdout);
     fwrite(ex_hard_ptx, 1, sizeof ex_hard_ptx, stdout);
-    return ex_hard_none_pack(ex_hard_none_resolve(lookup, NULL), none) == NULL || EX_WIDE_LOWEST >= 0;
+    return ex_none_launch(ex_none_resolve(lookup, &count), launch, ex_config(1, 1, NULL)).result || EX_WIDE_LOWEST >= 0;
 }

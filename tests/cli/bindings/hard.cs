@@ -19,28 +19,22 @@ var kernels = new HardModule.Kernels(name => name.Length);
 int[] sizes = Array.ConvertAll(args, int.Parse);
 byte[][] copies = Array.ConvertAll(sizes, size => new byte[size]);
 
-void Launch(nint parameters)
-{
-    for (int i = 0; i < copies.Length; i++)
-        Marshal.Copy(Marshal.ReadIntPtr(parameters, 8 * i), copies[i], 0, sizes[i]);
-}
+var copier = new Copier(copies);
+var config = new LaunchConfig(1, 1);
 
 long Allocated()
 {
     long before = GC.GetAllocatedBytesForCurrentThread();
-    var arguments = new HardModule.HardArguments
-    {
-        Count = 7, Yes = true, B = new(0x4049), H = (Half)1.5, Data = new(0x1122334455667788UL), All = all, Small = -2,
-    };
-    Launch(arguments.For(kernels.Hard));
+    kernels.Hard.Launch(
+        copier, config, count: 7, yes: true, b: new(0x4049), h: (Half)1.5, data: new(0x1122334455667788UL), all: all, small: -2);
     return GC.GetAllocatedBytesForCurrentThread() - before;
 }
 
 Allocated();
 if (Allocated() != 0) throw new InvalidOperationException("the launch allocated");
 if (!Layouts.Match) throw new InvalidOperationException("a struct has another size");
-if (new HardModule.NoneArguments().For(kernels.None) != 0) throw new InvalidOperationException("no arguments");
-_ = new HardModule.OneArguments { Any = new DevicePointer<Node>(8UL) }.For(kernels.One);
+kernels.None.Launch(new Copier([]), config);
+kernels.One.Launch(new Copier([new byte[8]]), config, new DevicePointer<Node>(8UL));
 if (new Leaf { Parent = new(8UL) }.Parent.Address != 8) throw new InvalidOperationException("a pointer was lost");
 _ = (kernels.OverloadedFloatPtr, kernels.OverloadedHalfPtr, kernels.NsScaleFloat, HardModule.NsPath);
 
@@ -51,3 +45,13 @@ using var output = Console.OpenStandardOutput();
 output.Write(System.Text.Encoding.UTF8.GetBytes(OddModule.Path + "\n"));
 output.Write(OddModule.Ptx);
 output.Write(HardModule.Ptx);
+
+internal readonly struct Copier(byte[][] copies) : ILauncher
+{
+    public void Launch(nint function, in LaunchConfig config, ReadOnlySpan<nint> arguments)
+    {
+        if (arguments.Length != copies.Length) throw new InvalidOperationException("another number of arguments");
+        GC.Collect();
+        for (int i = 0; i < copies.Length; i++) Marshal.Copy(arguments[i], copies[i], 0, copies[i].Length);
+    }
+}

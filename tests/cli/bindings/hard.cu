@@ -48,6 +48,8 @@ struct Entry { int x; };
 struct Half { int x; };
 struct HardModule { int x; };
 struct NoneArguments { int x; };
+struct LaunchConfig { int x; };
+struct HardKernel { int x; };
 struct Disputed { int x; };
 struct Holder { Disputed* disputed; };
 struct Agreed { float x; };
@@ -71,8 +73,9 @@ KERNEL pairs(__half2* many, __nv_bfloat162 one) {}
 KERNEL graph(Node node, Leaf leaf, Virtual* object, int** table, Empty empty) { node.rows[0][0] = object->get(); }
 KERNEL names(Box box, Self self, Option, System system, Object, Entry, Half, HardModule, NoneArguments) {}
 KERNEL keywords(int type, int fn, int For, int in, int K, int k, int addresses, int kernel, int arguments,
-                int stack_address, int keywords_arguments, int restrict, int a1) {}
+                int launcher, int config, int launch_config, int keywords_arguments, int restrict, int a1) {}
 KERNEL shared(Holder holder, Disputed disputed, Agreed agreed) {}
+KERNEL more_names(LaunchConfig a, HardKernel b) {}
 KERNEL path(int) {}
 KERNEL kernels(int) {}
 KERNEL hard_module(int) {}
@@ -95,4 +98,6 @@ template <typename... T> __global__ void pack(T... items) {}
 #define TEN int, float, char, double, short, bool, long, unsigned, float*, Mode
 template __global__ void pack(TEN, TEN, TEN, TEN);
 
-extern "C" __global__ void stack_address(int n) {}
+KERNEL files(int) {}
+KERNEL choose(int) {}
+KERNEL bindings(int) {}

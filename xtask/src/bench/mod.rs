@@ -4,6 +4,7 @@ mod build;
 mod cases;
 mod contender;
 mod growth;
+mod launches;
 mod lookups;
 mod machine;
 mod measure;
@@ -60,6 +61,8 @@ enum Case {
     Growth,
     /// `check` with a `[[host]]` table, beside ripgrep
     Lookups,
+    /// Launches through bindings, and compiling bindings that embed 20 MB
+    Launches,
     /// `audit`'s search for code held as data, beside grep
     Search,
     /// No case, for use with --audit
@@ -101,6 +104,9 @@ pub fn run(args: &Args) -> Result<()> {
             Case::Lookups => {
                 let project = args.project.as_deref();
                 lookups::run(&tools, folder.path(), project, &args.cuda, args.rounds, &mut table)?
+            }
+            Case::Launches => {
+                launches::run(&tools, folder.path(), &args.cuda, args.rounds, &mut table)?
             }
             Case::Search => search::run(&tools, folder.path(), args.rounds, &mut table)?,
             Case::None => {}

@@ -40,66 +40,33 @@ mod ptxbuild_bindings {
         fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { write!(f, "DevicePtr({:#x})", self.0) }
     }
 
-    /// A loaded kernel. `S` is the tuple of its parameters' types, and `H` is your wrapper's `CUfunction`.
-    pub struct Kernel<S, H = *mut c_void> {
-        /// What the lookup returned.
-        pub handle: H,
-        signature: PhantomData<fn(S)>,
+    /// The shape of a launch. `S` is your wrapper's `CUstream`.
+    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    pub struct LaunchConfig<S = *mut c_void> {
+        /// In blocks.
+        pub grid: [u32; 3],
+        /// In threads.
+        pub block: [u32; 3],
+        /// Only your call of the driver looks at it.
+        pub stream: S,
+        /// The bytes of dynamic shared memory.
+        pub shared_bytes: u32,
     }
 
-    impl<S, H> Kernel<S, H> {
-        /// The `kernelParams` of `cuLaunchKernel`.
-        pub fn pack<'a, const N: usize>(&self, arguments: &'a impl Arguments<N, Signature = S>) -> Pointers<'a, N> {
-            arguments.pointers()
+    impl<S> LaunchConfig<S> {
+        /// With one dimension, and no dynamic shared memory.
+        pub const fn new(blocks: u32, threads: u32, stream: S) -> Self {
+            Self {
+                grid: [blocks, 1, 1], block: [threads, 1, 1], stream, shared_bytes: 0,
+            }
         }
     }
-
-    impl<S, H: Copy> Copy for Kernel<S, H> {}
-    impl<S, H: Clone> Clone for Kernel<S, H> {
-        fn clone(&self) -> Self { Self { handle: self.handle.clone(), signature: PhantomData } }
-    }
-    impl<S, H: fmt::Debug> fmt::Debug for Kernel<S, H> {
-        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { f.debug_tuple("Kernel").field(&self.handle).finish() }
-    }
-
-    /// The `N` arguments of an entry. They suit each kernel with the same parameter types.
-    pub trait Arguments<const N: usize> {
-        /// The tuple of their types.
-        type Signature;
-
-        /// Their addresses, in order. [`Kernel::pack`] also checks that they suit the kernel.
-        fn pointers(&self) -> Pointers<'_, N>;
-    }
-
-    /// The addresses of arguments, which it borrows.
-    #[derive(Debug)]
-    pub struct Pointers<'a, const N: usize>([*mut c_void; N], PhantomData<&'a ()>);
-
-    impl<const N: usize> Pointers<'_, N> {
-        const fn new(addresses: [*mut c_void; N]) -> Self { Self(addresses, PhantomData) }
-
-        /// For the driver, which only reads through it.
-        pub fn as_mut_ptr(&mut self) -> *mut *mut c_void { self.0.as_mut_ptr() }
-
-        /// For wrappers that take a slice.
-        pub fn as_mut_slice(&mut self) -> &mut [*mut c_void] { &mut self.0 }
-    }
-
-    const fn address<T>(value: &T) -> *mut c_void { ::core::ptr::from_ref(value).cast_mut().cast() }
 
     /// What a launch must keep to.
     #[derive(Debug, Clone, Copy, PartialEq, Eq)]
     pub struct Bounds {
         /// The most threads that a block may have.
         pub max_threads: Option<u32>,
-        /// The only size that a block may have.
-        pub required_block: Option<[u32; 3]>,
-        /// The only size that a cluster may have, in blocks.
-        pub required_cluster: Option<[u32; 3]>,
-        /// The most blocks that a cluster may have.
-        pub max_cluster_blocks: Option<u32>,
-        /// Whether it runs only in clusters.
-        pub needs_cluster: bool,
         /// Whether the launch must say how much shared memory it gets.
         pub needs_dynamic_shared: bool,
     }
@@ -107,30 +74,103 @@ mod ptxbuild_bindings {
     impl Bounds {
         /// Those of an entry that asks for nothing.
         pub const NONE: Self = Self {
-            max_threads: None,
-            required_block: None,
-            required_cluster: None,
-            max_cluster_blocks: None,
-            needs_cluster: false,
-            needs_dynamic_shared: false,
+            max_threads: None, needs_dynamic_shared: false,
         };
+
+        #[inline]
+        fn check<S>(&self, config: &LaunchConfig<S>) -> Result<(), Misfit> {
+            let count = |size: [u32; 3]| size.into_iter().fold(1, u32::saturating_mul);
+            let most = self.max_threads.unwrap_or(1024);
+            if count(config.block) > most { return Err(Misfit::Threads(most, config.block)); }
+            if self.needs_dynamic_shared && config.shared_bytes == 0 { return Err(Misfit::Lacks("dynamic shared memory")); }
+            Ok(())
+        }
     }
 
-    /// An entry of a module. `S` is the tuple of its parameters' types.
-    #[derive(Clone, Copy)]
-    pub struct Entry<S> {
+    /// A launch does not keep to its entry's [`Bounds`]. The driver was not called.
+    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    pub struct LaunchError(&'static str, Misfit);
+
+    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    enum Misfit { Threads(u32, [u32; 3]), Lacks(&'static str), Size(&'static str, [u32; 3]) }
+
+    impl ::core::error::Error for LaunchError {}
+    impl fmt::Display for LaunchError {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            let entry = self.0;
+            match self.1 {
+                Misfit::Threads(most, [x, y, z]) => write!(f, "{entry} takes at most {most} threads in a block, not {x}x{y}x{z}."),
+                Misfit::Lacks(what) => write!(f, "{entry} needs {what}."),
+                Misfit::Size(what, [x, y, z]) => write!(f, "{entry} needs {what} {x}x{y}x{z}."),
+            }
+        }
+    }
+
+    /// A loaded kernel. `A` is the type of its arguments, and `H` is your wrapper's `CUfunction`.
+    #[derive(Debug, Clone, Copy)]
+    pub struct Kernel<A, H = *mut c_void> {
+        /// What the lookup returned.
+        pub handle: H,
+        entry: Entry<A>,
+    }
+
+    impl<A: Arguments, H> Kernel<A, H> {
+        /// Checks the launch's shape, and has `launcher` call `cuLaunchKernel`. That gets the `kernelParams`, to read only.
+        ///
+        /// # Errors
+        ///
+        /// A [`LaunchError`], or those of `launcher`.
+        #[inline]
+        pub fn launch<S, T, E: From<LaunchError>>(
+            &self,
+            launcher: impl FnOnce(&H, &LaunchConfig<S>, &mut [*mut c_void]) -> Result<T, E>,
+            config: &LaunchConfig<S>,
+            arguments: A,
+        ) -> Result<T, E> {
+            self.entry.bounds.check(config).map_err(|misfit| LaunchError(self.entry.name, misfit))?;
+            arguments.lend(Private(()), |addresses| launcher(&self.handle, config, addresses))
+        }
+
+        /// For a choice among kernels that differ in what their pointers point to. It takes a tuple.
+        #[must_use]
+        pub fn untyped(self) -> Kernel<A::Untyped, H> where A: Typed {
+            Kernel { handle: self.handle, entry: Entry::new(self.entry.c_name, self.entry.bounds) }
+        }
+    }
+
+    /// The arguments of a kernel.
+    pub trait Arguments: Copy {
+        #[doc(hidden)]
+        fn lend<T>(&self, _: Private, launch: impl FnOnce(&mut [*mut c_void]) -> T) -> T;
+    }
+
+    /// Arguments that differ from those of another kernel only in their names, and in what their pointers point to.
+    pub trait Typed {
+        /// A tuple, with `DevicePtr<c_void>` for each pointer.
+        type Untyped;
+    }
+
+    #[doc(hidden)]
+    #[derive(Debug)]
+    pub struct Private(());
+
+    const fn address<T>(value: &T) -> *mut c_void { ::core::ptr::from_ref(value).cast_mut().cast() }
+
+    /// An entry of a module. `A` is the type of its arguments.
+    #[derive(Debug, Clone, Copy)]
+    pub struct Entry<A> {
         /// Its name in the PTX.
         pub name: &'static str,
         /// The same, for `cuModuleGetFunction`.
         pub c_name: &'static CStr,
         /// What a launch must keep to.
         pub bounds: Bounds,
-        signature: PhantomData<fn(S)>,
+        arguments: PhantomData<fn(A)>,
     }
 
-    impl<S> Entry<S> {
+    impl<A> Entry<A> {
         const fn new(c_name: &'static CStr, bounds: Bounds) -> Self {
-            Self { name: text(c_name), c_name, bounds, signature: PhantomData }
+            Self { name: text(c_name), c_name, bounds, arguments: PhantomData }
         }
 
         /// Looks the entry up in its loaded module.
@@ -138,13 +178,13 @@ mod ptxbuild_bindings {
         /// # Errors
         ///
         /// Those of `get_function`.
-        pub fn resolve<H, E>(&self, get_function: impl FnOnce(&Self) -> Result<H, E>) -> Result<Kernel<S, H>, E> {
-            get_function(self).map(|handle| Kernel { handle, signature: PhantomData })
+        pub fn resolve<H, E>(self, get_function: impl FnOnce(&Self) -> Result<H, E>) -> Result<Kernel<A, H>, E> {
+            get_function(&self).map(|handle| Kernel { handle, entry: self })
         }
     }
 
-    impl<S> fmt::Debug for Entry<S> {
-        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { f.debug_tuple("Entry").field(&self.name).finish() }
+    const fn text(name: &CStr) -> &str {
+        match name.to_str() { Ok(text) => text, Err(_) => panic!("a name is not UTF-8") }
     }
 
     /// A `__constant__` or `__device__` variable of a module.
@@ -174,113 +214,87 @@ mod ptxbuild_bindings {
         }
     }
 
-    /// The bits of a `__half`.
-    #[derive(Debug, Clone, Copy, Default)]
-    #[repr(transparent)]
-    pub struct Half(pub u16);
+    /// A file of a module.
+    #[derive(Debug, Clone, Copy)]
+    pub struct ModuleFile {
+        /// The name to ship it under.
+        pub name: &'static str,
+        /// Its path in the project.
+        pub path: &'static str,
+        /// For `cuModuleLoadData`. PTX ends in a NUL.
+        pub bytes: &'static [u8],
+    }
 
-    /// The bits of a `__nv_bfloat16`.
-    #[derive(Debug, Clone, Copy, Default)]
-    #[repr(transparent)]
-    pub struct BFloat16(pub u16);
+    /// What a module needs of a machine.
+    #[derive(Debug)]
+    pub struct ModuleFiles {
+        /// Its kernel's name.
+        pub module: &'static str,
+        /// The ISA of its PTX.
+        pub isa: &'static str,
+        /// The oldest driver that loads that ISA.
+        pub oldest_driver: Option<u16>,
+        /// Those of all its files.
+        pub architectures: &'static str,
+        /// The first and last GPU, and the least version of the driver.
+        choices: &'static [(i32, i32, i32, ModuleFile)],
+    }
+
+    impl ModuleFiles {
+        /// The best file for what `cuDriverGetVersion` gives, and a compute capability.
+        ///
+        /// # Errors
+        ///
+        /// If none runs there.
+        pub fn choose(&'static self, driver_version: i32, major: i32, minor: i32) -> Result<ModuleFile, Unsupported> {
+            let (gpu, mut needed) = (major.saturating_mul(10).saturating_add(minor), None);
+            for &(_, _, version, file) in self.choices.iter().filter(|choice| (choice.0..=choice.1).contains(&gpu)) {
+                if driver_version >= version { return Ok(file); }
+                needed = Some(version);
+            }
+            Err(Unsupported { module: self.module, architectures: self.architectures, gpu, needed, driver_version })
+        }
+    }
+
+    /// No file of a module runs on this machine. Its text tells a user why.
+    #[derive(Debug, Clone, Copy)]
+    pub struct Unsupported { module: &'static str, architectures: &'static str, gpu: i32, needed: Option<i32>, driver_version: i32 }
+
+    impl ::core::error::Error for Unsupported {}
+    impl fmt::Display for Unsupported {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            let Self { module, architectures, gpu, needed, driver_version } = *self;
+            match needed.map(DriverName) {
+                Some(needed) => write!(f, "{module} needs {needed} or later, and this machine has {}.", DriverName(driver_version)),
+                None => write!(f, "{module} is built for {architectures}, and does not run on this GPU (sm_{gpu})."),
+            }
+        }
+    }
+
+    struct DriverName(i32);
+
+    impl fmt::Display for DriverName {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            const BRANCHES: &[(i32, u16)] = &[(11000, 450), (11010, 455), (11020, 460), (11030, 465), (11040, 470), (11050, 495), (11060, 510), (11070, 515), (11080, 520), (12000, 525), (12010, 530), (12020, 535), (12030, 545), (12040, 550), (12050, 555), (12060, 560), (12070, 565), (12080, 570)];
+            let (major, minor) = (self.0 / 1000, self.0 % 1000 / 10);
+            match BRANCHES.iter().find(|known| known.0 == self.0) {
+                Some((_, branch)) => write!(f, "driver {branch} (CUDA {major}.{minor})"),
+                None => write!(f, "a driver for CUDA {major}.{minor}"),
+            }
+        }
+    }
+
+    /// Stands for a `CStr`. The compiler would take minutes to check a long one for NULs, so that is left for run time.
+    #[derive(Debug)]
+    pub struct CText(&'static str);
+
+    impl ::core::ops::Deref for CText {
+        type Target = CStr;
+        fn deref(&self) -> &CStr { CStr::from_bytes_until_nul(self.0.as_bytes()).unwrap_or_default() }
+    }
 
     #[repr(C, align(8))]
     struct Aligned<T: ?Sized>(T);
-
-    const fn text(name: &CStr) -> &str {
-        match name.to_str() { Ok(text) => text, Err(_) => panic!("a name is not UTF-8") }
-    }
-
-    const fn c_text(with_nul: &str) -> &CStr {
-        match CStr::from_bytes_with_nul(with_nul.as_bytes()) { Ok(text) => text, Err(_) => panic!("the PTX holds a NUL") }
-    }
-
-    /// The module `image`, for `sm_75`.
-    pub mod image {
-        use super::{Arguments, Bounds, DevicePtr, Entry, Pointers, Variable, address};
-
-        /// The PTX file, from the folder of kernels.toml.
-        pub const PATH: &str = "gpu/ptx/image.ptx";
-
-        /// The PTX.
-        pub static PTX: &str = include_str!("../../gpu/ptx/image.ptx");
-
-        /// The same with a NUL at its end, for `cuModuleLoadData`.
-        pub static C_PTX: &::core::ffi::CStr = super::c_text(concat!(include_str!("../../gpu/ptx/image.ptx"), "\0"));
-
-        /// `Levels levels`
-        pub const LEVELS: Variable<super::Levels> = Variable::new(c"levels", 8);
-
-        /// `crop(const float* source, int pitch, Window window, float* target)`
-        pub const CROP: Entry<CropSignature> = Entry::new(c"crop", Bounds { max_threads: Some(256), ..Bounds::NONE });
-
-        /// The parameter types of [`CROP`].
-        pub type CropSignature = (DevicePtr<f32>, i32, super::Window, DevicePtr<f32>);
-
-        /// The arguments of [`CROP`].
-        #[derive(Debug, Clone, Copy)]
-        pub struct CropArguments {
-            /// `const float* source`
-            pub source: DevicePtr<f32>,
-            /// `int pitch`
-            pub pitch: i32,
-            /// `Window window`
-            pub window: super::Window,
-            /// `float* target`
-            pub target: DevicePtr<f32>,
-        }
-
-        impl Arguments<4> for CropArguments {
-            type Signature = CropSignature;
-            fn pointers(&self) -> Pointers<'_, 4> {
-                Pointers::new([address(&self.source), address(&self.pitch), address(&self.window), address(&self.target)])
-            }
-        }
-
-        /// `ramp(float* pixels, int count)`
-        pub const RAMP: Entry<RampSignature> = Entry::new(c"ramp", Bounds::NONE);
-
-        /// The parameter types of [`RAMP`].
-        pub type RampSignature = (DevicePtr<f32>, i32);
-
-        /// The arguments of [`RAMP`].
-        #[derive(Debug, Clone, Copy)]
-        pub struct RampArguments {
-            /// `float* pixels`
-            pub pixels: DevicePtr<f32>,
-            /// `int count`
-            pub count: i32,
-        }
-
-        impl Arguments<2> for RampArguments {
-            type Signature = RampSignature;
-            fn pointers(&self) -> Pointers<'_, 2> {
-                Pointers::new([address(&self.pixels), address(&self.count)])
-            }
-        }
-
-        /// `square(float* pixels, int count)`
-        pub const SQUARE: Entry<SquareSignature> = Entry::new(c"square", Bounds::NONE);
-
-        /// The parameter types of [`SQUARE`].
-        pub type SquareSignature = (DevicePtr<f32>, i32);
-
-        /// The arguments of [`SQUARE`].
-        #[derive(Debug, Clone, Copy)]
-        pub struct SquareArguments {
-            /// `float* pixels`
-            pub pixels: DevicePtr<f32>,
-            /// `int count`
-            pub count: i32,
-        }
-
-        impl Arguments<2> for SquareArguments {
-            type Signature = SquareSignature;
-            fn pointers(&self) -> Pointers<'_, 2> {
-                Pointers::new([address(&self.pixels), address(&self.count)])
-            }
-        }
-    }
 
     /// `Levels`
     #[derive(Debug, Clone, Copy, Default)]
@@ -297,6 +311,23 @@ mod ptxbuild_bindings {
         assert!(::core::mem::align_of::<Levels>() == 4);
         assert!(::core::mem::offset_of!(Levels, gain) == 0);
         assert!(::core::mem::offset_of!(Levels, offset) == 4);
+    };
+
+    /// `int2`
+    #[derive(Debug, Clone, Copy, Default)]
+    #[repr(C, align(8))]
+    pub struct Int2 {
+        /// `x: int at 0`
+        pub x: i32,
+        /// `y: int at 4`
+        pub y: i32,
+    }
+
+    const _: () = {
+        assert!(::core::mem::size_of::<Int2>() == 8);
+        assert!(::core::mem::align_of::<Int2>() == 8);
+        assert!(::core::mem::offset_of!(Int2, x) == 0);
+        assert!(::core::mem::offset_of!(Int2, y) == 4);
     };
 
     /// `Window`
@@ -322,20 +353,128 @@ mod ptxbuild_bindings {
         assert!(::core::mem::offset_of!(Window, mirror) == 12);
     };
 
-    /// `int2`
-    #[derive(Debug, Clone, Copy, Default)]
-    #[repr(C, align(8))]
-    pub struct Int2 {
-        /// `x: int at 0`
-        pub x: i32,
-        /// `y: int at 4`
-        pub y: i32,
+    impl Arguments for (DevicePtr<c_void>, DevicePtr<c_void>) {
+        fn lend<R>(&self, _: Private, launch: impl FnOnce(&mut [*mut c_void]) -> R) -> R {
+            launch(&mut [address(&self.0), address(&self.1)])
+        }
     }
 
-    const _: () = {
-        assert!(::core::mem::size_of::<Int2>() == 8);
-        assert!(::core::mem::align_of::<Int2>() == 8);
-        assert!(::core::mem::offset_of!(Int2, x) == 0);
-        assert!(::core::mem::offset_of!(Int2, y) == 4);
-    };
+    /// The arguments of `copy_f32`.
+    #[derive(Debug, Clone, Copy)]
+    pub struct CopyF32Arguments {
+        /// `const float* source`
+        pub source: DevicePtr<f32>,
+        /// `float* target`
+        pub target: DevicePtr<f32>,
+    }
+
+    impl Arguments for CopyF32Arguments {
+        fn lend<R>(&self, _: Private, launch: impl FnOnce(&mut [*mut c_void]) -> R) -> R {
+            launch(&mut [address(&self.source), address(&self.target)])
+        }
+    }
+    impl Typed for CopyF32Arguments { type Untyped = (DevicePtr<c_void>, DevicePtr<c_void>); }
+
+    /// The arguments of `copy_u8`.
+    #[derive(Debug, Clone, Copy)]
+    pub struct CopyU8Arguments {
+        /// `const unsigned char* source`
+        pub source: DevicePtr<u8>,
+        /// `float* target`
+        pub target: DevicePtr<f32>,
+    }
+
+    impl Arguments for CopyU8Arguments {
+        fn lend<R>(&self, _: Private, launch: impl FnOnce(&mut [*mut c_void]) -> R) -> R {
+            launch(&mut [address(&self.source), address(&self.target)])
+        }
+    }
+    impl Typed for CopyU8Arguments { type Untyped = (DevicePtr<c_void>, DevicePtr<c_void>); }
+
+    /// The arguments of `crop`.
+    #[derive(Debug, Clone, Copy)]
+    pub struct CropArguments {
+        /// `const float* source`
+        pub source: DevicePtr<f32>,
+        /// `int pitch`
+        pub pitch: i32,
+        /// `Window window`
+        pub window: Window,
+        /// `float* target`
+        pub target: DevicePtr<f32>,
+    }
+
+    impl Arguments for CropArguments {
+        fn lend<R>(&self, _: Private, launch: impl FnOnce(&mut [*mut c_void]) -> R) -> R {
+            launch(&mut [address(&self.source), address(&self.pitch), address(&self.window), address(&self.target)])
+        }
+    }
+
+    /// The arguments of `ramp`, `square`.
+    #[derive(Debug, Clone, Copy)]
+    pub struct RampArguments {
+        /// `float* pixels`
+        pub pixels: DevicePtr<f32>,
+        /// `int count`
+        pub count: i32,
+    }
+
+    impl Arguments for RampArguments {
+        fn lend<R>(&self, _: Private, launch: impl FnOnce(&mut [*mut c_void]) -> R) -> R {
+            launch(&mut [address(&self.pixels), address(&self.count)])
+        }
+    }
+
+    /// The module `image`, for `sm_75`.
+    pub mod image {
+        use super::{Bounds, DevicePtr, Entry, ModuleFile, ModuleFiles};
+
+        /// What it needs of a machine, and the choice of the file to load.
+        pub static FILES: ModuleFiles = ModuleFiles {
+            module: "image", isa: "8.7", oldest_driver: Some(570), architectures: "sm_75, sm_90",
+            choices: &[
+                (75, 89, 12080, ModuleFile { name: "image.ptx", path: PATH, bytes: C_PTX.0.as_bytes() }),
+                (90, 99, 12000, ModuleFile { name: "image.fatbin", path: FATBIN_PATH, bytes: FATBIN }),
+                (100, 999, 12080, ModuleFile { name: "image.ptx", path: PATH, bytes: C_PTX.0.as_bytes() }),
+            ],
+        };
+
+        /// `Levels levels`
+        pub const LEVELS: super::Variable<super::Levels> = super::Variable::new(c"levels", 8);
+
+        /// `copy_f32(const float* source, float* target)`
+        pub const COPY_F32: Entry<CopyF32Arguments> = Entry::new(c"copy_f32", Bounds::NONE);
+        pub use super::CopyF32Arguments as CopyF32Arguments;
+
+        /// `copy_u8(const unsigned char* source, float* target)`
+        pub const COPY_U8: Entry<CopyU8Arguments> = Entry::new(c"copy_u8", Bounds::NONE);
+        pub use super::CopyU8Arguments as CopyU8Arguments;
+
+        /// `crop(const float* source, int pitch, Window window, float* target)`
+        pub const CROP: Entry<CropArguments> = Entry::new(c"crop", Bounds { max_threads: Some(256), ..Bounds::NONE });
+        pub use super::CropArguments as CropArguments;
+
+        /// `ramp(float* pixels, int count)`
+        pub const RAMP: Entry<RampArguments> = Entry::new(c"ramp", Bounds::NONE);
+        pub use super::RampArguments as RampArguments;
+
+        /// `square(float* pixels, int count)`
+        pub const SQUARE: Entry<SquareArguments> = Entry::new(c"square", Bounds::NONE);
+        pub use super::RampArguments as SquareArguments;
+
+        /// The file's path from the folder of kernels.toml.
+        pub const PATH: &str = "gpu/ptx/image.ptx";
+
+        /// The PTX.
+        pub static PTX: &str = include_str!("../../gpu/ptx/image.ptx");
+
+        /// The same with a NUL at its end, for `cuModuleLoadData`.
+        pub static C_PTX: &super::CText = &super::CText(concat!(include_str!("../../gpu/ptx/image.ptx"), "\0"));
+
+        /// The file's path from the folder of kernels.toml.
+        pub const FATBIN_PATH: &str = "gpu/bin/image.fatbin";
+
+        /// Its bytes, aligned for `cuModuleLoadData`.
+        pub static FATBIN: &[u8] = &super::Aligned(*include_bytes!("../../gpu/bin/image.fatbin")).0;
+    }
 }

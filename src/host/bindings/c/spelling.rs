@@ -2,14 +2,15 @@
 
 use std::collections::HashSet;
 
+use crate::config::Bindings;
 use crate::host::bindings::code::{self, Code, put};
 use crate::host::bindings::declarations::{Body, Declaration};
-use crate::host::bindings::model::{Bound, Entry, Model};
+use crate::host::bindings::model::{Bound, BoundFile, Model};
 use crate::host::bindings::names::Case::{AsWritten, Snake, Upper};
 use crate::host::bindings::names::{Form, Identifiers, Name, Scope};
 use crate::host::bindings::scalars::names_of;
+use crate::host::bindings::signatures::Signature;
 use crate::types::Type;
-use crate::util::hash::Hash;
 use crate::util::text::is_among;
 
 /// The keywords of both languages, the types that the header uses, and macros of common headers and compilers.
@@ -21,44 +22,56 @@ const RESERVED_MEMBERS: &str = "alignas alignof and and_eq asm auto bitand bitor
     struct switch template this thread_local throw true try typedef typeid typename typeof typeof_unqual union
     unsigned using virtual void volatile wchar_t while xor xor_eq
     int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t
-    EOF I NULL complex errno far imaginary interface linux near noreturn small stderr stdin stdout unix
-    addresses";
+    BUFSIZ EOF FILENAME_MAX FOPEN_MAX I L_tmpnam NULL SEEK_CUR SEEK_END SEEK_SET TMP_MAX complex errno far imaginary
+    interface linux near noreturn small stderr stdin stdout unix";
 
 /// What helpers.h.in declares, after the prefix.
-const HELPERS: &str = "alignas assert bfloat16 entry half int128 lookup once_each uint128 variable";
+const HELPERS: &str = "alignas assert bfloat16 call choose config entry file files half int128 launch_config launcher \
+                       lookup must_use name_driver refusal status uint128 variable";
 
 const PLAIN: &[Form] = &[(Snake, "")];
-const MODULE: &[Form] = &[(Snake, "_path"), (Snake, "_ptx")];
-const BINARY: &[Form] = &[(Snake, "_path"), (Snake, "")];
+const MODULE: &[Form] = &[
+    (Snake, "_ptx"),
+    (Snake, "_path"),
+    (Snake, "_ptx_words"),
+    (Snake, "_files"),
+    (Snake, "_choices"),
+];
+const BINARY: &[Form] = &[(Snake, ""), (Snake, "_path"), (Snake, "_words")];
 const VARIABLE: &[Form] = &[(Snake, "_variable"), (Snake, "_type")];
+const UNTYPED: &[Form] = &[(Snake, "_kernel"), (Snake, "_launch")];
 const ENTRY: &[Form] = &[
-    (Snake, "_entry"),
     (Snake, "_kernel"),
+    (Snake, "_launch"),
+    (Snake, "_untyped"),
+    (Snake, "_entry"),
     (Snake, "_resolve"),
-    (Snake, "_arguments"),
-    (Snake, "_addresses"),
-    (Snake, "_pack"),
 ];
 
-pub struct Spelling<'a> {
+pub struct C<'a> {
     pub model: &'a Model<'a>,
     /// The prefix lacks the `_` that follows it.
     pub prefix: String,
+    pub guard: String,
     identifiers: Identifiers,
     /// A member with the name of a type would hide it in C++.
     taken: HashSet<String>,
 }
 
-impl<'a> Spelling<'a> {
-    pub fn new(model: &'a Model<'a>, prefix: String) -> Self {
+impl<'a> C<'a> {
+    pub fn new(bindings: &Bindings, model: &'a Model<'a>) -> Self {
+        let prefix =
+            AsWritten.apply(&bindings.namespace.as_deref().unwrap_or("gpu").replace('.', "_"));
+        // With the path in it, a second header with the same prefix is an error, and is not silently empty.
+        let guard = Upper.apply(&format!("ptxbuild {prefix} {}", bindings.path));
         let mut scope = Scope::default();
-        for module in &model.modules {
-            let Bound { name: owner, binaries, entries, variables, .. } = module;
+        for module @ Bound { name: owner, entries, variables, .. } in &model.modules {
             scope.add(&module_name(module), MODULE);
-            binaries.iter().for_each(|(name, _)| scope.add(&name.within(owner), BINARY));
+            module.binaries().for_each(|name| scope.add(&name.within(owner), BINARY));
             entries.iter().for_each(|it| scope.add(&it.name.or_within(owner), ENTRY));
             variables.iter().for_each(|it| scope.add(&it.name.or_within(owner), VARIABLE));
         }
+        model.signatures.untyped.iter().for_each(|signature| scope.add(&signature.name, UNTYPED));
         for Declaration { name, body, .. } in model.declarations.values() {
             if !matches!(body, Body::Opaque) {
                 scope.add(name, PLAIN);
@@ -73,7 +86,7 @@ impl<'a> Spelling<'a> {
         let identifiers = scope.assign(|it| is_among(it, HELPERS));
         let all = identifiers.all().chain(HELPERS.split(' '));
         let taken = all.map(|it| join(&prefix, it)).collect();
-        Self { model, prefix, identifiers, taken }
+        Self { model, prefix, guard, identifiers, taken }
     }
 
     /// The identifiers of a name, with the prefix.
@@ -85,9 +98,29 @@ impl<'a> Spelling<'a> {
         join(&self.prefix.to_ascii_uppercase(), self.identifiers.get(name))
     }
 
+    /// For its bytes, its path, and the words that hold its bytes.
+    pub fn file_names(&self, module: &Bound, file: &BoundFile) -> [String; 3] {
+        self.forms(
+            &file.name.as_ref().map_or_else(|| module_name(module), |it| it.within(&module.name)),
+        )
+    }
+
     pub fn members<'n>(&self, names: impl IntoIterator<Item = &'n Name>) -> Identifiers {
-        let is_reserved = |it: &str| is_among(it, RESERVED_MEMBERS) || self.taken.contains(it);
-        Identifiers::of(names, &[(AsWritten, "")], is_reserved)
+        Identifiers::of(names, &[(AsWritten, "")], |it| self.is_reserved(it))
+    }
+
+    pub fn parameters(&self, signature: &Signature) -> Identifiers {
+        let is_reserved =
+            |it: &str| self.is_reserved(it) || is_among(it, "addresses config kernel launcher");
+        Identifiers::of(
+            signature.parameters.iter().map(|it| &it.name),
+            &[(AsWritten, "")],
+            is_reserved,
+        )
+    }
+
+    fn is_reserved(&self, identifier: &str) -> bool {
+        is_among(identifier, RESERVED_MEMBERS) || self.taken.contains(identifier)
     }
 
     /// `float name[3]`.
@@ -101,12 +134,6 @@ impl<'a> Spelling<'a> {
                 format!("{ty} {name}")
             }
         }
-    }
-
-    /// The type that all kernels with these parameter types have. Programs use each entry's alias of it.
-    pub fn signature(&self, entry: &Entry) -> String {
-        let hash = Hash::of_parts(entry.parameters.iter().map(|it| it.ty.to_string())).short();
-        format!("{}_Signature_{}", self.prefix, &hash[..16])
     }
 }
 

@@ -1,46 +1,35 @@
 //! Pointers, structs, unions and enums in C.
 
-use std::collections::BTreeSet;
-
-use super::spelling::{self, Spelling, comment, document};
+use super::spelling::{self, C, comment, document};
 use crate::host::bindings::code::{Code, put};
-use crate::host::bindings::declarations::Body;
+use crate::host::bindings::declarations::{Body, Declaration};
 use crate::host::bindings::layout::{Kind, Layout};
 use crate::types::Type;
 
-pub fn write(code: &mut Code, spelling: &Spelling) {
-    let model = spelling.model;
+pub fn pointers(code: &mut Code, spelling: &C) {
     document(code, "Addresses in the device's memory. Each holds a CUdeviceptr.");
-    for pointer in spelling::pointers(model) {
+    for pointer in spelling::pointers(spelling.model) {
         let name = spelling.declare(pointer, "");
         put!(code, "typedef struct {name}{{ uint64_t address; }} {};", name.trim_end());
     }
-    let about =
-        "Loaded kernels, one type for each list of parameter types. Each holds a CUfunction.";
-    document(code, about);
-    for name in model.entries().map(|entry| spelling.signature(entry)).collect::<BTreeSet<_>>() {
-        put!(code, "typedef struct {name} {{ void *handle; }} {name};");
-    }
+}
 
-    let mut declarations: Vec<_> = model.declarations.iter().collect();
-    declarations.sort_by_key(|(_, declaration)| declaration.depth);
-    for (key, declaration) in declarations {
-        match &declaration.body {
-            Body::Opaque => {}
-            Body::Enum(scalar, values) => {
-                let [name] = spelling.forms(&declaration.name);
-                document(code, key);
-                put!(code, "typedef {};", spelling.declare(&Type::Scalar(*scalar), &name));
-                for (value, number) in values {
-                    let constant = spelling.constant(&value.within(&declaration.name));
-                    put!(code, "#define {constant} {}", integer(*number));
-                }
+pub fn declare(code: &mut Code, spelling: &C, key: &str, declaration: &Declaration) {
+    match &declaration.body {
+        Body::Opaque => {}
+        Body::Enum(scalar, values) => {
+            let [name] = spelling.forms(&declaration.name);
+            document(code, key);
+            put!(code, "typedef {};", spelling.declare(&Type::Scalar(*scalar), &name));
+            for (value, number) in values {
+                let constant = spelling.constant(&value.within(&declaration.name));
+                put!(code, "#define {constant} {}", integer(*number));
             }
-            Body::Struct(layout) => {
-                let [name] = spelling.forms(&declaration.name);
-                document(code, key);
-                structure(code, spelling, &name, layout);
-            }
+        }
+        Body::Struct(layout) => {
+            let [name] = spelling.forms(&declaration.name);
+            document(code, key);
+            structure(code, spelling, &name, layout);
         }
     }
 }
@@ -54,7 +43,7 @@ fn integer(number: i128) -> String {
     }
 }
 
-fn structure(code: &mut Code, spelling: &Spelling, name: &str, layout: &Layout) {
+fn structure(code: &mut Code, spelling: &C, name: &str, layout: &Layout) {
     let (prefix, names) =
         (&spelling.prefix, spelling.members(layout.members.iter().map(|it| &it.name)));
     code.open(&format!("typedef {} {name} {{", if layout.is_union { "union" } else { "struct" }));

@@ -2,16 +2,19 @@
 
 use std::collections::HashSet;
 
+use crate::config::{Bindings, RelPath};
 use crate::host::bindings::code::{self, Code, put};
-use crate::host::bindings::model::{Bound, Entry, Model};
+use crate::host::bindings::entry::Entry;
+use crate::host::bindings::model::{Bound, BoundFile, Model};
 use crate::host::bindings::names::{Case, Form, Identifiers, Scope};
 use crate::host::bindings::scalars::names_of;
+use crate::host::bindings::signatures::Signature;
 use crate::types::Type;
 use crate::util::text::{self, is_among};
 
 pub const PASCAL: &[Form; 1] = &[(Case::Pascal, "")];
 
-/// Only a namespace can be one: all else begins with a capital.
+/// Only a namespace or a parameter can be one: all else begins with a capital.
 const KEYWORDS: &str = "abstract as base bool break byte case catch char checked class const continue decimal
     default delegate do double else enum event explicit extern false finally fixed float for foreach goto if
     implicit in int interface internal is lock long namespace new null object operator out override params
@@ -19,36 +22,61 @@ const KEYWORDS: &str = "abstract as base bool break byte case catch char checked
     this throw true try typeof uint ulong unchecked unsafe ushort using virtual void volatile while";
 
 /// The types that the file or most programs use. Generic types collide with none of ours.
-const TYPES: &str = "ArgumentNullException BFloat16 DevicePointer FieldOffset FieldOffsetAttribute Half
-    InlineArray InlineArrayAttribute Int128 Kernels LayoutKind Layouts Match StackAddress StructLayout
-    StructLayoutAttribute System UInt128 Unsafe UnscopedRef UnscopedRefAttribute ValueTuple
-    Action Array Attribute Console Enum Exception Math Object String Type ValueType";
+const TYPES: &str = "ArgumentException BFloat16 Bindings DevicePointer Dim3 Entry FieldOffset FieldOffsetAttribute
+    Half IKernel ILauncher InlineArray InlineArrayAttribute Int128 Kernels LaunchConfig LayoutKind Layouts Match
+    MethodImpl MethodImplAttribute MethodImplOptions ModuleFile ModuleFiles NotSupportedException StructLayout
+    StructLayoutAttribute System TLauncher UInt128 Unsafe UnscopedRef UnscopedRefAttribute
+    Action Array Attribute Console Enum Exception Math Object String Type ValueTuple ValueType";
 
 const INHERITED: &str =
     "Equals Finalize GetHashCode GetType MemberwiseClone ReferenceEquals ToString";
 
-/// The identifiers in the namespace, and in each module's class.
-pub struct Spelling<'a> {
+pub struct CSharp<'a> {
     pub model: &'a Model<'a>,
+    pub namespace: String,
+    /// The modifier of each type in the namespace.
+    pub visibility: &'static str,
     pub classes: Identifiers,
-    pub in_classes: Vec<Identifiers>,
     pub types: Identifiers,
+    /// The types of loaded kernels.
+    pub kernels: Identifiers,
+    members: Vec<Identifiers>,
 }
 
-impl<'a> Spelling<'a> {
-    pub fn new(model: &'a Model<'a>) -> Self {
+impl<'a> CSharp<'a> {
+    pub fn new(bindings: &Bindings, model: &'a Model<'a>) -> Self {
         let modules = model.modules.iter().map(|module| &module.name);
         let classes = Identifiers::of(modules, &[(Case::Pascal, "Module")], |_| false);
-        let in_classes: Vec<_> =
-            model.modules.iter().map(|module| members(module, classes.get(&module.name))).collect();
-        // A nested type would hide a struct of the same name.
-        let nested =
-            in_classes.iter().flat_map(Identifiers::all).filter(|it| it.ends_with("Arguments"));
-        let taken: HashSet<&str> = classes.all().chain(nested).collect();
+        let mut taken: HashSet<&str> = classes.all().chain(TYPES.split_whitespace()).collect();
         let declared = model.declarations.values().map(|declaration| &declaration.name);
-        let types =
-            Identifiers::of(declared, PASCAL, |it| taken.contains(it) || is_among(it, TYPES));
-        Self { model, classes, in_classes, types }
+        let types = Identifiers::of(declared, PASCAL, |it| taken.contains(it));
+        taken.extend(types.all());
+        let signatures = model.signatures.typed.iter().chain(&model.signatures.untyped);
+        let names = signatures.map(|signature| &signature.name);
+        let kernels = Identifiers::of(names, &[(Case::Pascal, "Kernel")], |it| taken.contains(it));
+        let class_names = classes.all().collect();
+        let members = model.modules.iter().map(|module| members(module, &class_names)).collect();
+        let namespace = namespace(bindings.namespace.as_deref().unwrap_or("Gpu"));
+        let visibility = if bindings.is_internal { "internal" } else { "public" };
+        Self { model, namespace, visibility, classes, types, kernels, members }
+    }
+
+    pub fn members(&self, module: &Bound) -> &Identifiers {
+        &self.members[module.index]
+    }
+
+    pub fn kernel_type(&self, entry: &Entry) -> &str {
+        self.kernels.get(&self.model.signature(entry).name)
+    }
+
+    /// The members for its bytes and for its path.
+    pub fn file_names(&self, module: &Bound, file: &BoundFile) -> [&str; 2] {
+        file.name.as_ref().map_or(["Ptx", "Path"], |name| self.members(module).forms(name))
+    }
+
+    pub fn qualified_file_names(&self, path: &RelPath) -> [String; 2] {
+        let (module, file) = self.model.owner(path);
+        self.file_names(module, file).map(|it| format!("{}.{it}", self.classes.get(&module.name)))
     }
 
     pub fn ty(&self, ty: &Type) -> String {
@@ -61,29 +89,27 @@ impl<'a> Spelling<'a> {
             Type::Named(key) => self.types.get(&self.model.declarations[key].name).to_owned(),
         }
     }
-
-    pub fn signature(&self, entry: &Entry) -> String {
-        let types = text::join(entry.parameters.iter().map(|it| self.ty(&it.ty)), ", ");
-        match entry.parameters.len() {
-            0 => "ValueTuple".to_owned(),
-            1 => format!("ValueTuple<{types}>"),
-            _ => format!("({types})"),
-        }
-    }
 }
 
-fn members(module: &Bound, class: &str) -> Identifiers {
+/// A member with the name of a class would hide that class.
+fn members(module: &Bound, classes: &HashSet<&str>) -> Identifiers {
     let mut scope = Scope::default();
-    for entry in &module.entries {
-        scope.add(&entry.name, &[(Case::Pascal, ""), (Case::Pascal, "Arguments")]);
-    }
-    for variable in &module.variables {
-        scope.add(&variable.name, PASCAL);
-    }
-    for (name, _) in &module.binaries {
-        scope.add(name, &[(Case::Pascal, ""), (Case::Pascal, "Path")]);
-    }
-    scope.assign(|it| is_reserved_in(class, it) || is_among(it, "Kernels Path Ptx StackAddress"))
+    module.entries.iter().for_each(|entry| scope.add(&entry.name, PASCAL));
+    module.variables.iter().for_each(|variable| scope.add(&variable.name, PASCAL));
+    module
+        .binaries()
+        .for_each(|name| scope.add(name, &[(Case::Pascal, ""), (Case::Pascal, "Path")]));
+    let is_ours = |it: &str| is_among(it, "Bindings Files Kernels Path Ptx");
+    scope.assign(|it| classes.contains(it) || is_among(it, INHERITED) || is_ours(it))
+}
+
+pub fn parameters(signature: &Signature) -> Identifiers {
+    let is_reserved = |it: &str| is_among(it, KEYWORDS) || is_among(it, "launchConfig launcher");
+    Identifiers::of(
+        signature.parameters.iter().map(|it| &it.name),
+        &[(Case::Camel, "")],
+        is_reserved,
+    )
 }
 
 /// Whether no member of the type `enclosing` may have this name.
@@ -91,7 +117,7 @@ pub fn is_reserved_in(enclosing: &str, identifier: &str) -> bool {
     identifier == enclosing || is_among(identifier, INHERITED)
 }
 
-pub fn namespace(name: &str) -> String {
+fn namespace(name: &str) -> String {
     let escape = |part| if is_among(part, KEYWORDS) { format!("@{part}") } else { part.to_owned() };
     code::utf16_escaped(&text::join(name.split('.').map(escape), "."))
 }

@@ -1,24 +1,20 @@
 //! Structs, unions and enums in Rust.
 
-use super::spelling::{self, SNAKE, Spelling, document, quoted};
+use super::spelling::{self, Rust, SNAKE, document, quoted};
 use crate::host::bindings::code::{Code, put};
-use crate::host::bindings::declarations::Body;
+use crate::host::bindings::declarations::{Body, Declaration};
 use crate::host::bindings::layout::{Kind, Layout};
 use crate::host::bindings::names::{Case, Identifiers, Name};
 use crate::host::bindings::scalars::names_of;
 use crate::types::{Scalar, Type};
 
-pub fn write(code: &mut Code, spelling: &Spelling) {
-    for (key, declaration) in &spelling.model.declarations {
-        let name = spelling.types.get(&declaration.name);
-        document(code, &(quoted(key) + declaration.remark()));
-        match &declaration.body {
-            Body::Opaque => {
-                code.lines(&format!("#[derive(Debug, Clone, Copy)]\npub enum {name} {{}}"))
-            }
-            Body::Enum(scalar, values) => enumeration(code, name, *scalar, values),
-            Body::Struct(layout) => structure(code, spelling, name, layout),
-        }
+pub fn declare(code: &mut Code, spelling: &Rust, key: &str, declaration: &Declaration) {
+    let name = spelling.types.get(&declaration.name);
+    document(code, &(quoted(key) + declaration.remark()));
+    match &declaration.body {
+        Body::Opaque => code.lines(&format!("#[derive(Debug, Clone, Copy)]\npub enum {name} {{}}")),
+        Body::Enum(scalar, values) => enumeration(code, name, *scalar, values),
+        Body::Struct(layout) => structure(code, spelling, name, layout),
     }
 }
 
@@ -36,7 +32,7 @@ fn enumeration(code: &mut Code, name: &str, scalar: Scalar, values: &[(Name, i12
     code.close("}");
 }
 
-fn structure(code: &mut Code, spelling: &Spelling, name: &str, layout: &Layout) {
+fn structure(code: &mut Code, spelling: &Rust, name: &str, layout: &Layout) {
     let Layout { is_union, size, align, members, .. } = layout;
     let names = Identifiers::of(members.iter().map(|it| &it.name), SNAKE, spelling::is_keyword);
     let derives_default = !is_union && members.iter().all(|it| has_default(&it.aligned_type()));
