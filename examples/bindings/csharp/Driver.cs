@@ -25,7 +25,7 @@ internal sealed class Driver : ILauncher
 
     public (int Version, int Major, int Minor) Machine { get; }
 
-    public void Launch(nint function, in LaunchConfig config, ReadOnlySpan<nint> arguments) =>
+    public void Launch(nint function, LaunchConfig config, ReadOnlySpan<nint> arguments) =>
         Check(cuLaunchKernel(
             function, config.Grid.X, config.Grid.Y, config.Grid.Z, config.Block.X, config.Block.Y, config.Block.Z,
             config.SharedBytes, config.Stream, in MemoryMarshal.GetReference(arguments), 0));

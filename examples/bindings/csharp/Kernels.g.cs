@@ -53,7 +53,7 @@ internal readonly record struct LaunchConfig(Dim3 Grid, Dim3 Block, nint Stream 
 internal interface ILauncher
 {
     /// <summary>Calls <c>cuLaunchKernel</c>, with <paramref name="arguments"/> as its <c>kernelParams</c>.</summary>
-    void Launch(nint function, in LaunchConfig config, ReadOnlySpan<nint> arguments);
+    void Launch(nint function, LaunchConfig config, ReadOnlySpan<nint> arguments);
 }
 
 /// <summary>A loaded kernel. One that is <see langword="default"/> stands for none.</summary>
@@ -70,7 +70,7 @@ internal interface IKernel
 internal abstract record Entry(string Name)
 {
     /// <summary>The most threads that a block may have.</summary>
-    public uint? MaxThreads { get; init; }
+    public uint MaxThreads { get; init; } = 1024;
 
     /// <summary>Whether the launch must say how much shared memory it gets.</summary>
     public bool NeedsDynamicShared { get; init; }
@@ -138,15 +138,15 @@ file static class Bindings
     public static nint Address<T>(ref T value) => Unsafe.ByteOffset(ref Unsafe.NullRef<T>(), ref value);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static void Check(nint handle, Entry entry, in LaunchConfig config)
+    public static void Check(nint handle, Entry entry, LaunchConfig config)
     {
         if (handle == 0) Refuse(entry, "was not loaded");
-        if (config.Block.Count > (entry.MaxThreads ?? 1024)) Refuse(entry, config.Block, entry.MaxThreads ?? 1024);
+        if (config.Block.Count > entry.MaxThreads) Refuse(entry, config.Block);
         if (entry.NeedsDynamicShared && config.SharedBytes == 0) Refuse(entry, "needs dynamic shared memory");
     }
 
-    private static void Refuse(Entry entry, Dim3 block, uint most) =>
-        throw new ArgumentException($"{entry.Name} takes at most {most} threads in a block, not {block}.");
+    private static void Refuse(Entry entry, Dim3 block) =>
+        throw new ArgumentException($"{entry.Name} takes at most {entry.MaxThreads} threads in a block, not {block}.");
 
     private static void Refuse(Entry? entry, string problem, Dim3? size = null) =>
         throw new ArgumentException($"{entry?.Name ?? "This kernel"} {problem} {size}".TrimEnd() + ".");
@@ -204,7 +204,7 @@ internal struct Window
 internal readonly record struct PtrPtrKernel(nint Handle, Entry Entry) : IKernel
 {
     /// <summary>Checks the launch's shape, and has <paramref name="launcher"/> call the driver.</summary>
-    public void Launch<TLauncher>(TLauncher launcher, in LaunchConfig launchConfig, DevicePointer arg0, DevicePointer arg1)
+    public void Launch<TLauncher>(TLauncher launcher, LaunchConfig launchConfig, DevicePointer arg0, DevicePointer arg1)
         where TLauncher : ILauncher
     {
         Bindings.Check(Handle, Entry, launchConfig);
@@ -219,7 +219,7 @@ internal readonly record struct CopyF32Kernel(nint Handle, Entry Entry) : IKerne
     public PtrPtrKernel Untyped => new(Handle, Entry);
 
     /// <summary>Checks the launch's shape, and has <paramref name="launcher"/> call the driver.</summary>
-    public void Launch<TLauncher>(TLauncher launcher, in LaunchConfig launchConfig, DevicePointer<float> source, DevicePointer<float> target)
+    public void Launch<TLauncher>(TLauncher launcher, LaunchConfig launchConfig, DevicePointer<float> source, DevicePointer<float> target)
         where TLauncher : ILauncher
     {
         Bindings.Check(Handle, Entry, launchConfig);
@@ -234,7 +234,7 @@ internal readonly record struct CopyU8Kernel(nint Handle, Entry Entry) : IKernel
     public PtrPtrKernel Untyped => new(Handle, Entry);
 
     /// <summary>Checks the launch's shape, and has <paramref name="launcher"/> call the driver.</summary>
-    public void Launch<TLauncher>(TLauncher launcher, in LaunchConfig launchConfig, DevicePointer<byte> source, DevicePointer<float> target)
+    public void Launch<TLauncher>(TLauncher launcher, LaunchConfig launchConfig, DevicePointer<byte> source, DevicePointer<float> target)
         where TLauncher : ILauncher
     {
         Bindings.Check(Handle, Entry, launchConfig);
@@ -246,7 +246,7 @@ internal readonly record struct CopyU8Kernel(nint Handle, Entry Entry) : IKernel
 internal readonly record struct CropKernel(nint Handle, Entry Entry) : IKernel
 {
     /// <summary>Checks the launch's shape, and has <paramref name="launcher"/> call the driver.</summary>
-    public void Launch<TLauncher>(TLauncher launcher, in LaunchConfig launchConfig, DevicePointer<float> source, int pitch, Window window, DevicePointer<float> target)
+    public void Launch<TLauncher>(TLauncher launcher, LaunchConfig launchConfig, DevicePointer<float> source, int pitch, Window window, DevicePointer<float> target)
         where TLauncher : ILauncher
     {
         Bindings.Check(Handle, Entry, launchConfig);
@@ -258,7 +258,7 @@ internal readonly record struct CropKernel(nint Handle, Entry Entry) : IKernel
 internal readonly record struct RampKernel(nint Handle, Entry Entry) : IKernel
 {
     /// <summary>Checks the launch's shape, and has <paramref name="launcher"/> call the driver.</summary>
-    public void Launch<TLauncher>(TLauncher launcher, in LaunchConfig launchConfig, DevicePointer<float> pixels, int count)
+    public void Launch<TLauncher>(TLauncher launcher, LaunchConfig launchConfig, DevicePointer<float> pixels, int count)
         where TLauncher : ILauncher
     {
         Bindings.Check(Handle, Entry, launchConfig);

@@ -48,7 +48,7 @@ output.Write(HardModule.Ptx);
 
 internal readonly struct Copier(byte[][] copies) : ILauncher
 {
-    public void Launch(nint function, in LaunchConfig config, ReadOnlySpan<nint> arguments)
+    public void Launch(nint function, LaunchConfig config, ReadOnlySpan<nint> arguments)
     {
         if (arguments.Length != copies.Length) throw new InvalidOperationException("another number of arguments");
         GC.Collect();

@@ -32,6 +32,6 @@ BoundedKernel Choose(string name) => name switch
 
 internal struct Driver : ILauncher
 {
-    public readonly void Launch(nint function, in LaunchConfig config, ReadOnlySpan<nint> arguments) =>
+    public readonly void Launch(nint function, LaunchConfig config, ReadOnlySpan<nint> arguments) =>
         Console.WriteLine("launched");
 }

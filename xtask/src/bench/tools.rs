@@ -55,7 +55,8 @@ impl Tools {
     /// A peer from `PATH`, or else from conda-forge's `package`.
     pub fn peer(&self, program: &str, package: &str) -> Result<PathBuf> {
         let prefix = store().join(package);
-        let path = which::which(program).unwrap_or_else(|_| prefix.join("bin").join(program));
+        let folder = if program == "dotnet" { "lib/dotnet" } else { "bin" };
+        let path = which::which(program).unwrap_or_else(|_| prefix.join(folder).join(program));
         if !path.exists() {
             let client = ["micromamba", "mamba", "conda"]
                 .into_iter()

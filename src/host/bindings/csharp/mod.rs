@@ -53,7 +53,7 @@ impl Backend for CSharp<'_> {
         );
         put!(
             code,
-            "public void Launch<TLauncher>(TLauncher launcher, in LaunchConfig launchConfig{list})"
+            "public void Launch<TLauncher>(TLauncher launcher, LaunchConfig launchConfig{list})"
         );
         code.open("    where TLauncher : ILauncher\n{");
         code.line("Bindings.Check(Handle, Entry, launchConfig);");

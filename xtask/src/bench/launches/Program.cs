@@ -27,7 +27,7 @@ internal sealed unsafe class Driver : ILauncher
         Check(cuLaunchKernel(crop.Handle, 1, 1, 1, threads, 1, 1, 0, 0, arguments, 0));
     }
 
-    public void Launch(nint function, in LaunchConfig config, ReadOnlySpan<nint> arguments)
+    public void Launch(nint function, LaunchConfig config, ReadOnlySpan<nint> arguments)
     {
         fixed (nint* pointers = arguments)
         {
