@@ -190,10 +190,9 @@ fn embed_ptx(code: &mut Code, ptx: &[u8]) {
     code.outdent();
 }
 
-/// One literal compiles many times faster than a list of numbers. It is decoded when it is first read.
+/// A string in an attribute compiles many times faster than bytes do, and no limit on literals applies to it.
 fn embed_bytes(code: &mut Code, name: &str, bytes: &[u8]) {
-    let (length, text) = (bytes.len(), BASE64_STANDARD.encode(bytes));
-    let decoded = format!("Bindings.Decode({length}, \"{text}\"u8)");
-    put!(code, "public static ReadOnlySpan<byte> {name} => s_{name} ??= {decoded};");
-    put!(code, "private static byte[]? s_{name};");
+    put!(code, "public static ReadOnlySpan<byte> {name} => Decoded<Text_{name}>.Bytes;");
+    put!(code, "[Base64(\"{}\")]", BASE64_STANDARD.encode(bytes));
+    put!(code, "private struct Text_{name};");
 }

@@ -22,11 +22,12 @@ const KEYWORDS: &str = "abstract as base bool break byte case catch char checked
     this throw true try typeof uint ulong unchecked unsafe ushort using virtual void volatile while";
 
 /// The types that the file or most programs use. Generic types collide with none of ours.
-const TYPES: &str = "ArgumentException BFloat16 Bindings DevicePointer Dim3 Entry FieldOffset FieldOffsetAttribute
+const TYPES: &str = "ArgumentException AttributeTargets AttributeUsage AttributeUsageAttribute Base64 Base64Attribute
+    BFloat16 Bindings DevicePointer Dim3 Entry FieldOffset FieldOffsetAttribute
     Half IKernel ILauncher InlineArray InlineArrayAttribute Int128 Kernels LaunchConfig LayoutKind Layouts Match
     MethodImpl MethodImplAttribute MethodImplOptions ModuleFile ModuleFiles NotSupportedException StructLayout
     StructLayoutAttribute System TLauncher UInt128 Unsafe UnscopedRef UnscopedRefAttribute
-    Action Array Attribute Console Enum Exception Math Object String Type ValueTuple ValueType";
+    Action Array Attribute Console Convert Enum Exception Math Object String Type ValueTuple ValueType";
 
 const INHERITED: &str =
     "Equals Finalize GetHashCode GetType MemberwiseClone ReferenceEquals ToString";
