@@ -61,8 +61,8 @@ impl<'a> HostView<'a> {
                 return Ok(Err(path.clone()));
             };
             let (kernel, types) = (&record.kernel, record.types.known());
-            let source = record.source_path();
-            let mut module = Module { kernel, source, ptx, interface, types, binaries: Vec::new() };
+            let recipe = record.compilation().map(|compiled| &compiled.recipe);
+            let mut module = Module { kernel, recipe, ptx, interface, types, binaries: Vec::new() };
             for binary in binaries.get(path).into_iter().flatten() {
                 let Some(file) = file(binary.kind, &binary.path)? else {
                     return Ok(Err(binary.path.clone()));

@@ -21,8 +21,14 @@ pub struct Signature {
 }
 
 /// The directives that can make a launch fail. Tuning hints such as `.maxnreg` cannot.
-const LAUNCH_BOUNDS: [&str; 5] =
-    [".maxntid", ".reqntid", ".reqnctapercluster", ".maxclusterrank", ".explicitcluster"];
+const LAUNCH_BOUNDS: [&str; 6] = [
+    ".maxntid",
+    ".reqntid",
+    ".reqnctapercluster",
+    ".maxclusterrank",
+    ".explicitcluster",
+    ".blocksareclusters",
+];
 const DYNAMIC_SHARED: &str = "dynamic shared";
 const RETURNS: &str = "returns ";
 

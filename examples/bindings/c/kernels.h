@@ -59,7 +59,8 @@ typedef struct ex_status {
 
 static inline const char *ex_refusal(const ex_entry *entry, const ex_launch_config *config) {
     const uint32_t *block = config->block, most = entry->max_threads ? entry->max_threads : 1024;
-    if ((uint64_t)block[0] * block[1] * block[2] > most) return "takes fewer threads in a block";
+    const uint64_t threads = (uint64_t)block[0] * block[1] * block[2];
+    if (threads - 1 >= most) return threads ? "takes fewer threads in a block" : "takes no empty block";
     if (entry->needs_dynamic_shared && !config->shared_bytes) return "needs dynamic shared memory";
     return NULL;
 }
@@ -109,8 +110,10 @@ static inline const ex_file *ex_choose(const ex_files *files, int driver_version
     char needs[48], has[48];
     ex_name_driver(needs, needed);
     ex_name_driver(has, driver_version);
-    if (needed) snprintf(why, size, "%s needs %s or later, and this machine has %s.", files->kernel, needs, has);
-    else snprintf(why, size, "%s is built for %s, and does not run on this GPU (sm_%d).", files->kernel, files->architectures, gpu);
+    int length = needed
+        ? snprintf(why, size, "%s needs %s or later, and this machine has %s.", files->kernel, needs, has)
+        : snprintf(why, size, "%s is built for %s, and does not run on this GPU (sm_%d).", files->kernel, files->architectures, gpu);
+    if (length < 0 && size) *why = 0;
     return NULL;
 }
 

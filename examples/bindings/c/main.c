@@ -8,7 +8,7 @@ int main(int count, char **given) {
     start(machine);
     for (int i = 1; i < count && i <= 3; i++) machine[i - 1] = atoi(given[i]);
 
-    char why[200];
+    char why[128];
     const ex_file *file = ex_choose(&ex_image_files, machine[0], machine[1], machine[2], why, sizeof why);
     if (!file) {
         puts(why);

@@ -3,6 +3,10 @@
 
 #nullable enable
 
+#if !PTXBUILD_NO_ALIASES
+global using SquareKernel = Example.Cuda.RampKernel;
+#endif
+
 namespace Example.Cuda;
 
 using global::System;
@@ -141,12 +145,12 @@ file static class Bindings
     public static void Check(nint handle, Entry entry, LaunchConfig config)
     {
         if (handle == 0) Refuse(entry, "was not loaded");
-        if (config.Block.Count > entry.MaxThreads) Refuse(entry, config.Block);
+        if (unchecked(config.Block.Count - 1) >= entry.MaxThreads) Refuse(entry, config.Block);
         if (entry.NeedsDynamicShared && config.SharedBytes == 0) Refuse(entry, "needs dynamic shared memory");
     }
 
     private static void Refuse(Entry entry, Dim3 block) =>
-        throw new ArgumentException($"{entry.Name} takes at most {entry.MaxThreads} threads in a block, not {block}.");
+        throw new ArgumentException($"{entry.Name} takes 1 to {entry.MaxThreads} threads in a block, not {block}.");
 
     private static void Refuse(Entry? entry, string problem, Dim3? size = null) =>
         throw new ArgumentException($"{entry?.Name ?? "This kernel"} {problem} {size}".TrimEnd() + ".");

@@ -152,13 +152,17 @@ impl Bounds {
             let sizes = x.zip(y).zip(z).map(|((x, y), z)| [x, y, z]);
             let product = sizes.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
             match name {
-                "maxntid" => bounds.max_threads = product,
+                "maxntid" => bounds.max_threads = product.map(|most| most.min(1024)),
                 "reqntid" => bounds.required_block = sizes,
                 "reqnctapercluster" => bounds.required_cluster = sizes,
                 "maxclusterrank" => bounds.max_cluster_blocks = product,
                 "explicitcluster" => bounds.needs_cluster = true,
                 _ => {}
             }
+        }
+        // Then the grid counts clusters, whose size is none of the launch's business.
+        if directives.iter().any(|it| it == "blocksareclusters") {
+            (bounds.required_cluster, bounds.needs_cluster) = (None, false);
         }
         bounds
     }

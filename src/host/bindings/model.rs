@@ -87,11 +87,12 @@ impl<'a> Model<'a> {
     fn add_needs(&mut self) {
         let mut kernels: HashMap<_, Vec<usize>> = HashMap::new();
         for Bound { index, source, .. } in &self.modules {
-            kernels.entry((source.kernel, source.source)).or_default().push(*index);
+            kernels.entry(source.kernel).or_default().push(*index);
         }
         let offers: Vec<_> = self.modules.iter().map(|it| self.offer(it)).collect();
         let needs = |Bound { index, source, .. }: &Bound<'a>| {
-            let siblings = kernels[&(source.kernel, source.source)].iter();
+            let siblings = kernels[source.kernel].iter();
+            let siblings = siblings.filter(|it| self.modules[**it].source.may_stand_for(source));
             let serving = siblings.filter(|it| offers[**it].includes(&offers[*index]));
             choice::needs(source, &Vec::from_iter(serving.map(|it| self.modules[*it].source)))
         };

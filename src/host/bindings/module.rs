@@ -2,13 +2,15 @@
 
 use crate::config::RelPath;
 use crate::graph::Binary;
+use crate::lock::Recipe;
 use crate::ptx::{Entry, Interface, Shape, names};
 use crate::types::Types;
 
 /// One PTX output, with all that bindings say of it.
 pub struct Module<'a> {
     pub kernel: &'a str,
-    pub source: Option<&'a RelPath>,
+    /// How it was compiled, unless it is frozen.
+    pub recipe: Option<&'a Recipe>,
     pub ptx: File<'a>,
     /// The interface is sorted.
     pub interface: &'a Interface,
@@ -27,6 +29,14 @@ pub struct File<'a> {
 }
 
 impl<'a> Module<'a> {
+    /// Whether this is `other`, or the same code for a later architecture. For an earlier one, an entry may be a stub.
+    pub fn may_stand_for(&self, other: &Self) -> bool {
+        let is_alike = |(own, other): (&Recipe, &Recipe)| {
+            own.arch > other.arch && Recipe { arch: other.arch, ..own.clone() } == *other
+        };
+        self.ptx.path == other.ptx.path || self.recipe.zip(other.recipe).is_some_and(is_alike)
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = &'a Entry> {
         self.interface.entries.iter().filter(|entry| !names::is_library_filler(&entry.name))
     }

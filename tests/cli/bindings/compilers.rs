@@ -68,6 +68,7 @@ fn gcc(program: &str, standard: &str) -> Command {
     let mut gcc = Command::new(program);
     gcc.args([
         standard,
+        "-O2",
         "-Wall",
         "-Wextra",
         "-Wshadow",

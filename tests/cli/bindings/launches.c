@@ -20,6 +20,7 @@ int main(int count, char **launches) {
         gpu_tiled_kernel typed[] = {gpu_unbounded_resolve(lookup, name), gpu_bounded_resolve(lookup, name),
                                     gpu_tiled_resolve(lookup, name), gpu_paired_resolve(lookup, name)};
         gpu_exact_kernel exact = gpu_exact_resolve(lookup, name), grouped = gpu_grouped_resolve(lookup, name);
+        if (!exact.handle) exact = gpu_counted_resolve(lookup, name);
         static gpu_bytes_12_align_4 bytes;
         int at = 0;
         while (at < 3 && !typed[at].handle) at++;

@@ -12,6 +12,7 @@ foreach (string[] launch in args.Select(it => it.Split(' ')))
     try
     {
         if (launch[0] == "exact") others.Exact.Launch(new Driver(), config, default);
+        else if (launch[0] == "counted") others.Counted.Launch(new Driver(), config, default);
         else if (launch[0] == "grouped") others.Grouped.Launch(new Driver(), config, default);
         else Choose(launch[0]).Launch(new Driver(), config, n: 1);
     }
@@ -21,7 +22,7 @@ foreach (string[] launch in args.Select(it => it.Split(' ')))
     }
 }
 
-BoundedKernel Choose(string name) => name switch
+TiledKernel Choose(string name) => name switch
 {
     "unbounded" => kernels.Unbounded,
     "bounded" => kernels.Bounded,

@@ -1,6 +1,6 @@
 #define KERNEL extern "C" __global__ void
 
-KERNEL unbounded(int n) {}
+KERNEL __launch_bounds__(2048) unbounded(int n) {}
 KERNEL __launch_bounds__(128) bounded(int n) {}
 KERNEL tiled(int n) {
     extern __shared__ int tile[];

@@ -14,6 +14,7 @@ const LANGUAGES: &str = r#"bindings = [
 
 /// With bounds that CUDA 12.8's C++ cannot spell, and a parameter of no known type.
 const BY_HAND: &str = ".version 8.0\n.target sm_90\n.address_size 64\n\
+    .entry counted(.param .align 4 .b8 a[12]) .blocksareclusters .reqntid 64 .reqnctapercluster 2 { ret; }\n\
     .entry exact(.param .align 4 .b8 a[12]) .reqntid 8, 4 { ret; }\n\
     .entry grouped(.param .align 4 .b8 a[12]) .explicitcluster .maxclusterrank 4 { ret; }\n";
 
@@ -26,7 +27,7 @@ fn project(keys: &str) -> Project {
 
 #[test]
 fn a_launch_outside_the_bounds_names_its_entry_and_never_reaches_the_driver() {
-    let frozen = "kernel = [{ name = 'b', output = 'b.ptx', frozen = true, reason = 'by hand' }]";
+    let frozen = "kernel = [{ name = 'b', output = 'b.ptx', frozen = true, assemble = false, reason = 'by hand' }]";
     let project = project(&format!("output = 'ptx'\narch = 'sm_90'\n{frozen}"));
     project
         .write("gpu/a.cu", include_str!("launches.cu"))
@@ -50,6 +51,9 @@ fn a_launch_outside_the_bounds_names_its_entry_and_never_reaches_the_driver() {
         ("paired 3 32 1 0 0", "paired needs a grid that is a multiple of"),
         ("paired 4 32 1 0 4", "paired needs a cluster of"),
         ("exact 1 8 4 0 0", "launched"),
+        ("exact 1 1 1 0 0", "launched"),
+        ("counted 3 64 1 0 0", "launched"),
+        ("bounded 1 4096 0 0 0", "bounded takes "),
         ("exact 1 32 1 0 0", "exact needs a block of"),
         ("grouped 8 32 1 0 4", "launched"),
         ("grouped 8 32 1 0 0", "grouped needs a cluster's size"),
@@ -118,6 +122,28 @@ fn outputs_of_one_kernel_stand_in_for_each_other_and_share_one_copy_of_a_fat_bin
     assert_eq!(file(1, 75, 12080), Value::Null);
     assert_eq!(file(1, 86, 12080), json!("ptx/a_86.ptx"));
     assert_eq!(file(1, 90, 12000), json!("bin/a.fatbin"));
+}
+
+#[test]
+fn neither_other_flags_nor_an_older_architecture_stand_in() {
+    let table = |folder: &str, arch: &str| {
+        format!(
+            "{{ source = 'gpu/a.cu', output = '{folder}/{{cc}}.ptx', arch = {arch}, flags = ['-D{folder}'] }}"
+        )
+    };
+    let tables = [table("one", "['sm_75', 'sm_80']"), table("two", "'sm_86'")].join(", ");
+    let project = project(&format!("kernel = [{tables}]"));
+    project
+        .replace("kernels.toml", "sources = ['gpu/*.cu']", "")
+        .write("gpu/a.cu", kernel("a", "1"));
+    project.run("rebuild").ok();
+    let document: Value = serde_json::from_str(&project.read("kernels.json")).unwrap();
+    let paths = |module: usize| {
+        let rows = document["modules"][module]["choices"].as_array().unwrap();
+        Vec::from_iter(rows.iter().map(|row| row["path"].as_str().unwrap()))
+    };
+    assert_eq!(paths(0), ["one/75.ptx", "one/80.ptx"]);
+    assert_eq!((paths(1), paths(2)), (vec!["one/80.ptx"], vec!["two/86.ptx"]));
 }
 
 #[test]

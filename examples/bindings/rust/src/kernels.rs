@@ -81,7 +81,7 @@ mod ptxbuild_bindings {
         fn check<S>(&self, config: &LaunchConfig<S>) -> Result<(), Misfit> {
             let count = |size: [u32; 3]| size.into_iter().fold(1, u32::saturating_mul);
             let most = self.max_threads.unwrap_or(1024);
-            if count(config.block) > most { return Err(Misfit::Threads(most, config.block)); }
+            if !(1..=most).contains(&count(config.block)) { return Err(Misfit::Threads(most, config.block)); }
             if self.needs_dynamic_shared && config.shared_bytes == 0 { return Err(Misfit::Lacks("dynamic shared memory")); }
             Ok(())
         }
@@ -99,7 +99,7 @@ mod ptxbuild_bindings {
         fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
             let entry = self.0;
             match self.1 {
-                Misfit::Threads(most, [x, y, z]) => write!(f, "{entry} takes at most {most} threads in a block, not {x}x{y}x{z}."),
+                Misfit::Threads(most, [x, y, z]) => write!(f, "{entry} takes 1 to {most} threads in a block, not {x}x{y}x{z}."),
                 Misfit::Lacks(what) => write!(f, "{entry} needs {what}."),
                 Misfit::Size(what, [x, y, z]) => write!(f, "{entry} needs {what} {x}x{y}x{z}."),
             }

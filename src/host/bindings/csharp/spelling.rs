@@ -39,7 +39,7 @@ pub struct CSharp<'a> {
     pub visibility: &'static str,
     pub classes: Identifiers,
     pub types: Identifiers,
-    /// The types of loaded kernels.
+    /// For the type of each entry once it is loaded, and for each untyped signature.
     pub kernels: Identifiers,
     members: Vec<Identifiers>,
 }
@@ -52,8 +52,11 @@ impl<'a> CSharp<'a> {
         let declared = model.declarations.values().map(|declaration| &declaration.name);
         let types = Identifiers::of(declared, PASCAL, |it| taken.contains(it));
         taken.extend(types.all());
-        let signatures = model.signatures.typed.iter().chain(&model.signatures.untyped);
-        let names = signatures.map(|signature| &signature.name);
+        let entries = model.modules.iter().flat_map(|module| {
+            module.entries.iter().map(|entry| entry.name.or_within(&module.name))
+        });
+        let entries = Vec::from_iter(entries);
+        let names = entries.iter().chain(model.signatures.untyped.iter().map(|it| &it.name));
         let kernels = Identifiers::of(names, &[(Case::Pascal, "Kernel")], |it| taken.contains(it));
         let class_names = classes.all().collect();
         let members = model.modules.iter().map(|module| members(module, &class_names)).collect();
