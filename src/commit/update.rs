@@ -263,7 +263,13 @@ impl<'a> Update<'a> {
         let mut owner = Owner::Ptxbuild;
         if let Some(new) = &record {
             let found = status.file.as_ref().map(|file| file.hash);
-            owner = self.owner(status.path(), found, Some(new.hash))?;
+            let is_shared =
+                status.record.is_some_and(|it| self.survey.project.store().is_shared(it));
+            // Bindings that follow from the old records are ptxbuild's, even if none has their hash.
+            let generated = found.filter(|_| {
+                status.staleness.is_empty() && new.origin == Origin::Generated && !is_shared
+            });
+            owner = self.owner(status.path(), found, generated.into_iter().chain([new.hash]))?;
             let mut next = new.clone();
             if let Some(old) = status.record.filter(|old| still_holds(status, old, new)) {
                 next.origin.clone_from(&old.origin);
@@ -281,8 +287,13 @@ impl<'a> Update<'a> {
         Ok(())
     }
 
-    /// `found` is the hash of what lies at `path`, and `made` that of what ptxbuild makes for it.
-    fn owner(&self, path: &RelPath, found: Option<Hash>, made: Option<Hash>) -> Result<Owner> {
+    /// `found` is the hash of what lies at `path`, and `made` are those of what ptxbuild makes for it.
+    fn owner(
+        &self,
+        path: &RelPath,
+        found: Option<Hash>,
+        made: impl IntoIterator<Item = Hash>,
+    ) -> Result<Owner> {
         let (project, kind) = (self.survey.project, FileKind::of(path));
         // Two projects may both keep a file that they make alike, but neither may change it.
         let records = project.versions(path).iter().filter(|it| !project.store().is_shared(it));

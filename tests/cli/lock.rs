@@ -201,12 +201,6 @@ fn a_lock_with_types_and_bindings_checks_and_is_left_alone_and_format_2_migrates
     new.json("check").ok().finds(&[]).never_says("partial-types");
     new.without_writing("rebuild").ok();
 
-    // Bindings say more than they did, and are written anew with no toolkit.
-    stored("2-types").json("check").exits(1).finds(&["stale-bindings kernels.json"]);
-    stored("2-types").json("rebuild").ok().kernels(&["blur fresh", "kept frozen"]);
-    let kernels = old.read("kernels.toml");
-    old.write("kernels.toml", kernels.split_once("[[bindings]]").unwrap().0);
-
     old.offer(&[CUDA_12_8]).json("check").ok().finds(&[]).says("partial-types");
     old.without_writing("rebuild").ok();
     old.json("verify").ok();

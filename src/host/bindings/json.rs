@@ -28,23 +28,12 @@ struct Module<'a> {
     kernel: &'a str,
     path: &'a str,
     target: String,
-    isa: String,
-    oldest_driver: Option<u16>,
-    choices: Vec<Choice<'a>>,
     entries: Vec<Entry<'a>>,
     variables: Vec<Value<'a>>,
     types: Vec<Declared<'a>>,
     binaries: Vec<Binary<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     ptx: Option<String>,
-}
-
-#[derive(Serialize)]
-struct Choice<'a> {
-    first_gpu: u16,
-    last_gpu: u16,
-    driver_version: u32,
-    path: &'a str,
 }
 
 #[derive(Serialize)]
@@ -160,19 +149,10 @@ fn module<'a>(model: &Model, bound: &'a Bound, types: &'a Types) -> Module<'a> {
         let kind = if arch.is_some() { "cubin" } else { "fatbin" };
         Binary { path: file.path.as_str(), kind, arch, hex: hex(file) }
     });
-    let choices = bound.needs.choices.iter().map(|choice| Choice {
-        first_gpu: *choice.gpus.start(),
-        last_gpu: *choice.gpus.end(),
-        driver_version: choice.driver_version,
-        path: choice.file.as_str(),
-    });
     Module {
         kernel: source.kernel,
         path: source.ptx.path.as_str(),
         target: source.interface.target.to_string(),
-        isa: source.interface.version.to_string(),
-        oldest_driver: bound.needs.oldest_driver.map(|driver| driver.branch),
-        choices: choices.collect(),
         entries: entries.collect(),
         variables: variables.collect(),
         types: definitions.collect(),

@@ -1,7 +1,5 @@
 //! What is refused before the driver is called, what the bindings leave out, and which file they choose.
 
-use serde_json::{Value, json};
-
 use super::compilers::{HOSTS, Host};
 use crate::support::{Project, Run, kernel};
 
@@ -9,7 +7,6 @@ const LANGUAGES: &str = r#"bindings = [
     { language = "csharp", path = "csharp/Kernels.g.cs", visibility = "internal", embed = true },
     { language = "rust", path = "rust/src/kernels.rs", embed = true },
     { language = "c", path = "c/kernels.h", embed = true },
-    { language = "json", path = "kernels.json" },
 ]"#;
 
 /// With bounds that CUDA 12.8's C++ cannot spell, and a parameter of no known type.
@@ -23,6 +20,16 @@ fn project(keys: &str) -> Project {
     let start = "sources = ['gpu/*.cu']\npolicy.max-ptx-version = '8.7'";
     project.write("kernels.toml", format!("{start}\n{LANGUAGES}\n{keys}\n"));
     project
+}
+
+/// Each module's table in the C header: the first and last GPU, the least driver, and the file's name.
+fn choices(project: &Project) -> Vec<Vec<String>> {
+    let rows = |rest: &str| {
+        let lines = rest.lines().skip(1).take_while(|line| *line != "};");
+        let cells = |line: &str| line.split(", ").take(4).collect::<Vec<_>>().join(" ");
+        lines.map(|line| cells(line).trim().replace(['{', '"'], "")).collect()
+    };
+    project.read("c/kernels.h").split("_choices[] = {").skip(1).map(rows).collect()
 }
 
 #[test]
@@ -103,25 +110,19 @@ fn outputs_of_one_kernel_stand_in_for_each_other_and_share_one_copy_of_a_fat_bin
         assert!(!text.to_lowercase().contains("cluster"), "{file}");
     }
 
-    let document: Value = serde_json::from_str(&project.read("kernels.json")).unwrap();
-    assert_eq!(document["modules"][0]["entries"].as_array().unwrap().len(), 1, "CUB's is left out");
-    let file = |module: usize, gpu: u64, driver: u64| {
-        let fits = |row: &&Value| {
-            let number = |key| row[key].as_u64().unwrap();
-            (number("first_gpu")..=number("last_gpu")).contains(&gpu)
-                && driver >= number("driver_version")
-        };
-        let rows = document["modules"][module]["choices"].as_array().unwrap();
-        rows.iter().find(fits).map_or(Value::Null, |row| row["path"].clone())
-    };
-    assert_eq!(file(0, 75, 12080), json!("ptx/a_75.ptx"));
-    assert_eq!(file(0, 86, 12000), json!("bin/a.fatbin"));
-    assert_eq!(file(0, 120, 12080), json!("ptx/a_86.ptx"));
-    assert_eq!(file(0, 120, 12040), Value::Null);
+    assert!(!project.read("c/kernels.h").contains("EmptyKernel"), "CUB's filler is left out");
+    let [older, newer] = &choices(&project)[..] else { panic!() };
+    // No machine code for a desktop runs on Tegra's sm_87.
+    let expected = [
+        "75 79 12080 a_75.ptx",
+        "80 86 12000 a.fatbin",
+        "87 87 12080 a_86.ptx",
+        "88 99 12000 a.fatbin",
+        "100 999 12080 a_86.ptx",
+    ];
+    assert_eq!(older, &expected);
     // The older PTX, and the image for sm_80 that is made of it, lack an entry of the newer.
-    assert_eq!(file(1, 75, 12080), Value::Null);
-    assert_eq!(file(1, 86, 12080), json!("ptx/a_86.ptx"));
-    assert_eq!(file(1, 90, 12000), json!("bin/a.fatbin"));
+    assert_eq!(newer, &["86 89 12080 a_86.ptx", "90 99 12000 a.fatbin", "100 999 12080 a_86.ptx"]);
 }
 
 #[test]
@@ -137,13 +138,12 @@ fn neither_other_flags_nor_an_older_architecture_stand_in() {
         .replace("kernels.toml", "sources = ['gpu/*.cu']", "")
         .write("gpu/a.cu", kernel("a", "1"));
     project.run("rebuild").ok();
-    let document: Value = serde_json::from_str(&project.read("kernels.json")).unwrap();
-    let paths = |module: usize| {
-        let rows = document["modules"][module]["choices"].as_array().unwrap();
-        Vec::from_iter(rows.iter().map(|row| row["path"].as_str().unwrap()))
-    };
-    assert_eq!(paths(0), ["one/75.ptx", "one/80.ptx"]);
-    assert_eq!((paths(1), paths(2)), (vec!["one/80.ptx"], vec!["two/86.ptx"]));
+    let expected: [&[&str]; 3] = [
+        &["75 79 12080 75.ptx", "80 999 12080 80.ptx"],
+        &["80 999 12080 80.ptx"],
+        &["86 999 12080 86.ptx"],
+    ];
+    assert_eq!(choices(&project), expected);
 }
 
 #[test]
