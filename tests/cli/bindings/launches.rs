@@ -89,11 +89,22 @@ fn outputs_of_one_kernel_stand_in_for_each_other_and_share_one_copy_of_a_fat_bin
          binary = [{ output = 'bin', arch = ['sm_80', 'sm_90'], ptx = false }]",
     );
     let only_new = format!("#if __CUDA_ARCH__ >= 860\n{}#endif\n", kernel("only_new", "1"));
+    let csharp = "using System;
+return Gpu.ASm86Module.Fatbin.SequenceEqual(Gpu.ASm75Module.Fatbin) ? 0 : 1;";
+    let rust = r#"mod kernels;
+fn main() { assert_eq!(kernels::a_sm_86::FATBIN, include_bytes!("../../bin/a.fatbin")); }
+"#;
+    let c = r#"#include "kernels.h"
+int main(void) { return gpu_a_sm_86_fatbin[0] != 0x50; }
+"#;
     project
-        .write("gpu/a.cu", "#include <cub/util_device.cuh>\n".to_owned() + &kernel("a", "1") + &only_new)
-        .write("csharp/Program.cs", "using System;\nreturn Gpu.ASm86Module.Fatbin.SequenceEqual(Gpu.ASm75Module.Fatbin) ? 0 : 1;")
-        .write("rust/src/main.rs", "mod kernels;\nfn main() { assert_eq!(kernels::a_sm_86::FATBIN, include_bytes!(\"../../bin/a.fatbin\")); }")
-        .write("c/main.c", "#include \"kernels.h\"\nint main(void) { return gpu_a_sm_86_fatbin[0] != 0x50; }\n");
+        .write(
+            "gpu/a.cu",
+            "#include <cub/util_device.cuh>\n".to_owned() + &kernel("a", "1") + &only_new,
+        )
+        .write("csharp/Program.cs", csharp)
+        .write("rust/src/main.rs", rust)
+        .write("c/main.c", c);
     project.run("rebuild").ok();
     for host in HOSTS {
         host.compile(&project).ok();
@@ -155,11 +166,25 @@ fn a_large_module_is_embedded_and_a_member_that_holds_nothing_hides_no_other() {
          extern \"C\" __global__ void fill(View view) {{ *view.data = table[threadIdx.x]; }}\n",
         "200,".repeat(200_000)
     );
+    let csharp = "_ = new Gpu.View { Data = new(8UL) };
+System.Console.Write(Gpu.AModule.Ptx.Length - 1);";
+    let rust = r#"mod kernels;
+fn main() {
+    let _ = kernels::View { data: kernels::DevicePtr::new(8) };
+    print!("{}", kernels::a::C_PTX.count_bytes());
+}
+"#;
+    let c = r#"#include "kernels.h"
+int main(void) {
+    gpu_view view = {{8}};
+    return printf("%zu", sizeof gpu_a_ptx - 1) < 0 || view.data.address != 8;
+}
+"#;
     project
         .write("gpu/a.cu", source)
-        .write("csharp/Program.cs", "_ = new Gpu.View { Data = new(8UL) };\nSystem.Console.Write(Gpu.AModule.Ptx.Length - 1);")
-        .write("rust/src/main.rs", "mod kernels;\nfn main() {\n    let _ = kernels::View { data: kernels::DevicePtr::new(8) };\n    print!(\"{}\", kernels::a::C_PTX.count_bytes());\n}")
-        .write("c/main.c", "#include \"kernels.h\"\nint main(void) {\n    gpu_view view = {{8}};\n    return printf(\"%zu\", sizeof gpu_a_ptx - 1) < 0 || view.data.address != 8;\n}\n");
+        .write("csharp/Program.cs", csharp)
+        .write("rust/src/main.rs", rust)
+        .write("c/main.c", c);
     project.run("rebuild").ok();
     let size = project.read("ptx/a.ptx").len();
     for host in HOSTS {
