@@ -53,6 +53,7 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             [CompletionResult]::new('--include', '--include', [CompletionResultType]::ParameterName, 'A header folder for every kernel; one outside the project becomes a variable')
             [CompletionResult]::new('--flag', '--flag', [CompletionResultType]::ParameterName, 'An nvcc flag for every kernel')
             [CompletionResult]::new('--cuda', '--cuda', [CompletionResultType]::ParameterName, 'The CUDA version to use [default: the oldest in use that can be had and builds every architecture]')
+            [CompletionResult]::new('--compiler', '--compiler', [CompletionResultType]::ParameterName, 'nvcc or nvrtc [default: nvcc, unless only NVRTC reproduces the PTX, or no host compiler works]')
             [CompletionResult]::new('--max-ptx-version', '--max-ptx-version', [CompletionResultType]::ParameterName, 'The newest ISA to allow [default: what that version emits]')
             [CompletionResult]::new('--min-driver', '--min-driver', [CompletionResultType]::ParameterName, 'The same, by the oldest driver to support')
             [CompletionResult]::new('--arch', '--arch', [CompletionResultType]::ParameterName, 'The architecture of kernels that have no PTX yet, and of files whose own that version cannot build [default: a script''s or sm_75; such files are frozen]')
@@ -154,6 +155,7 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             break
         }
         'ptxbuild;upgrade' {
+            [CompletionResult]::new('--compiler', '--compiler', [CompletionResultType]::ParameterName, 'The compiler to move to: nvcc or nvrtc')
             [CompletionResult]::new('--toolchain', '--toolchain', [CompletionResultType]::ParameterName, 'The toolchain of toolchains.toml to move [default: the default one]')
             [CompletionResult]::new('--gpu', '--gpu', [CompletionResultType]::ParameterName, 'Compare registers and spills on this GPU [default: those of `resources`, or each kernel''s `arch`]')
             [CompletionResult]::new('--max-ptx-version', '--max-ptx-version', [CompletionResultType]::ParameterName, 'Set the newest PTX ISA that the policy allows')
@@ -232,6 +234,7 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             break
         }
         'ptxbuild;toolchain;install' {
+            [CompletionResult]::new('--compiler', '--compiler', [CompletionResultType]::ParameterName, 'nvcc or nvrtc [default: what toolchains.toml asks for, or else nvcc]')
             [CompletionResult]::new('-C', '-C ', [CompletionResultType]::ParameterName, 'Run as if started in DIR')
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'How to print the result')
             [CompletionResult]::new('--offline', '--offline', [CompletionResultType]::ParameterName, 'Fetch nothing; say what to do instead')

@@ -775,7 +775,7 @@ _ptxbuild() {
             return 0
             ;;
         ptxbuild__subcmd__init)
-            opts="-I -j -C -q -v -h --exclude --include --flag --build-time --force --dry-run --install --cuda --max-ptx-version --min-driver --arch --jobs --format --quiet --verbose --help"
+            opts="-I -j -C -q -v -h --exclude --include --flag --build-time --force --dry-run --install --cuda --compiler --max-ptx-version --min-driver --arch --jobs --format --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -798,6 +798,10 @@ _ptxbuild() {
                     return 0
                     ;;
                 --cuda)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --compiler)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -953,12 +957,16 @@ _ptxbuild() {
             return 0
             ;;
         ptxbuild__subcmd__toolchain__subcmd__install)
-            opts="-C -q -v -h --offline --format --quiet --verbose --help"
+            opts="-C -q -v -h --compiler --offline --format --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --compiler)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 -C)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -997,12 +1005,16 @@ _ptxbuild() {
             return 0
             ;;
         ptxbuild__subcmd__upgrade)
-            opts="-j -C -q -v -h --toolchain --gpu --max-ptx-version --min-driver --force --dry-run --accept --accept-changes --jobs --nvcc --offline --format --quiet --verbose --help"
+            opts="-j -C -q -v -h --compiler --toolchain --gpu --max-ptx-version --min-driver --force --dry-run --accept --accept-changes --jobs --nvcc --offline --format --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --compiler)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --toolchain)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0

@@ -49,6 +49,7 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand --include 'A header folder for every kernel; one outside the project becomes a variable'
             cand --flag 'An nvcc flag for every kernel'
             cand --cuda 'The CUDA version to use [default: the oldest in use that can be had and builds every architecture]'
+            cand --compiler 'nvcc or nvrtc [default: nvcc, unless only NVRTC reproduces the PTX, or no host compiler works]'
             cand --max-ptx-version 'The newest ISA to allow [default: what that version emits]'
             cand --min-driver 'The same, by the oldest driver to support'
             cand --arch 'The architecture of kernels that have no PTX yet, and of files whose own that version cannot build [default: a script''s or sm_75; such files are frozen]'
@@ -144,6 +145,7 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand --help 'Print help'
         }
         &'ptxbuild;upgrade'= {
+            cand --compiler 'The compiler to move to: nvcc or nvrtc'
             cand --toolchain 'The toolchain of toolchains.toml to move [default: the default one]'
             cand --gpu 'Compare registers and spills on this GPU [default: those of `resources`, or each kernel''s `arch`]'
             cand --max-ptx-version 'Set the newest PTX ISA that the policy allows'
@@ -217,6 +219,7 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand --help 'Print help'
         }
         &'ptxbuild;toolchain;install'= {
+            cand --compiler 'nvcc or nvrtc [default: what toolchains.toml asks for, or else nvcc]'
             cand -C 'Run as if started in DIR'
             cand --format 'How to print the result'
             cand --offline 'Fetch nothing; say what to do instead'

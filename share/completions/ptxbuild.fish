@@ -51,6 +51,7 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l exclude -d 'L
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -s I -l include -d 'A header folder for every kernel; one outside the project becomes a variable' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l flag -d 'An nvcc flag for every kernel' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l cuda -d 'The CUDA version to use [default: the oldest in use that can be had and builds every architecture]' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l compiler -d 'nvcc or nvrtc [default: nvcc, unless only NVRTC reproduces the PTX, or no host compiler works]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l max-ptx-version -d 'The newest ISA to allow [default: what that version emits]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l min-driver -d 'The same, by the oldest driver to support' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l arch -d 'The architecture of kernels that have no PTX yet, and of files whose own that version cannot build [default: a script\'s or sm_75; such files are frozen]' -r
@@ -139,6 +140,7 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -l exit-code -d 
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -s h -l help -d 'Print help'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l compiler -d 'The compiler to move to: nvcc or nvrtc' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l toolchain -d 'The toolchain of toolchains.toml to move [default: the default one]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l gpu -d 'Compare registers and spills on this GPU [default: those of `resources`, or each kernel\'s `arch`]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l max-ptx-version -d 'Set the newest PTX ISA that the policy allows' -r
@@ -210,6 +212,7 @@ markdown\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from list" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from list" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from install" -l compiler -d 'nvcc or nvrtc [default: what toolchains.toml asks for, or else nvcc]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from install" -s C -d 'Run as if started in DIR' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from install" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''

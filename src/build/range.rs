@@ -10,7 +10,7 @@ use crate::diagnostic::{Code, Finding, Result};
 use crate::exec::ToolkitOptions;
 use crate::graph::{Binary, Output, Project};
 use crate::system::Machine;
-use crate::toolchain::{Finder, NotFound, Selected, Toolkit, locked_build};
+use crate::toolchain::{Finder, NotFound, Selected, Toolkit, install, locked_build};
 use crate::util::text;
 
 /// What a toolchain's outputs ask of a toolkit.
@@ -142,7 +142,7 @@ fn exact_build(
     if project.outputs().any(|it| it.toolchain.name == *name && it.path.in_out().is_none()) {
         return Ok(toolchain.pin);
     }
-    let locked = locked_build(project.committed.lock.records(), toolchain.pin);
+    let locked = locked_build(project.committed.lock.records(), toolchain);
     let toolkit = finder.select(toolchain, locked)?;
     Ok(toolkit.map_or(toolchain.pin, |toolkit| Pin::Build(toolkit.facts.build)))
 }
@@ -165,8 +165,9 @@ fn release_to_install(
             return Ok(Pin::Release(release));
         }
         Some(release) if missing.advises_install => format!(
-            "install CUDA {release} with NVIDIA's installer or `ptxbuild toolchain install {release}`; \
-             if you have a toolkit, name its folder in CUDA_PATH"
+            "install CUDA {release} with NVIDIA's installer or `{}`; \
+             if you have a toolkit, name its folder in CUDA_PATH",
+            install::command(Pin::Release(release), toolchain.compiler)
         ),
         Some(_) => return Err(missing.finding.into()),
         None => format!(

@@ -6,11 +6,12 @@
 //! | an SDK's headers                  | their hashes, where its variable is set           |
 //! | headers in an absolute folder     | their hashes, where that folder is                |
 //! | `arch`, `std`, `include`, `flags` | the recipe                                        |
+//! | nvcc or NVRTC                     | the recipe                                        |
 //! | a new file that shadows a header  | the absent paths, searched names and lookalikes   |
 //! | a link that leads elsewhere       | paths as they were opened; the climbed folders    |
 //! | nvcc and its headers              | the build, which must satisfy the pin             |
 //! | host compiler, system headers     | nothing: they were not seen to change the PTX     |
-//! | environment, folder, time         | nothing: `tools::nvcc` keeps them from nvcc       |
+//! | environment, folder, time         | nothing: `tools` keeps them from the compiler     |
 //! | what a frozen file was made from  | the hashes of its source, headers and `inputs`    |
 //! | the PTX and flags of a binary     | its seal                                          |
 //! | all that bindings follow from     | generating them again                             |
@@ -22,7 +23,7 @@ use std::path::PathBuf;
 use super::host::HostView;
 use super::{Library, Snapshot};
 use crate::config::{FileKind, Include, InputPath, RelPath};
-use crate::cuda::{Arch, NvccVersion, Pin};
+use crate::cuda::{Arch, Compiler, NvccVersion, Pin};
 use crate::diagnostic::Result;
 use crate::graph::{Artifact, Binary, FrozenOutput, Output};
 use crate::lock::{Assembly, Compilation, Inputs, Origin, Record, Seen};
@@ -40,6 +41,7 @@ pub enum Staleness {
         new: String,
     },
     Pin {
+        compiler: Compiler,
         nvcc: NvccVersion,
         pin: Pin,
     },
@@ -149,7 +151,7 @@ pub fn of_compilation(
         let changed = facts.filter(|(old, new)| old != new);
         reasons.extend(changed.map(|((key, old), (_, new))| Staleness::Setting { key, old, new }));
     }
-    reasons.extend(of_toolkit(output, compiled.nvcc));
+    reasons.extend(of_toolkit(output, compiled.recipe.compiler, compiled.nvcc));
     reasons.extend(changed_inputs(output, &compiled.inputs, snapshot)?);
     // A record that lost some of its facts takes the files that they were about for new ones.
     let is_new_file = |reason: &Staleness| matches!(reason, Staleness::Appeared(_));
@@ -174,13 +176,14 @@ pub fn of_assembly<'a>(
     } else if binary.seal(ptx_of) != Some(assembly.seal) {
         reasons.push(Staleness::Ptx);
     }
-    reasons.extend(of_toolkit(binary.first(), assembly.nvcc));
+    let first = binary.first();
+    reasons.extend(of_toolkit(first, first.toolchain.compiler, assembly.nvcc));
     reasons
 }
 
-fn of_toolkit(output: &Output, nvcc: NvccVersion) -> Option<Staleness> {
+fn of_toolkit(output: &Output, compiler: Compiler, nvcc: NvccVersion) -> Option<Staleness> {
     let pin = output.toolchain.pin;
-    (!pin.accepts(nvcc)).then_some(Staleness::Pin { nvcc, pin })
+    (!pin.accepts(nvcc)).then_some(Staleness::Pin { compiler, nvcc, pin })
 }
 
 /// What has changed among the files that a compile of `output` saw.
@@ -267,10 +270,10 @@ impl fmt::Display for Staleness {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Setting { key, old, new } => write!(f, "`{key}` changed from {old} to {new}"),
-            Self::Pin { nvcc, pin } => {
+            Self::Pin { compiler, nvcc, pin } => {
                 write!(
                     f,
-                    "it was built by nvcc {nvcc}, and toolchains.toml now asks for CUDA {pin}"
+                    "it was built by {compiler} {nvcc}, and toolchains.toml now asks for CUDA {pin}"
                 )
             }
             Self::Changed(path) => write!(f, "{path} changed"),

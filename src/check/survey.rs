@@ -10,7 +10,7 @@ use super::status::Status;
 use super::strays::{self, Departed};
 use super::{gpus, images};
 use crate::config::{FileKind, LOCK_FILE, RelPath};
-use crate::cuda::{NvccVersion, Pin};
+use crate::cuda::{Compiler, NvccVersion, Pin};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::graph::{Artifact, Project};
 use crate::host::lookups::Checked;
@@ -146,25 +146,32 @@ pub fn mixed_builds<'a>(
     project: &Project,
     records: impl Iterator<Item = &'a Record>,
 ) -> Vec<Finding> {
-    let mut pins: BTreeMap<Pin, BTreeMap<NvccVersion, usize>> = BTreeMap::new();
+    let mut pins: BTreeMap<(Pin, Compiler), BTreeMap<NvccVersion, usize>> = BTreeMap::new();
     for record in records.filter(|record| project.committed.holds(&record.path)) {
         if let Some(Artifact::Ptx(output)) = project.artifact(&record.path)
             && let Some(nvcc) = record.nvcc().filter(|nvcc| output.toolchain.pin.accepts(*nvcc))
         {
-            *pins.entry(output.toolchain.pin).or_default().entry(nvcc).or_default() += 1;
+            *pins
+                .entry((output.toolchain.pin, output.toolchain.compiler))
+                .or_default()
+                .entry(nvcc)
+                .or_default() += 1;
         }
     }
-    let mixed = pins.iter().filter(|(_, builds)| builds.len() > 1).map(|(pin, builds)| {
-        let shares = builds
-            .iter()
-            .map(|(build, outputs)| format!("{build} ({})", text::count(*outputs, "output")));
-        Finding::about(
-            Code::MixedBuilds,
-            LOCK_FILE,
-            format!("records several builds of CUDA {pin}: {}", text::join(shares, ", ")),
-        )
-        .help("all are fresh; `ptxbuild rebuild --force` builds them with one nvcc")
-        .warning()
-    });
+    let mixed =
+        pins.iter().filter(|(_, builds)| builds.len() > 1).map(|((pin, compiler), builds)| {
+            let shares = builds
+                .iter()
+                .map(|(build, outputs)| format!("{build} ({})", text::count(*outputs, "output")));
+            Finding::about(
+                Code::MixedBuilds,
+                LOCK_FILE,
+                format!("records several builds of CUDA {pin}: {}", text::join(shares, ", ")),
+            )
+            .help(format!(
+                "all are fresh; `ptxbuild rebuild --force` builds them with one {compiler}"
+            ))
+            .warning()
+        });
     mixed.collect()
 }

@@ -8,7 +8,7 @@ use super::context::Context;
 use super::render::{Report, row};
 use super::toolchain::describe_toolkits;
 use crate::commands::doctor::{self, JudgedCompiler, Loadable};
-use crate::cuda::{Arch, Isa};
+use crate::cuda::{Arch, Compiler, Isa};
 use crate::diagnostic::Result;
 use crate::system::driver::{Device, LiveDriver};
 use crate::toolchain::{Choice, host_compiler};
@@ -38,7 +38,10 @@ pub fn run(args: &DoctorArgs, context: &Context) -> Result<Report> {
     report.heading("Toolkits");
     describe_toolkits(&mut report, inventory);
     report.heading("Host compilers");
-    if examined.host_compilers.is_empty() {
+    let is_nvrtcs = |choice: &Choice| choice.toolchain.compiler == Compiler::Nvrtc;
+    if !inventory.choices.is_empty() && inventory.choices.iter().all(is_nvrtcs) {
+        report.line("  NVRTC needs none");
+    } else if examined.host_compilers.is_empty() {
         let none = host_compiler::none_found(found, &inventory.compiler_choice());
         report.line(format!("  {}: {}", none.problem, none.help));
     }
@@ -51,7 +54,8 @@ pub fn run(args: &DoctorArgs, context: &Context) -> Result<Report> {
     report.field("host_compilers", &examined.host_compilers);
     for (choice, archs) in inventory.choices.iter().zip(&examined.archs) {
         let toolchain = &choice.toolchain;
-        report.heading(format!("Toolchain `{}`: CUDA {}", toolchain.name, toolchain.pin));
+        let with = if toolchain.compiler == Compiler::Nvrtc { ", with NVRTC" } else { "" };
+        report.heading(format!("Toolchain `{}`: CUDA {}{with}", toolchain.name, toolchain.pin));
         describe_choice(&mut report, choice, archs);
     }
     report.heading("Driver");
@@ -83,7 +87,7 @@ fn describe_choice(report: &mut Report, choice: &Choice, archs: &BTreeSet<Arch>)
     } else {
         "it is the newest that suits the project".to_owned()
     };
-    let mut rows = vec![row!["selected", format!("{}: {why}", toolkit.nvcc.display())]];
+    let mut rows = vec![row!["selected", format!("{}: {why}", toolkit.path.display())]];
     rows.extend(choice.toolchain.reason.iter().map(|reason| row!["reason", reason]));
     if !choice.toolchain.libraries.is_empty() {
         rows.push(row!["libraries", text::join(&choice.toolchain.libraries, ", ")]);

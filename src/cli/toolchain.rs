@@ -1,13 +1,13 @@
 //! `ptxbuild toolchain`, and the list of toolkits that `doctor` shares.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::context::Context;
 use super::render::{Report, row};
 use crate::commands::install;
-use crate::cuda::{Isa, Library, NvccVersion, Pin};
+use crate::cuda::{Compiler, Isa, Library, NvccVersion, Pin};
 use crate::diagnostic::Result;
 use crate::toolchain::install::Installed;
 use crate::toolchain::{Choice, Inspection, Inventory, Toolkit};
@@ -21,6 +21,9 @@ pub enum ToolchainAction {
     Install {
         /// 12.8, 12.8.1 or 12.8.93 [default: each that toolchains.toml asks for, at its locked build]
         version: Option<Pin>,
+        /// nvcc or nvrtc [default: what toolchains.toml asks for, or else nvcc]
+        #[arg(long, value_name = "NAME")]
+        compiler: Option<Compiler>,
         /// Fetch nothing; say what to do instead
         #[arg(long)]
         offline: bool,
@@ -32,8 +35,8 @@ pub fn run(action: &ToolchainAction, context: &Context) -> Result<Report> {
     let mut report = Report::default();
     match action {
         ToolchainAction::List => describe_toolkits(&mut report, &Inventory::take(&machine, None)?),
-        ToolchainAction::Install { version, offline } => {
-            describe_installed(&mut report, &install::run(&machine, *version, *offline)?)
+        ToolchainAction::Install { version, compiler, offline } => {
+            describe_installed(&mut report, &install::run(&machine, *version, *compiler, *offline)?)
         }
     }
     Ok(report)
@@ -41,6 +44,7 @@ pub fn run(action: &ToolchainAction, context: &Context) -> Result<Report> {
 
 #[derive(Serialize)]
 struct InstalledJson<'a> {
+    compiler: Compiler,
     version: NvccVersion,
     path: String,
     libraries: &'a [Library],
@@ -49,15 +53,21 @@ struct InstalledJson<'a> {
 
 fn describe_installed(report: &mut Report, toolkits: &[Installed]) {
     let mut installed = Vec::new();
-    for Installed { folder, build, libraries, is_new } in toolkits {
+    for Installed { folder, compiler, build, libraries, is_new } in toolkits {
         let path = folder.display().to_string();
         let state = if *is_new { "is now" } else { "was already" };
-        let mut line = format!("nvcc {build} {state} installed in {path}");
+        let mut line = format!("{compiler} {build} {state} installed in {path}");
         if !libraries.is_empty() {
             line += &format!(", with the headers of {}", text::join(libraries, ", "));
         }
         report.summary.push(line);
-        installed.push(InstalledJson { version: *build, path, libraries, new: *is_new });
+        installed.push(InstalledJson {
+            compiler: *compiler,
+            version: *build,
+            path,
+            libraries,
+            new: *is_new,
+        });
     }
     report.field("installed", installed);
 }
@@ -72,7 +82,7 @@ fn verdict(inventory: &Inventory, inspection: &Inspection) -> String {
     }
     let mut lacking = BTreeSet::new();
     for Choice { toolchain, .. } in &inventory.choices {
-        if toolchain.pin.accepts(toolkit.facts.build) {
+        if toolchain.pin.accepts(toolkit.facts.build) && toolchain.compiler == toolkit.compiler() {
             let missing = toolkit.missing_libraries(&toolchain.libraries);
             if missing.is_empty() {
                 return "usable".to_owned();
@@ -84,6 +94,8 @@ fn verdict(inventory: &Inventory, inspection: &Inspection) -> String {
         format!("usable, but lacks the headers of {}", text::join(lacking, ", "))
     } else if inventory.choices.is_empty() {
         "usable".to_owned()
+    } else if inventory.choices.iter().all(|it| it.toolchain.compiler != toolkit.compiler()) {
+        format!("usable, with `compiler = \"{}\"`", toolkit.compiler().name())
     } else {
         "usable, but not the version asked for".to_owned()
     }
@@ -91,7 +103,8 @@ fn verdict(inventory: &Inventory, inspection: &Inspection) -> String {
 
 #[derive(Serialize)]
 struct ToolkitJson<'a> {
-    nvcc: String,
+    #[serde(flatten)]
+    path: BTreeMap<Compiler, String>,
     version: Option<NvccVersion>,
     ptx_version: Option<Isa>,
     libraries: Option<Vec<Library>>,
@@ -104,14 +117,15 @@ struct ToolkitJson<'a> {
 }
 
 pub fn describe_toolkits(report: &mut Report, inventory: &Inventory) {
-    let (mut rows, mut toolkits) = (Vec::new(), Vec::new());
+    let (mut rows, mut toolkits, mut libraries) = (Vec::new(), Vec::new(), Vec::new());
     for inspection in &inventory.inspections {
         let (version, ptx_version, unusable) = match &inspection.result {
             Ok(toolkit) => (Some(toolkit.facts.build), Some(toolkit.facts.isa), None),
             Err(unusable) => (inspection.build, unusable.isa, Some(unusable)),
         };
+        let (compiler, path) = (inspection.candidate.compiler, inspection.candidate.path.display());
         let toolkit = ToolkitJson {
-            nvcc: inspection.candidate.nvcc.display().to_string(),
+            path: [(compiler, path.to_string())].into(),
             version,
             ptx_version,
             libraries: inspection.result.as_ref().ok().map(Toolkit::libraries),
@@ -126,13 +140,13 @@ pub fn describe_toolkits(report: &mut Report, inventory: &Inventory) {
         rows.push(vec![
             format!("{mark} {}", version.map_or("?".to_owned(), |version| version.to_string())),
             ptx_version.map_or(String::new(), |isa| format!("ISA {isa}")),
-            format!("{} (from: {})", toolkit.nvcc, toolkit.origins.join(", ")),
+            format!("{path} (from: {})", toolkit.origins.join(", ")),
         ]);
         let mut notes = vec![verdict(inventory, inspection)];
         notes.extend_from_slice(toolkit.details);
         notes.extend(toolkit.help.map(|help| format!("fix: {help}")));
         rows.extend(notes.into_iter().map(|note| row!["", "", note]));
-        toolkits.push(toolkit);
+        if compiler == Compiler::Nvcc { &mut toolkits } else { &mut libraries }.push(toolkit);
     }
     if rows.is_empty() {
         report.line("  no toolkit was found; `ptxbuild toolchain install VERSION` fetches one");
@@ -140,5 +154,6 @@ pub fn describe_toolkits(report: &mut Report, inventory: &Inventory) {
     report.table(&[], rows);
     inventory.finder.skipped.iter().for_each(|skipped| report.line(format!("  {skipped}")));
     report.field("toolkits", toolkits);
+    report.field("nvrtc", libraries);
     report.field("skipped", &inventory.finder.skipped);
 }

@@ -9,7 +9,7 @@ use super::{moves, rebuilt};
 use crate::commands::upgrade::{self, Ceiling, ChangedKernel, UpgradeOptions, UpgradeReport};
 use crate::commit::resources::Move;
 use crate::config::root;
-use crate::cuda::{Arch, Driver, Gpu, Isa, Pin};
+use crate::cuda::{Arch, Compiler, Driver, Gpu, Isa, Pin};
 use crate::diagnostic::{Code, Result};
 use crate::exec::Provenance;
 use crate::ptx::names;
@@ -26,8 +26,11 @@ const INTERFACE_CHANGES: [Code; 5] = [
 #[derive(Debug, clap::Args)]
 pub struct UpgradeArgs {
     /// The CUDA release to move to, such as 13.1; or one nvcc build, such as 13.1.115
-    #[arg(value_name = "VERSION")]
-    pin: Pin,
+    #[arg(value_name = "VERSION", required_unless_present = "compiler")]
+    pin: Option<Pin>,
+    /// The compiler to move to: nvcc or nvrtc
+    #[arg(long, value_name = "NAME")]
+    compiler: Option<Compiler>,
     /// The toolchain of toolchains.toml to move [default: the default one]
     #[arg(long, value_name = "NAME")]
     toolchain: Option<String>,
@@ -52,6 +55,7 @@ fn known_driver(text: &str) -> Result<Driver, Invalid> {
 #[derive(Serialize)]
 struct SideJson {
     cuda: Pin,
+    compiler: Compiler,
     version: Option<Isa>,
     oldest_driver: Option<u16>,
 }
@@ -59,6 +63,7 @@ struct SideJson {
 pub fn run(args: &UpgradeArgs, context: &Context) -> Result<Report> {
     let options = UpgradeOptions {
         pin: args.pin,
+        compiler: args.compiler,
         toolchain: args.toolchain.clone(),
         gpus: args.gpu.iter().map(|gpu| Arch::plain(gpu.number)).collect(),
         ceiling: args.max_ptx_version.map(Ceiling::Isa).or(args.min_driver.map(Ceiling::Driver)),
@@ -66,7 +71,11 @@ pub fn run(args: &UpgradeArgs, context: &Context) -> Result<Report> {
     };
     let upgraded =
         upgrade::run(&context.machine(), root::require(context.environment.cwd())?, options)?;
-    let UpgradeReport { toolchain, pins: [from, to], lost_archs, cost, rebuilt } = &upgraded;
+    let UpgradeReport { toolchain, pins, compilers, lost_archs, cost, rebuilt } = &upgraded;
+    let [from, to] = [0, 1].map(|side| match compilers {
+        [old, new] if old == new => pins[side].to_string(),
+        _ => format!("{} with {}", pins[side], compilers[side]),
+    });
 
     let mut report = Report::default();
     report.heading(format!("CUDA {from} -> {to}, for toolchain `{toolchain}`"));
@@ -79,9 +88,10 @@ pub fn run(args: &UpgradeArgs, context: &Context) -> Result<Report> {
         report.long_table(&["kernel", "instructions", "added or removed"], rows);
     }
 
-    let [old, new] = [(*from, cost.isas[0]), (*to, cost.isas[1])].map(|(cuda, version)| {
+    let [old, new] = [0, 1].map(|side| {
+        let (cuda, compiler, version) = (pins[side], compilers[side], cost.isas[side]);
         let oldest_driver = version.and_then(Isa::oldest_driver).map(|driver| driver.branch);
-        SideJson { cuda, version, oldest_driver }
+        SideJson { cuda, compiler, version, oldest_driver }
     });
     report.field("toolchain", toolchain);
     report.field("old", old);

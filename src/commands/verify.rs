@@ -86,8 +86,7 @@ pub fn run(machine: &Machine, root: &Path, options: &RebuildOptions) -> Result<V
             Artifact::Ptx(_) | Artifact::Binary(_) => {}
         }
     }
-    let compilers: BTreeSet<_> =
-        toolkits.used.values().flat_map(|it| [&it.nvcc, &it.host_compiler.compiler.path]).collect();
+    let compilers: BTreeSet<_> = toolkits.used.values().flat_map(|it| it.programs()).collect();
     findings.extend(compilers.iter().filter_map(|program| from_the_project(root, program)));
     Ok(VerifyReport { verdicts, binaries, findings })
 }

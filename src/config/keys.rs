@@ -182,6 +182,8 @@ keys! {
     /// build, and `"12.8.1"` is the build in that release. A range, such as `">=12.0, <13"`, is allowed if all the
     /// toolchain's outputs are made [at build time](build-time.md).
     CUDA: "cuda" = "12.8", Version in Toolchain, required = true;
+    /// `"nvcc"`, the default; or [`"nvrtc"`](nvrtc.md), which is faster and needs no host compiler.
+    COMPILER: "compiler" = "nvrtc", Text in Toolchain;
     /// Libraries whose headers the kernels include, such as `["curand"]`; also `cublas`, `cufft` and `cusparse`.
     /// A toolkit [without them](toolkits.md#libraries) does not match, and installing fetches them.
     LIBRARIES: "libraries" = ["curand"], Texts in Toolchain;

@@ -4,6 +4,7 @@ mod arch;
 #[cfg(feature = "build")]
 pub mod block;
 pub mod compat;
+mod compiler;
 mod driver;
 mod gpu;
 mod library;
@@ -15,6 +16,7 @@ mod targets;
 mod version;
 
 pub use arch::{Arch, Suffix};
+pub use compiler::Compiler;
 pub use driver::Driver;
 pub use gpu::Gpu;
 pub use library::Library;

@@ -24,7 +24,7 @@ use crate::util::files::{self, Limit};
 use crate::util::hash::Hash;
 
 /// Raise this when a change to a tool changes its bytes or its notes.
-const GENERATION: &str = "6";
+const GENERATION: &str = "7";
 const DEFAULT_LIMIT: Size = Size(1 << 30);
 
 pub struct Cache {

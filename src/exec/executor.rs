@@ -61,7 +61,7 @@ impl<'a> Executor<'a> {
 
     /// Lets compiles expect the headers that the records of `project` name.
     pub fn expecting(mut self, project: &'a Project) -> Self {
-        self.tools.nvcc.project = Some(project);
+        self.tools.compiles.project = Some(project);
         self
     }
 
@@ -150,7 +150,7 @@ impl<'a> Executor<'a> {
         toolkit: &Toolkit,
         outcomes: &Outcomes<'g>,
     ) -> Result<Outcome> {
-        let compiler = self.tools.nvcc.id(toolkit);
+        let compiler = self.tools.compiles.id(toolkit);
         if self.cache_use == CacheUse::ReadAndWrite
             && let Some(outcome) = self.restore(action, Wanted::MadeBy(compiler), outcomes)?
         {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::cache::Wanted;
 use super::outcome::Goal;
 use crate::config::{LOCK_FILE, RelPath, Toolchain};
-use crate::cuda::{NvccVersion, Pin};
+use crate::cuda::{Compiler, NvccVersion, Pin};
 use crate::diagnostic::{Code, Result};
 use crate::graph::Project;
 use crate::lock::Record;
@@ -62,11 +62,11 @@ impl<'a> Toolkits<'a> {
         if let Some(wanted) = self.wanted.get(&toolchain.name) {
             return *wanted;
         }
-        let at_hand = self.at_hand(toolchain).map(|toolkit| tools.nvcc.id(&toolkit));
+        let at_hand = self.at_hand(toolchain).map(|toolkit| tools.compiles.id(&toolkit));
         let is_plain = self.options.nvcc.is_none()
-            && self.project.launcher.is_empty()
+            && (self.project.launcher.is_empty() || toolchain.compiler == Compiler::Nvrtc)
             && at_hand.map_or(toolchain.host_compiler.compiler.is_none(), |it| it.is_plain);
-        let wanted = match locked_build(self.project.records(), toolchain.pin) {
+        let wanted = match locked_build(self.project.records(), toolchain) {
             Some(locked) if is_plain && at_hand.is_none_or(|it| it.version != locked) => {
                 Some(Wanted::AnyPlain(locked))
             }
@@ -86,7 +86,8 @@ impl<'a> Toolkits<'a> {
         let toolkit = self.obtain(toolchain, exact, consent).map_err(|error| match exact {
             Some(nvcc) if error.finding().code == Code::ToolchainNotFound => {
                 let why = format!(
-                    "verify needs that very build: {LOCK_FILE} says that nvcc {nvcc} made {file}"
+                    "verify needs that very build: {LOCK_FILE} says that {} {nvcc} made {file}",
+                    toolchain.compiler
                 );
                 error.finding().clone().detail(why).into()
             }
@@ -110,12 +111,13 @@ impl<'a> Toolkits<'a> {
         if let Some(toolkit) = self.chosen.get(&key) {
             return Ok(Arc::clone(toolkit));
         }
-        let locked = exact.or_else(|| locked_build(self.project.records(), toolchain.pin));
+        let locked = exact.or_else(|| locked_build(self.project.records(), toolchain));
         let wanted =
             Toolchain { pin: exact.map_or(toolchain.pin, Pin::Build), ..toolchain.clone() };
         let toolkit = self.finder.obtain(&wanted, locked, consent)?;
-        let (build, nvcc) = (toolkit.facts.build, toolkit.nvcc.display());
-        self.machine.progress.status(&format!("using nvcc {build} at {nvcc}"));
+        let (compiler, build, path) =
+            (toolkit.compiler(), toolkit.facts.build, toolkit.path.display());
+        self.machine.progress.status(&format!("using {compiler} {build} at {path}"));
         Ok(Arc::clone(self.chosen.entry(key).or_insert(Arc::new(toolkit))))
     }
 }

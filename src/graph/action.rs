@@ -8,7 +8,7 @@ use super::artifact::Artifact;
 use super::binary::Binary;
 use super::output::Output;
 use crate::config::{FileKind, RelPath, Roots};
-use crate::cuda::{Arch, compat};
+use crate::cuda::{Arch, Compiler, compat};
 use crate::util::hash::Hash;
 
 #[derive(Debug, Clone, Copy)]
@@ -100,12 +100,15 @@ impl<'a> Action<'a> {
 
     /// A guess at how long it takes, in the bytes of PTX that nvcc makes in that time.
     pub fn cost(self, roots: &Roots) -> u64 {
-        /// What each compile spends on CUDA's own headers.
-        const HEADERS: u64 = 200_000;
+        // What each compile spends on CUDA's own headers.
+        let headers = match self.output().toolchain.compiler {
+            Compiler::Nvcc => 200_000,
+            Compiler::Nvrtc => 10_000,
+        };
         let size = guess_ptx_size(roots, &self.output().source, &self.output().path);
         match self {
-            Self::Compile(_) => HEADERS + size,
-            Self::DebugCompile(_) => HEADERS / 2 + size / 3,
+            Self::Compile(_) => headers + size,
+            Self::DebugCompile(_) => headers / 2 + size / 3,
             Self::Verdict(_) => size / 3,
             Self::Resources(..) | Self::Image(..) => size / 2,
             Self::Types(_) | Self::Pack(_) => 0,

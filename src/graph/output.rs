@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use crate::config::flags::Flag;
 use crate::config::{Glob, Include, InputPath, Policy, RelPath, Standard, Toolchain, paths};
-use crate::cuda::Arch;
+use crate::cuda::{Arch, Compiler};
 use crate::lock::{Recipe, RecordedTypes};
 use crate::util::hash::Hash;
+use crate::util::text;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Output {
@@ -76,12 +77,15 @@ impl Output {
             include: include.collect(),
             flags: flags.collect(),
             assemble: self.assemble,
+            compiler: self.toolchain.compiler,
         }
     }
 
     /// All that decides what ptxas makes of this output, when its PTX has the hash `ptx`.
     pub fn for_ptxas(&self, ptx: Hash) -> String {
-        format!("{ptx}\n{}", self.ptxas_arguments().join("\n"))
+        // With no nvcc to ask, its options are ptxbuild's own reading of the flags.
+        let own = (self.toolchain.compiler == Compiler::Nvrtc).then_some("nvrtc");
+        format!("{ptx}\n{}", text::join(self.ptxas_arguments().into_iter().chain(own), "\n"))
     }
 
     /// The arguments that may shape the machine code that is made from its PTX.

@@ -15,6 +15,7 @@ use crate::config::{
     Configuration, FileKind, Glob, HostCode, KERNELS_FILE, Kernels, Policy, RelPath, Roots,
     TOOLCHAINS_FILE, Toolchains,
 };
+use crate::cuda::Compiler;
 use crate::cuda::Isa;
 use crate::diagnostic::{Finding, Result};
 use crate::lock::Record;
@@ -83,6 +84,7 @@ impl Project {
         artifacts.extend(bindings.into_iter().map(Artifact::Bindings));
         let positions: HashMap<_, _> =
             artifacts.iter().map(|artifact| artifact.path().clone()).zip(0..).collect();
+        let has_nvcc = toolchains.all.iter().any(|it| it.compiler == Compiler::Nvcc);
         Ok(Self {
             root: root.to_owned(),
             roots,
@@ -90,7 +92,7 @@ impl Project {
             chosen_names: kernels.named.iter().map(|kernel| kernel.name.clone()).collect(),
             toolchains,
             policy: kernels.policy,
-            launcher: kernels.launcher,
+            launcher: if has_nvcc { kernels.launcher } else { Vec::new() },
             source_patterns: kernels.sources.into_iter().map(|pattern| pattern.value).collect(),
             exclude: kernels.exclude.into_iter().map(|pattern| pattern.value).collect(),
             hosts: kernels.hosts,

@@ -40,6 +40,8 @@ impl Inputs {
     /// line, into a record of a compile that never ran. With this line they conflict.
     pub fn seal(&self, recipe: &Recipe) -> Hash {
         let settings = recipe.facts().into_iter().map(|(key, value)| format!("{key} {value}"));
+        // Seals are older than the choice of a compiler.
+        let settings = settings.filter(|setting| setting != "compiler nvcc");
         let seen = self.seen.iter().map(|seen| match seen {
             Seen::Header(path, hash) => format!("{} {path} {hash}", seen.kind()),
             _ => format!("{} {}", seen.kind(), seen.path()),

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::record::{Assembly, Compilation, Frozen, Hashes, Origin};
 use super::{Inputs, Recipe, Record, RecordedTypes, Resources, Seen, System, notes};
 use crate::config::{FileKind, InputPath, LOCK_FILE, RelPath, Standard};
-use crate::cuda::{Arch, Isa, NvccVersion};
+use crate::cuda::{Arch, Compiler, Isa, NvccVersion};
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::ptx::{Entry, Interface, Shape, Signature};
 use crate::types::Types;
@@ -93,6 +93,7 @@ struct StoredOutput {
     foreign_headers: bool,
     seal: Option<Hash>,
     nvcc: Option<NvccVersion>,
+    nvrtc: Option<NvccVersion>,
     host: Option<StoredSystem>,
     ptx_version: Isa,
     target: Arch,
@@ -215,7 +216,7 @@ impl StoredOutput {
             ("source-sha256", self.source_sha256.is_some()),
             ("std", self.std.is_some()),
             ("seal", self.seal.is_some()),
-            ("nvcc", self.nvcc.is_some()),
+            ("nvcc", self.nvrtc.or(self.nvcc).is_some()),
         ];
         keys.into_iter().find(|(_, is_there)| !self.frozen && !is_there).map(|(key, _)| key)
     }
@@ -284,6 +285,7 @@ impl StoredOutput {
                 include: self.include,
                 flags: self.flags,
                 assemble: self.assemble.unwrap_or(true),
+                compiler: self.nvrtc.map_or(Compiler::Nvcc, |_| Compiler::Nvrtc),
             },
             inputs: Inputs {
                 source: self.source_sha256?,
@@ -291,7 +293,7 @@ impl StoredOutput {
                 has_foreign_headers: self.foreign_headers,
             },
             seal: self.seal?,
-            nvcc: self.nvcc?,
+            nvcc: self.nvrtc.or(self.nvcc)?,
             system: match self.host {
                 Some(StoredSystem::Linux) => Some(System::Linux),
                 Some(StoredSystem::Windows) => Some(System::Windows),

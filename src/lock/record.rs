@@ -41,6 +41,7 @@ pub struct Compilation {
     pub inputs: Inputs,
     /// [`Inputs::seal`], as of the compile.
     pub seal: Hash,
+    /// The build of the recipe's compiler.
     pub nvcc: NvccVersion,
     /// Where it ran, if that is known.
     pub system: Option<System>,

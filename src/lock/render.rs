@@ -149,7 +149,7 @@ impl Lines {
         // Side by side, these two always fall in one conflict, and so are resolved together.
         self.fact("seal", seal);
         self.fact("sha256", record.hash);
-        self.fact("nvcc", nvcc);
+        self.fact(recipe.compiler.name(), nvcc);
         self.fact("host", system.map_or("any".to_owned(), |it| it.to_string().to_lowercase()));
         self.interface(interface, &division.own);
         self.notes(record);

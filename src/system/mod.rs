@@ -10,6 +10,7 @@ pub mod git;
 mod home;
 mod machine;
 mod memo;
+pub mod nvrtc;
 pub mod process;
 pub mod room;
 mod scratch;

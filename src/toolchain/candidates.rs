@@ -1,9 +1,10 @@
-//! Every nvcc that this machine might offer, with where each was found. Nothing is run here.
+//! Every nvcc and NVRTC that this machine might offer, with where each was found. Nothing is run here.
 
 use std::path::{Path, PathBuf};
 
 use super::drives::Drives;
-use super::{layout, places};
+use super::{debian, layout, nvrtc, places};
+use crate::cuda::Compiler;
 use crate::system::{Environment, Machine};
 
 /// Variables by which a user chooses a toolkit or its nvcc, the strongest first.
@@ -36,17 +37,20 @@ fn versioned_variables(environment: &Environment) -> Vec<String> {
 }
 
 /// Where [`Candidates::gather`] looked, for when it found nothing.
-pub fn none_found(machine: &Machine) -> String {
+pub fn none_found(machine: &Machine, compiler: Compiler) -> String {
     let is_off = machine.environment.is_on("PTXBUILD_NO_SYSTEM_SEARCH");
     let (usual, home) = (if is_off { "" } else { ", the usual places" }, machine.home.toolkits());
     let home = home.display();
-    format!("no nvcc was found in `search`, CUDA_PATH and such variables, PATH{usual} or {home}")
+    format!(
+        "no {compiler} was found in `search`, CUDA_PATH and such variables, PATH{usual} or {home}"
+    )
 }
 
 #[derive(Debug, Clone)]
 pub struct Candidate {
-    /// The path as [`layout::resolve_nvcc`] gives it.
-    pub nvcc: PathBuf,
+    pub compiler: Compiler,
+    /// That of NVRTC's library; or of nvcc, as [`layout::resolve_nvcc`] gives it.
+    pub path: PathBuf,
     /// Each way in which it was found, as it is shown: `--nvcc`, a variable's name, `registry`.
     pub origins: Vec<String>,
 }
@@ -69,20 +73,28 @@ pub struct Candidates {
     /// The folders in which another would appear, and the links that may come to lead to another.
     pub listings: Vec<PathBuf>,
     drives: Drives,
+    /// Which kinds to look for.
+    compilers: Vec<Compiler>,
 }
 
 impl Candidates {
-    pub fn only(nvcc: &Path) -> Self {
-        let mut candidates = Self::default();
+    pub fn only(nvcc: &Path, compilers: &[Compiler]) -> Self {
+        let mut candidates = Self { compilers: compilers.to_vec(), ..Self::default() };
+        candidates.add_nvrtc(nvcc, "--nvcc");
         let inside = if nvcc.is_dir() { layout::compilers_in(nvcc) } else { Vec::new() };
         candidates.add(if inside.is_empty() { vec![nvcc.to_owned()] } else { inside }, "--nvcc");
         candidates
     }
 
     /// In order of preference among equal builds: what the project names comes first.
-    pub fn gather(machine: &Machine, project: Option<&Path>, search: &[String]) -> Self {
+    pub fn gather(
+        machine: &Machine,
+        project: Option<&Path>,
+        search: &[String],
+        compilers: &[Compiler],
+    ) -> Self {
         let environment = machine.environment;
-        let mut candidates = Self::default();
+        let mut candidates = Self { compilers: compilers.to_vec(), ..Self::default() };
         for entry in search {
             let root = project.unwrap_or(environment.cwd());
             match expand_entry(entry, root, environment, &mut candidates.drives) {
@@ -102,6 +114,9 @@ impl Candidates {
         for toolkit in layout::expand(&machine.home.toolkits(), "cuda-*") {
             candidates.add_toolkit(&toolkit, "installed by ptxbuild");
         }
+        for toolkit in layout::expand(&machine.home.toolkits(), "nvrtc-*") {
+            candidates.add_nvrtc(&toolkit, "installed by ptxbuild");
+        }
         candidates.listings.push(machine.home.toolkits());
         if !environment.is_on("PTXBUILD_NO_SYSTEM_SEARCH") {
             candidates.listings.extend(places::USUAL_FOLDERS.map(PathBuf::from));
@@ -115,7 +130,7 @@ impl Candidates {
                 candidates.add_toolkit(&place, "usual place");
             }
             for place in places::environments(environment, project) {
-                candidates.add(layout::compilers_in(&place), "usual place");
+                candidates.add_environment(&place, "usual place");
             }
         }
         candidates
@@ -148,7 +163,7 @@ impl Candidates {
         }
         for name in ENVIRONMENT_VARIABLES {
             for place in self.reachable(Vec::from_iter(environment.path(name)), name) {
-                self.add(layout::compilers_in(&place), name);
+                self.add_environment(&place, name);
             }
         }
     }
@@ -166,21 +181,57 @@ impl Candidates {
 
     /// Adds a place that claims to be a toolkit, and so is listed as a stub if it is not one.
     fn add_toolkit(&mut self, place: &Path, origin: &str) {
-        let inside = layout::compilers_in(place);
+        let (has_nvrtc, inside) = (self.add_nvrtc(place, origin), layout::compilers_in(place));
+        if has_nvrtc && inside.is_empty() {
+            return;
+        }
         let bin = place.join("bin");
         let unusable = || layout::foreign_compiler(&bin).unwrap_or_else(|| bin.join(layout::NVCC));
         self.add(if inside.is_empty() { vec![unusable()] } else { inside }, origin);
     }
 
+    fn add_environment(&mut self, place: &Path, origin: &str) {
+        self.add_nvrtc(place, origin);
+        self.add(layout::compilers_in(place), origin);
+    }
+
+    /// Adds each nvcc, and the NVRTC of its toolkit.
     fn add(&mut self, compilers: Vec<PathBuf>, origin: &str) {
         for nvcc in compilers {
             self.listings.extend(layout::links_on_the_way(&nvcc));
             let nvcc = layout::resolve_nvcc(&nvcc);
-            match self.found.iter_mut().find(|known| layout::is_same(&known.nvcc, &nvcc)) {
-                Some(known) if known.origins.iter().any(|known| known == origin) => {}
-                Some(known) => known.origins.push(origin.to_owned()),
-                None => self.found.push(Candidate { nvcc, origins: vec![origin.to_owned()] }),
+            self.add_nvrtc(debian::prefix_of(&nvcc).unwrap_or(layout::root_of(&nvcc)), origin);
+            if self.compilers.contains(&Compiler::Nvcc) {
+                self.insert(Compiler::Nvcc, nvcc, origin, layout::is_same);
             }
+        }
+    }
+
+    /// Returns whether `place` has one.
+    fn add_nvrtc(&mut self, place: &Path, origin: &str) -> bool {
+        if !self.compilers.contains(&Compiler::Nvrtc) {
+            return false;
+        }
+        let libraries = nvrtc::libraries_in(place);
+        for library in &libraries {
+            let is_same =
+                |a: &Path, b: &Path| layout::is_same(&layout::resolve(a), &layout::resolve(b));
+            self.insert(Compiler::Nvrtc, library.clone(), origin, is_same);
+        }
+        !libraries.is_empty()
+    }
+
+    fn insert(
+        &mut self,
+        compiler: Compiler,
+        path: PathBuf,
+        origin: &str,
+        is_same: fn(&Path, &Path) -> bool,
+    ) {
+        match self.found.iter_mut().find(|known| is_same(&known.path, &path)) {
+            Some(known) if known.origins.iter().any(|known| known == origin) => {}
+            Some(known) => known.origins.push(origin.to_owned()),
+            None => self.found.push(Candidate { compiler, path, origins: vec![origin.to_owned()] }),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::candidates::Candidate;
 use super::{Finder, Toolkit, Unusable, host_compiler, locked_build, verdict};
 use crate::config::{CompilerChoice, TOOLCHAINS_FILE, Toolchain, Toolchains, root};
-use crate::cuda::NvccVersion;
+use crate::cuda::{Compiler, NvccVersion};
 use crate::diagnostic::{Finding, Result};
 use crate::lock::Lock;
 use crate::system::{Machine, capacity};
@@ -50,11 +50,11 @@ impl<'a> Inventory<'a> {
         let pins = ProjectPins::at(machine.environment.cwd())?;
         machine.progress.begin("Probing toolkits", 0);
         let finder = match (only, &pins) {
-            (Some(nvcc), _) => Finder::only(machine, nvcc)?,
+            (Some(nvcc), _) => Finder::only(machine, nvcc, &Compiler::ALL)?,
             (None, Some(ProjectPins { root, toolchains, .. })) => {
-                Finder::everywhere(machine, Some(root), &toolchains.search)?
+                Finder::everywhere(machine, Some(root), &toolchains.search, &Compiler::ALL)?
             }
-            (None, None) => Finder::everywhere(machine, None, &[])?,
+            (None, None) => Finder::everywhere(machine, None, &[], &Compiler::ALL)?,
         };
         let default_host = pins.as_ref().map(|pins| pins.toolchains.default.host_compiler.clone());
         let inspections = finder.inspect_all(&default_host.unwrap_or_default())?;
@@ -72,12 +72,12 @@ impl<'a> Inventory<'a> {
     }
 
     fn choose(&mut self, toolchain: Arc<Toolchain>, lock: &Lock) -> Result<()> {
-        let locked = locked_build(lock.records(), toolchain.pin);
+        let locked = locked_build(lock.records(), &toolchain);
         let selected = self.finder.select(&toolchain, locked)?;
         // With its own host compiler, a toolkit may work that failed with the default's.
         if let Ok(toolkit) = &selected
             && let Some(same) =
-                self.inspections.iter_mut().find(|it| it.candidate.nvcc == toolkit.nvcc)
+                self.inspections.iter_mut().find(|it| it.candidate.path == toolkit.path)
         {
             same.result = Ok(toolkit.clone());
         }
@@ -92,7 +92,7 @@ impl<'a> Inventory<'a> {
 
     pub fn is_selected(&self, inspection: &Inspection) -> bool {
         let mut selected = self.choices.iter().flat_map(|choice| &choice.selected);
-        selected.any(|toolkit| toolkit.nvcc == inspection.candidate.nvcc)
+        selected.any(|toolkit| toolkit.path == inspection.candidate.path)
     }
 }
 
@@ -110,7 +110,7 @@ impl Finder<'_> {
         let threads = capacity::parallel_compiles();
         let inspections = parallel::map(&self.identified, threads, |(candidate, build)| {
             let result = match *build {
-                Ok(build) => verdict(self.try_toolkit(&candidate.nvcc, build, &compilers, choice))?,
+                Ok(build) => verdict(self.try_toolkit(candidate, build, &compilers, choice))?,
                 Err(ref unusable) => Err(unusable.clone()),
             };
             let build = build.as_ref().ok().copied();

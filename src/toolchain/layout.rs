@@ -167,7 +167,8 @@ pub fn check_presence(nvcc: &Path) -> Result<(), Unusable> {
     } else if nvcc.ancestors().nth(2).is_some_and(|package| package.ends_with("cuda_nvcc")) {
         Err(Unusable::advising_install(
             "this package has no nvcc: the nvidia-cuda-nvcc-cu12 wheel holds only ptxas",
-            "`ptxbuild toolchain install` fetches a whole toolkit; for CUDA 13, the nvidia-cuda-nvcc wheel has nvcc",
+            "`ptxbuild toolchain install` fetches a whole toolkit; for CUDA 13, the nvidia-cuda-nvcc wheel has nvcc; \
+             or use the nvidia-cuda-nvrtc-cu12 wheel, with `compiler = \"nvrtc\"`",
         ))
     } else {
         Err(Unusable::new(

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Toolkit, Unusable, layout};
+use super::{Toolkit, Unusable, layout, nvrtc};
 use crate::config::{TOOLCHAINS_FILE, Toolchain};
 use crate::cuda::{Library, Pin};
 use crate::diagnostic::Finding;
@@ -17,6 +17,9 @@ impl Library {
     /// The header that the preprocessor could not find, and its library, if it belongs to one.
     fn of_missing_header(messages: &str) -> Option<(&str, Self)> {
         let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_-./\\".contains(c);
+        if let Some(header) = nvrtc::log::missing_header(messages) {
+            return Some((header, Self::of_header(header)?));
+        }
         // gcc, clang and cl all name the header after these words, and the includer before.
         let complaints = messages.lines().filter_map(|line| line.split_once("fatal error"));
         let mut words = complaints.flat_map(|(_, complaint)| complaint.split(|c| !is_in_name(c)));
@@ -60,7 +63,7 @@ impl Library {
 }
 
 impl Toolkit {
-    /// The libraries whose headers this nvcc finds. The disk is asked each time, and not the
+    /// The libraries whose headers its compiler finds. The disk is asked each time, and not the
     /// remembered probe, since a package manager may add one at any moment.
     pub fn libraries(&self) -> Vec<Library> {
         let folders = &self.facts.include_folders;

@@ -9,6 +9,7 @@ pub mod install;
 mod inventory;
 pub mod layout;
 mod libraries;
+pub mod nvrtc;
 mod packages;
 mod places;
 mod probe;

@@ -4,19 +4,23 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::host_compiler::PreparedCompiler;
-use super::shared_headers;
+use super::host_compiler::{self, PreparedCompiler};
+use super::{nvrtc, shared_headers};
 use crate::check::policy;
-use crate::cuda::{Arch, Isa, NvccVersion};
+use crate::cuda::{Arch, Compiler, Isa, NvccVersion};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::graph::Output;
-use crate::system::Machine;
 use crate::system::process::Command;
+use crate::system::{Machine, Variables};
 
 #[derive(Debug, Clone)]
 pub struct Toolkit {
-    pub nvcc: PathBuf,
-    pub host_compiler: PreparedCompiler,
+    /// That of nvcc, or of NVRTC's library.
+    pub path: PathBuf,
+    /// nvcc's. NVRTC has none.
+    pub host_compiler: Option<PreparedCompiler>,
+    /// All that ptxas and fatbinary see of the environment.
+    variables: Variables,
     pub facts: Facts,
     /// The variable that put it first within a range.
     pub named_by: Option<&'static str>,
@@ -29,7 +33,7 @@ pub struct Facts {
     pub build: NvccVersion,
     pub isa: Isa,
     pub ptxas: PathBuf,
-    /// Its header folders, both as nvcc spells them and resolved.
+    /// Its header folders, both as nvcc spells them and resolved. For NVRTC, the first has those that we supply.
     pub include_folders: Vec<PathBuf>,
     /// The folder in which its headers lie among the system's, as in Debian's `/usr/include`.
     pub shared_folder: Option<PathBuf>,
@@ -41,38 +45,44 @@ pub struct Facts {
 impl Toolkit {
     pub fn new(
         machine: &Machine,
-        nvcc: &Path,
-        mut host_compiler: PreparedCompiler,
+        path: &Path,
+        mut host_compiler: Option<PreparedCompiler>,
         mut facts: Facts,
     ) -> Result<Self> {
         if let Some(shared) = &facts.shared_folder {
             let own = shared_headers::own_folder(machine, shared)?;
-            host_compiler.add_toolkit_headers(&own);
+            host_compiler.iter_mut().for_each(|host| host.add_toolkit_headers(&own));
             facts.include_folders.insert(0, own);
         }
-        Ok(Self { nvcc: nvcc.to_owned(), host_compiler, facts, named_by: None })
+        if host_compiler.is_none() {
+            facts.include_folders.insert(0, nvrtc::supplied::folder(machine)?);
+        }
+        let variables = host_compiler::plain_variables(machine.environment);
+        Ok(Self { path: path.to_owned(), host_compiler, variables, facts, named_by: None })
     }
 
-    pub fn nvcc_command(&self, scratch: &Path) -> Command {
-        self.host_compiler.nvcc_command(&self.nvcc, scratch)
+    pub fn compiler(&self) -> Compiler {
+        if self.host_compiler.is_some() { Compiler::Nvcc } else { Compiler::Nvrtc }
     }
 
-    pub fn ptxas_command(&self, scratch: &Path) -> Command {
-        self.host_compiler.command(&self.facts.ptxas, scratch).cwd(scratch)
+    /// The compiler, and the host compiler if it has one.
+    pub fn programs(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.path].into_iter().chain(self.host_compiler.iter().map(|host| &host.compiler.path))
     }
 
-    pub fn fatbinary_command(&self, scratch: &Path) -> Command {
-        let name = format!("fatbinary{}", std::env::consts::EXE_SUFFIX);
-        self.host_compiler.command(&self.facts.ptxas.with_file_name(name), scratch).cwd(scratch)
+    /// Where the host compiler has its own headers.
+    pub fn system_folders(&self) -> &[PathBuf] {
+        self.host_compiler.as_ref().map_or(&[], |host| &host.compiler.system_folders)
     }
 
-    /// nvcc's arguments that keep the toolkit's folders out of `__FILE__`, and `root` too wherever
-    /// the compiler might see it.
-    pub fn file_macro_arguments(&self, root: &Path, has_launcher: bool) -> Vec<String> {
-        // A launcher may make the source's path absolute, and nvcc.exe does.
-        let root = (has_launcher || cfg!(windows)).then_some(root);
-        let folders = root.into_iter().chain(self.facts.include_folders.iter().map(AsRef::as_ref));
-        folders.flat_map(|folder| self.host_compiler.trim_file_macro_arguments(folder)).collect()
+    /// ptxas, or a program that lies beside it.
+    pub fn program(&self, name: &str) -> PathBuf {
+        self.facts.ptxas.with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX))
+    }
+
+    /// Runs such a [program](Self::program) in `scratch`.
+    pub fn command(&self, name: &str, scratch: &Path) -> Command {
+        host_compiler::sealed_command(&self.program(name), &self.variables, scratch).cwd(scratch)
     }
 
     pub fn can_build(&self, arch: Arch) -> bool {
@@ -90,7 +100,12 @@ pub fn isa_above_ceiling(output: &Output, toolkit: &Toolkit) -> Option<Finding> 
         return None;
     }
     let predicate = format!("would be PTX ISA {isa}; the policy allows {ceiling}");
-    let detail = format!("nvcc {} emits that; {}", toolkit.facts.build, policy::who_refuses(isa));
+    let detail = format!(
+        "{} {} emits that; {}",
+        toolkit.compiler(),
+        toolkit.facts.build,
+        policy::who_refuses(isa)
+    );
     let otherwise = "raise `max-ptx-version`, if you mean to drop those drivers";
     let help = format!("ask for {older} in toolchains.toml; or {otherwise}");
     Some(Finding::about(Code::IsaTooNew, &output.path, predicate).detail(detail).help(help))

@@ -10,7 +10,7 @@ impl Finder<'_> {
     pub fn watch(&self, search: &[String], watched: &mut Watched) {
         let environment = self.machine.environment;
         watched.variables.extend(candidates::variables(environment, search));
-        let compilers = self.identified.iter().map(|(it, _)| &it.nvcc).filter(|it| it.is_file());
+        let compilers = self.identified.iter().map(|(it, _)| &it.path).filter(|it| it.is_file());
         // A package manager gives a new nvcc an old time, but its folder a new one.
         let folders = compilers.clone().filter_map(|nvcc| nvcc.parent());
         let folders = folders.chain(self.listings.iter().map(AsRef::as_ref));

@@ -5,8 +5,29 @@ use std::path::Path;
 use crate::config::flags::Flag;
 use crate::diagnostic::{Code, Finding};
 use crate::graph::Output;
-use crate::toolchain::Toolkit;
-use crate::toolchain::host_compiler::Family;
+use crate::toolchain::host_compiler::{Family, PreparedCompiler};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose<'a> {
+    Ptx,
+    /// With a path, nvcc starts from that preprocessed source.
+    DebugInformation(Option<&'a Path>),
+    /// The same, with these lines after the source.
+    Questions(&'a str),
+}
+
+impl Purpose<'_> {
+    pub fn flags(self, output: &Output) -> impl Iterator<Item = &Flag> {
+        let is_for_ptx = self == Self::Ptx;
+        output.flags.iter().filter(move |flag| is_for_ptx || !flag.is_about_debugging())
+    }
+
+    /// Code that asks whether it is compiled with `-G` must not take another turn than it did for the PTX.
+    pub fn prelude(self, output: &Output) -> &'static str {
+        let is_as_it_was = self == Self::Ptx || output.flags.iter().any(Flag::is_device_debug);
+        if is_as_it_was { "" } else { "#undef __CUDACC_DEBUG__\n" }
+    }
+}
 
 impl Flag {
     /// `NAME=value`, for a `-D`.
@@ -22,6 +43,10 @@ impl Flag {
     pub fn sets_threads(&self) -> bool {
         let name = self.parts().0.trim_end_matches(|c: char| c.is_ascii_digit());
         matches!(name, "t" | "threads")
+    }
+
+    pub fn is_device_debug(&self) -> bool {
+        matches!(self.parts().0, "G" | "device-debug")
     }
 
     /// Whether it would clash with the `-G` of the compile for types.
@@ -55,11 +80,18 @@ pub fn varying_bytes(output: &Output) -> Option<Finding> {
     Some(Finding::about(Code::NotReproducible, &output.path, problem).help(help).warning())
 }
 
+/// The front end's option that keeps the project's folder out of the checksum in private names.
+pub fn fixed_path(output: &Output) -> String {
+    // Its value cannot be quoted. It only feeds that checksum, so any fixed spelling does.
+    let is_unsafe = |c: char| !c.is_ascii_alphanumeric() && !"/._-".contains(c);
+    format!("--orig_src_path_name={}", output.source.as_str().replace(is_unsafe, "_"))
+}
+
 /// gcc would make the path of an `-isystem` header absolute wherever that is shorter, and so put the
 /// project's folder into `__FILE__`.
-pub fn relative_system_headers(output: &Output, toolkit: &Toolkit) -> Option<&'static str> {
+pub fn relative_system_headers(output: &Output, host: &PreparedCompiler) -> Option<&'static str> {
     let mut folders = output.flags.iter().filter_map(Flag::system_folder);
-    let applies = toolkit.host_compiler.compiler.family == Family::Gcc
+    let applies = host.compiler.family == Family::Gcc
         && folders.any(|folder| Path::new(folder).is_relative());
     applies.then_some("-Xcompiler=-fno-canonical-system-headers")
 }

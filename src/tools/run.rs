@@ -1,10 +1,12 @@
-//! What ptxas and fatbinary share: their options come from nvcc, and each writes one file.
+//! What ptxas and fatbinary share: their options follow from nvcc's flags, and each writes one file.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::nvcc::{DryRuns, Options};
+use super::nvcc::DryRuns;
+use super::nvrtc::Translation;
+use super::options::Options;
 use super::product::{Attempt, Notes, Product};
 use crate::config::RelPath;
 use crate::diagnostic::{Code, Finding};
@@ -28,7 +30,10 @@ pub struct Run<'a> {
 
 impl Run<'_> {
     pub fn options(&self) -> Attempt<Arc<Options>> {
-        let options = self.dry_runs.options(self.machine, self.output, self.toolkit)?;
+        let Some(host) = &self.toolkit.host_compiler else {
+            return Ok(Arc::new(Translation::of(self.output, &self.output.flags)?.options()));
+        };
+        let options = self.dry_runs.options(self.machine, self.output, &self.toolkit.path, host)?;
         Ok(options.map_err(|lines| (self.failure)().details(lines))?)
     }
 

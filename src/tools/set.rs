@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::nvcc::{DryRuns, Nvcc, stale_already};
-use super::product::{Attempt, Input, Product};
+use super::compiler::{Compiles, stale_already};
+use super::nvcc::DryRuns;
+use super::product::{Attempt, Input, Notes, Product};
 use super::run::Run;
 use super::{dwarf, fatbinary, ptxas};
 use crate::check::policy;
@@ -17,15 +18,15 @@ use crate::toolchain::Toolkit;
 pub struct Tools<'a> {
     machine: &'a Machine<'a>,
     time_limit: Duration,
-    pub nvcc: Nvcc<'a>,
+    pub compiles: Compiles<'a>,
     dry_runs: DryRuns,
 }
 
 impl<'a> Tools<'a> {
     pub fn new(machine: &'a Machine<'a>, roots: &'a Roots, launcher: &[String]) -> Result<Self> {
         let time_limit = machine.environment.seconds("PTXBUILD_COMPILE_TIMEOUT", 3600)?;
-        let nvcc = Nvcc::new(machine, roots, launcher, time_limit)?;
-        Ok(Self { machine, time_limit, nvcc, dry_runs: DryRuns::default() })
+        let compiles = Compiles::new(machine, roots, launcher, time_limit)?;
+        Ok(Self { machine, time_limit, compiles, dry_runs: DryRuns::default() })
     }
 
     /// `inputs` has the result of each of [`Action::inputs`].
@@ -44,27 +45,42 @@ impl<'a> Tools<'a> {
         let run = Run { machine, time_limit, output, toolkit, dry_runs: &self.dry_runs, failure };
         let ptx = || &inputs[&Action::Compile(output)];
         match action {
-            Action::Compile(_) => self.nvcc.compile(output, toolkit),
-            Action::DebugCompile(_) => self.nvcc.compile_for_debugging(output, toolkit),
-            Action::Types(_) => types(output, ptx(), &inputs[&Action::DebugCompile(output)]),
+            Action::Compile(_) => self.compiles.compile(output, toolkit),
+            Action::DebugCompile(_) => self.compiles.compile_for_debugging(output, toolkit),
+            Action::Types(_) => {
+                self.types(output, toolkit, ptx(), &inputs[&Action::DebugCompile(output)])
+            }
             Action::Verdict(_) => ptxas::verdict(&run, ptx(), idle_cores),
             Action::Resources(_, arch) => ptxas::resources(&run, ptx(), arch),
             Action::Image(_, arch) => ptxas::image(&run, ptx(), arch),
             Action::Pack(binary) => fatbinary::pack(&run, binary, inputs),
         }
     }
-}
 
-/// The [`Types`](crate::types::Types) behind the interface of `ptx`, as JSON.
-fn types(output: &Output, ptx: &Input, debug: &Input) -> Attempt<Product> {
-    let both = ptx.notes.inputs.as_ref().zip(debug.notes.inputs.as_ref());
-    let (Some(interface), true) =
-        (&ptx.notes.interface, both.is_some_and(|(one, other)| one.agrees_with(other)))
-    else {
-        return Err(stale_already(output, "its source or a header").into());
-    };
-    let types = dwarf::read_types(&String::from_utf8_lossy(&debug.bytes), interface);
-    let blame =
-        |cause| policy::no_types(output).detail(format!("{} with -G: {cause}", output.source));
-    Ok(Product::json(&types.map_err(blame)?))
+    /// The [`Types`](crate::types::Types) behind the interface of `ptx`, as JSON.
+    fn types(
+        &self,
+        output: &Output,
+        toolkit: &Toolkit,
+        ptx: &Input,
+        debug: &Input,
+    ) -> Attempt<Product> {
+        let stale = || stale_already(output, "its source or a header");
+        let require_same_inputs = |notes: &Notes| {
+            let both = ptx.notes.inputs.as_ref().zip(notes.inputs.as_ref());
+            both.filter(|(one, other)| one.agrees_with(other)).map(drop).ok_or_else(stale)
+        };
+        require_same_inputs(debug.notes)?;
+        let interface = ptx.notes.interface.as_ref().ok_or_else(stale)?;
+        let types = dwarf::read_types(&String::from_utf8_lossy(&debug.bytes), interface);
+        let blame =
+            |cause| policy::no_types(output).detail(format!("{} with -G: {cause}", output.source));
+        let mut types = types.map_err(blame)?;
+        dwarf::ask_for_details(&mut types, |questions| {
+            let answer = self.compiles.ask(output, toolkit, questions)?;
+            require_same_inputs(&answer.notes)?;
+            Attempt::Ok(answer.bytes)
+        })?;
+        Ok(Product::json(&types))
+    }
 }

@@ -36,6 +36,7 @@ mod libraries;
 mod lock;
 mod lookups;
 mod manual;
+mod nvrtc;
 mod ownership;
 mod reproducibility;
 mod resources;

@@ -14,4 +14,5 @@ mod build_time;
 mod conformance;
 mod discovery;
 mod msvc;
+mod nvrtc;
 mod processes;

@@ -8,7 +8,7 @@ use super::summary;
 use crate::cli::render::Report;
 use crate::commands::init::{self, Adopted, InitOptions, InitReport, Proof, pins};
 use crate::config::{Include, RelPath, Standard};
-use crate::cuda::{Arch, Gpu, Isa, NvccVersion};
+use crate::cuda::{Arch, Compiler, Gpu, Isa, NvccVersion};
 
 pub fn describe(report: &mut Report, adoption: &InitReport, options: &InitOptions) {
     let proposal = &adoption.proposal;
@@ -20,6 +20,7 @@ pub fn describe(report: &mut Report, adoption: &InitReport, options: &InitOption
     let variables = variables.map(|(name, folder)| (name.as_str(), folder.to_string_lossy()));
     report.field("files", Vec::from_iter(adoption.files.iter().map(file)));
     report.field("cuda", cuda);
+    report.field("compiler", proposal.compiler);
     report.field("max_ptx_version", ceiling);
     report.field("min_driver", ceiling.and_then(Isa::oldest_driver).map(|driver| driver.branch));
     report.field("left_out", &adoption.unbuilt);
@@ -34,6 +35,7 @@ struct FileJson<'a> {
     path: &'a RelPath,
     source: &'a RelPath,
     status: Proof,
+    compiler: Compiler,
     nvcc: Option<NvccVersion>,
     version: Option<Isa>,
     target: Arch,
@@ -53,6 +55,7 @@ fn file(file: &Adopted) -> FileJson<'_> {
         path: &file.path,
         source: &file.source,
         status: file.proof,
+        compiler: file.compiler,
         nvcc: file.build,
         version: file.isa,
         target: file.arch,

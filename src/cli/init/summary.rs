@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::cli::render;
 use crate::commands::init::pins::{self, Pinned};
 use crate::commands::init::{ANY_TOOLKIT, Adopted, InitOptions, InitReport, Proof};
+use crate::cuda::Compiler;
 use crate::cuda::{Arch, Isa};
 use crate::util::text;
 
@@ -35,6 +36,9 @@ pub fn lines(report: &InitReport, options: &InitOptions) -> Vec<String> {
     } else {
         format!("chose CUDA {pin}")
     };
+    if proposal.compiler == Compiler::Nvrtc {
+        choice += ", with NVRTC";
+    }
     if options.has_ceiling() {
         choice += &format!("; the ISA limit is {ceiling}, {}", pins::who_loads(ceiling));
     }
@@ -42,6 +46,11 @@ pub fn lines(report: &InitReport, options: &InitOptions) -> Vec<String> {
     for (arch, &Pinned { pin: other, isa }) in &proposal.others {
         let takes = format!("takes CUDA {other}: ISA {isa}, {}", pins::who_loads(isa));
         lines.push(format!("CUDA {pin} cannot build {arch}, so that {takes}"));
+    }
+    let others = Vec::from_iter(files.iter().filter(|file| file.compiler != proposal.compiler));
+    if let Some(Adopted { compiler, .. }) = others.first() {
+        let names = text::join_some(others.iter().map(|file| &file.path), MOST_NAMES);
+        lines.push(format!("only {compiler} reproduces these, so they keep it: {names}"));
     }
     lines.extend(work_for_rebuild(report));
     for (name, folder) in variables {

@@ -10,14 +10,14 @@ pub use driver::Loadable;
 use super::shared::load_project;
 use crate::build::{self, BuildOptions};
 use crate::config::{OUT, root};
-use crate::cuda::{Arch, Pin};
+use crate::cuda::{Arch, Compiler, Pin};
 use crate::diagnostic::{Finding, Result};
 use crate::exec::require_sdks;
 use crate::graph::{Output, Project};
 use crate::system::Machine;
 use crate::system::driver::LiveDriver;
 use crate::toolchain::host_compiler::{self, Bounds, Compilers};
-use crate::toolchain::{Choice, Inventory, isa_above_ceiling};
+use crate::toolchain::{Choice, Inventory, Toolkit, isa_above_ceiling};
 
 pub struct DoctorReport<'a> {
     pub inventory: Inventory<'a>,
@@ -116,15 +116,16 @@ fn judge(compilers: &Compilers, inventory: &Inventory) -> Vec<JudgedCompiler> {
     if toolkits.iter().any(|toolkit| inventory.is_selected(toolkit)) {
         toolkits.retain(|toolkit| inventory.is_selected(toolkit));
     }
+    toolkits.retain(|toolkit| toolkit.candidate.compiler == Compiler::Nvcc);
     let mut judged = Vec::new();
     for compiler in &compilers.working {
         let mut fits = Vec::new();
         for inspection in &toolkits {
             let Some(build) = inspection.build else { continue };
-            let bounds = Bounds::of_toolkit(&inspection.candidate.nvcc);
-            let used = inspection.result.as_ref().map(|it| &it.host_compiler.compiler.path);
+            let bounds = Bounds::of_toolkit(&inspection.candidate.path);
+            let is_used = |toolkit: &Toolkit| toolkit.programs().any(|it| *it == compiler.path);
             fits.push(match host_compiler::objection(compiler, &bounds, &choice) {
-                _ if used.is_ok_and(|used| *used == compiler.path) => {
+                _ if inspection.result.as_ref().is_ok_and(is_used) => {
                     format!("used with nvcc {build}")
                 }
                 None => format!("fits nvcc {build}"),

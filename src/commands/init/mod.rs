@@ -13,6 +13,7 @@ use super::shared::ignored::ignored_by_git;
 use crate::config::{
     Configuration, KERNELS_FILE, LOCK_FILE, OUT, RelPath, TOOLCHAINS_FILE, Toolchains,
 };
+use crate::cuda::Compiler;
 use crate::diagnostic::{Code, Finding, Result};
 use crate::system::Machine;
 use crate::toolchain::Finder;
@@ -55,10 +56,18 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
     let inventory = ProjectFiles::take(machine.environment, root, &scope)?;
     let search = previous.as_ref().map_or(&[][..], |previous| &previous.search);
     let host = previous.as_ref().map(|previous| previous.default.host_compiler.clone());
-    let finder = Finder::everywhere(machine, Some(root), search)?;
+    let finder = Finder::everywhere(machine, Some(root), search, &Compiler::ALL)?;
     let mut toolkits = Toolkits::new(finder, host.unwrap_or_default(), options.install);
-    let adopter =
-        Adopter { machine, inventory: &inventory, given: &given, options, compiles: 0.into() };
+    let chosen = previous.as_ref().map(|previous| previous.default.compiler);
+    let compiler = options.compiler.or(chosen.filter(|it| *it == Compiler::Nvrtc));
+    let adopter = Adopter {
+        machine,
+        inventory: &inventory,
+        given: &given,
+        options,
+        compiler,
+        compiles: 0.into(),
+    };
     let mut adoption = adopter.adopt(&mut toolkits)?;
     for file in adoption.files.iter_mut().filter(|_| options.build_time) {
         file.path = RelPath::root().join(&file.path.as_str().replacen("ptx", OUT, 1));
@@ -143,9 +152,14 @@ fn without_failed_new_files(
 fn refuse_unknown_flags(files: &[Adopted], options: &InitOptions) -> Result<()> {
     for file in files.iter().filter(|_| !options.flags.is_empty()) {
         if let Some(Obstacle::Compile(failure, _)) = &file.frozen
-            && let Some(line) = failure.details.iter().find(|line| line.starts_with("nvcc fatal"))
+            && let Some(line) = failure.details.iter().find(|line| {
+                line.starts_with("nvcc fatal") || line.starts_with("NVRTC has nothing like")
+            })
         {
-            let finding = Finding::statement(Code::Usage, "nvcc refuses the flags that were given");
+            let finding = Finding::statement(
+                Code::Usage,
+                format!("{} refuses the flags that were given", file.compiler),
+            );
             let help = "correct --flag; `nvcc --help` lists them";
             return Err(finding.detail(line).help(help).into());
         }

@@ -3,7 +3,7 @@
 use std::num::NonZero;
 
 use super::search::pins::{PinOptions, Proposal};
-use crate::cuda::{Arch, Driver, Isa, Pin, Release};
+use crate::cuda::{Arch, Compiler, Driver, Isa, Pin, Release};
 
 #[derive(Debug, clap::Args)]
 pub struct InitOptions {
@@ -34,6 +34,9 @@ pub struct InitOptions {
     /// The CUDA version to use [default: the oldest in use that can be had and builds every architecture]
     #[arg(long, value_name = "VERSION")]
     cuda: Option<Pin>,
+    /// nvcc or nvrtc [default: nvcc, unless only NVRTC reproduces the PTX, or no host compiler works]
+    #[arg(long, value_name = "NAME")]
+    pub compiler: Option<Compiler>,
     /// The newest ISA to allow [default: what that version emits]
     #[arg(long, value_name = "VERSION", value_parser = |text: &str| text.parse::<Isa>()?.as_ceiling())]
     max_ptx_version: Option<Isa>,

@@ -69,9 +69,10 @@ fn of_search(file: &Adopted, recovery: &Recovery) -> Vec<Finding> {
                             check those flags, then `ptxbuild rebuild` brings it up to date";
                 about(Code::NotReproducible, problem).help(help)
             } else {
-                let tried = recovery.maker.facts.build;
-                let problem =
-                    format!("was not reproduced by nvcc {tried}, which may not be what made it");
+                let (compiler, tried) = (recovery.maker.compiler(), recovery.maker.facts.build);
+                let problem = format!(
+                    "was not reproduced by {compiler} {tried}, which may not be what made it"
+                );
                 about(Code::Unverified, &problem)
                     .details(file.build.map(|build| format!("it was made by nvcc {build}")))
                     .help("`ptxbuild init --force --install` fetches the build that a file names")

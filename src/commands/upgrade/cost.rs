@@ -12,6 +12,7 @@ use crate::graph::{Action, Artifact, Output, Project};
 use crate::lock::Record;
 use crate::ptx::diff::{Comparison, ItemKind, Program};
 use crate::system::Machine;
+use crate::toolchain::install;
 use crate::tools::Product;
 use crate::util::parallel;
 
@@ -19,7 +20,7 @@ use crate::util::parallel;
 pub struct Cost {
     /// The newest before, and the newest after.
     pub isas: [Option<Isa>; 2],
-    /// How many entries were compared.
+    /// How many entries the toolchain builds.
     pub kernels: usize,
     /// The most changed first.
     pub changed: Vec<ChangedKernel>,
@@ -75,12 +76,12 @@ impl Cost {
             }
         }
 
-        let mut cost = Self { isas, ..Self::default() };
+        let moved = update.records().filter(|it| moving(&it.path).is_some());
+        let kernels = moved.filter_map(Record::interface).map(|it| it.entries.len()).sum();
+        let mut cost = Self { isas, kernels, ..Self::default() };
         let threads = parallel::threads_for_files(pairs.len());
-        for (kernels, changed) in parallel::map(&pairs, threads, Pair::changed_kernels) {
-            cost.kernels += kernels;
-            cost.changed.extend(changed);
-        }
+        cost.changed =
+            parallel::map(&pairs, threads, Pair::changed_kernels).into_iter().flatten().collect();
         cost.changed.sort_by_key(|kernel| {
             let size = kernel.old_instructions.max(kernel.new_instructions).max(1);
             Reverse(kernel.distance * 1000 / size)
@@ -128,7 +129,7 @@ impl Cost {
             let pin = toolchain.pin;
             self.findings.push(not_compared(
                 &format!("only the ptxas of CUDA {pin} reads both sides, and it is not here"),
-                &format!("run `ptxbuild toolchain install {pin}` first"),
+                &format!("run `{}` first", install::command(pin, toolchain.compiler)),
             ));
             return Ok(());
         }
@@ -173,10 +174,9 @@ fn not_compared(cause: &str, help: &str) -> Finding {
 }
 
 impl Pair<'_> {
-    /// How many kernels it has, and those whose code changed.
-    fn changed_kernels(&self) -> (usize, Vec<ChangedKernel>) {
+    fn changed_kernels(&self) -> Vec<ChangedKernel> {
         let [Ok(old), Ok(new)] = self.ptx.each_ref().map(|ptx| Program::read(ptx)) else {
-            return (0, Vec::new());
+            return Vec::new();
         };
         let comparison = Comparison::of(&old, &new);
         let edits = comparison.edits.iter().filter(|edit| edit.kind == ItemKind::Kernel);
@@ -187,6 +187,6 @@ impl Pair<'_> {
             new_instructions: edit.new.as_ref().map_or(0, |new| new.instructions),
             distance: edit.distance,
         });
-        (new.interface.entries.len(), changed.collect())
+        changed.collect()
     }
 }

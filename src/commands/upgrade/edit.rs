@@ -3,7 +3,7 @@
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 use crate::config::{KERNELS_FILE, TOOLCHAINS_FILE};
-use crate::cuda::{Driver, Isa, Pin};
+use crate::cuda::{Driver, Isa};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::util::text;
 
@@ -14,10 +14,11 @@ pub enum Ceiling {
     Driver(Driver),
 }
 
-pub fn with_pin(toolchains: &[u8], name: &str, pin: Pin) -> Result<Vec<u8>> {
+/// Sets `key` of the toolchain `name`.
+pub fn with_setting(toolchains: &[u8], name: &str, key: &str, value: &str) -> Result<Vec<u8>> {
     edit(TOOLCHAINS_FILE, toolchains, |document| {
         let table = document.get_mut("toolchain")?.get_mut(name)?.as_table_like_mut()?;
-        set(table, "cuda", &pin.to_string());
+        set(table, key, value);
         Some(())
     })
 }
@@ -89,7 +90,7 @@ mod tests {
     #[test]
     fn only_the_value_changes() {
         let old = "\u{FEFF}# why\r\n[toolchain.a]\r\ncuda = 12.8  # here\r\n\r\n[toolchain.b]\r\ncuda = '12.4'\r\n";
-        let new = with_pin(old.as_bytes(), "a", "13.1".parse().unwrap()).unwrap();
+        let new = with_setting(old.as_bytes(), "a", "cuda", "13.1").unwrap();
         assert_eq!(String::from_utf8(new).unwrap(), old.replace("12.8", "\"13.1\""));
     }
 

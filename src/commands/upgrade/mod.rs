@@ -1,4 +1,4 @@
-//! `upgrade`: a rebuild under another pin, which says what that costs, and commits the TOML files with the outputs.
+//! `upgrade`: a rebuild under another pin or compiler, which says what that costs, and commits the TOML files with the outputs.
 
 mod cost;
 mod edit;
@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::shared::rebuilt::{self, RebuildOptions, RebuildReport};
 use crate::check::{Survey, policy};
 use crate::config::{Configuration, KERNELS_FILE, RelPath, TOOLCHAINS_FILE, Toolchain};
-use crate::cuda::{Arch, Isa, Pin, Release};
+use crate::cuda::{Arch, Compiler, Isa, Pin, Release};
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::graph::{Action, Artifact, Output, Project};
 use crate::system::Machine;
@@ -19,7 +19,9 @@ pub use cost::{ChangedKernel, Cost};
 pub use edit::Ceiling;
 
 pub struct UpgradeOptions {
-    pub pin: Pin,
+    /// What is not given stays.
+    pub pin: Option<Pin>,
+    pub compiler: Option<Compiler>,
     pub toolchain: Option<String>,
     /// Where to compare resources.
     pub gpus: Vec<Arch>,
@@ -30,6 +32,7 @@ pub struct UpgradeOptions {
 pub struct UpgradeReport {
     pub toolchain: String,
     pub pins: [Pin; 2],
+    pub compilers: [Compiler; 2],
     /// The old toolkit can build these, and the new one cannot.
     pub lost_archs: Vec<Arch>,
     pub cost: Cost,
@@ -37,16 +40,23 @@ pub struct UpgradeReport {
 }
 
 pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Result<UpgradeReport> {
-    require_known(options.pin)?;
+    options.pin.map(require_known).transpose()?;
     let _lock = machine.lock_folder(root, "rebuilding this project")?;
     let (old, interrupted) = rebuilt::load(machine, root, &options.rebuild)?;
     let toolchain = Arc::clone(chosen_toolchain(&old, options.toolchain.as_deref())?);
+    let (pin, compiler) =
+        (options.pin.unwrap_or(toolchain.pin), options.compiler.unwrap_or(toolchain.compiler));
 
-    require_buildable(&old, &toolchain, options.pin.release())?;
+    require_buildable(&old, &toolchain, pin.release())?;
     let before = Configuration::read(root)?;
     let mut after = before.clone();
-    if toolchain.pin != options.pin {
-        after.toolchains = edit::with_pin(&before.toolchains, &toolchain.name, options.pin)?;
+    if toolchain.pin != pin {
+        after.toolchains =
+            edit::with_setting(&after.toolchains, &toolchain.name, "cuda", &pin.to_string())?;
+    }
+    if toolchain.compiler != compiler {
+        after.toolchains =
+            edit::with_setting(&after.toolchains, &toolchain.name, "compiler", compiler.name())?;
     }
     if let Some(ceiling) = options.ceiling {
         after.kernels = edit::with_ceiling(&before.kernels, ceiling)?;
@@ -79,7 +89,7 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
     update.findings.retain(|finding| finding.code != Code::Spills || finding.is_error());
     update.findings.extend(cost.findings.iter().cloned());
     update.findings.extend(not_compared_at_build_time(&old));
-    if toolchain.pin != options.pin {
+    if before.toolchains != after.toolchains {
         update.findings.extend(unbuilt_edits(&old, &toolchain.name)?);
     }
     let is_dry_run = options.rebuild.dry_run;
@@ -90,11 +100,18 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
         transaction.write_configuration(TOOLCHAINS_FILE, &before.toolchains, &after.toolchains);
     })?;
 
-    let pins = [toolchain.pin, options.pin];
+    let (pins, compilers) = ([toolchain.pin, pin], [toolchain.compiler, compiler]);
     let [from, to] = pins.map(Pin::release);
     let archs = (50..200).map(Arch::plain).filter(|arch| arch.lowest_isa().is_some());
     let lost_archs = archs.filter(|arch| arch.is_built_by(from) && !arch.is_built_by(to)).collect();
-    Ok(UpgradeReport { toolchain: toolchain.name.clone(), pins, lost_archs, cost, rebuilt })
+    Ok(UpgradeReport {
+        toolchain: toolchain.name.clone(),
+        pins,
+        compilers,
+        lost_archs,
+        cost,
+        rebuilt,
+    })
 }
 
 /// Refuses a move that can only fail, or that nothing could judge.
@@ -105,8 +122,7 @@ fn require_buildable(project: &Project, toolchain: &Toolchain, to: Release) -> R
         let name = &toolchain.name;
         let problem =
             format!("toolchain `{name}` has no committed output, so there is nothing to compare");
-        let help =
-            "for kernels that go to {out}, change `cuda` in toolchains.toml, and run the build";
+        let help = "for kernels that go to {out}, change `cuda` or `compiler` in toolchains.toml, and run the build";
         return Err(Error::usage(problem, help));
     }
     let is_lost = |arch: Arch| arch.is_built_by(toolchain.pin.release()) && !arch.is_built_by(to);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::document::{Placed, Table};
 use crate::config::keys::{self, Key};
 use crate::config::{Scope, TOOLCHAINS_FILE};
-use crate::cuda::{Library, Pin, Range};
+use crate::cuda::{Compiler, Library, Pin, Range};
 use crate::diagnostic::Result;
 use crate::util::text;
 
@@ -27,6 +27,7 @@ pub struct Toolchains {
 pub struct Toolchain {
     pub name: String,
     pub pin: Pin,
+    pub compiler: Compiler,
     /// Those whose headers the toolkit must have. Sorted, and each once.
     pub libraries: Vec<Library>,
     pub reason: Option<String>,
@@ -116,6 +117,7 @@ impl Toolchain {
         Ok(Arc::new(Self {
             name: name.to_owned(),
             pin: pin.value,
+            compiler: table.parsed(keys::COMPILER)?.map(|it| it.value).unwrap_or_default(),
             libraries,
             reason: table.prose(keys::TOOLCHAIN_REASON)?,
             host_compiler: host,

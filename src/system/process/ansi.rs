@@ -2,7 +2,13 @@
 //! reaches it as `?`. On Linux there is nothing to convert.
 
 use std::borrow::Cow;
+use std::ffi::{CString, NulError};
 use std::path::{Path, PathBuf};
+
+/// Text for a C library, which on Windows takes it in the system's code page.
+pub fn encode(text: &str) -> Result<CString, NulError> {
+    CString::new(system::encode(text))
+}
 
 /// What a program printed or wrote: UTF-8 if it is that, and otherwise the system's code page.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -37,6 +43,10 @@ mod system {
         String::from_utf8_lossy(bytes).into_owned()
     }
 
+    pub fn encode(text: &str) -> Vec<u8> {
+        text.into()
+    }
+
     pub fn short_name(_path: &Path) -> Option<PathBuf> {
         None
     }
@@ -48,8 +58,9 @@ mod system {
     use std::ffi::OsString;
     use std::os::windows::ffi::{OsStrExt, OsStringExt};
     use std::path::{Path, PathBuf};
+    use std::ptr;
 
-    use windows_sys::Win32::Globalization::{CP_ACP, MultiByteToWideChar};
+    use windows_sys::Win32::Globalization::{CP_ACP, MultiByteToWideChar, WideCharToMultiByte};
     use windows_sys::Win32::Storage::FileSystem::GetShortPathNameW;
 
     pub fn decode(bytes: &[u8]) -> String {
@@ -62,6 +73,28 @@ mod system {
         };
         wide.truncate(written.try_into().unwrap_or(0));
         String::from_utf16_lossy(&wide)
+    }
+
+    pub fn encode(text: &str) -> Vec<u8> {
+        let wide = Vec::from_iter(text.encode_utf16());
+        // No code page takes more than four bytes for a UTF-16 unit.
+        let mut bytes = vec![0; 4 * wide.len()];
+        let [units, room] = [wide.len(), bytes.len()].map(|it| it.try_into().unwrap_or(i32::MAX));
+        // SAFETY: each buffer holds at least as many items as is said, and the last two may be null.
+        let written = unsafe {
+            WideCharToMultiByte(
+                CP_ACP,
+                0,
+                wide.as_ptr(),
+                units,
+                bytes.as_mut_ptr(),
+                room,
+                ptr::null(),
+                ptr::null_mut(),
+            )
+        };
+        bytes.truncate(written.try_into().unwrap_or(0));
+        bytes
     }
 
     pub fn short_name(path: &Path) -> Option<PathBuf> {

@@ -80,12 +80,8 @@ pub struct PreparedCompiler {
 }
 
 impl PreparedCompiler {
-    /// A toolkit's program, with the allow-listed environment and its temporary files in `scratch`.
     pub fn command(&self, program: &Path, scratch: &Path) -> Command {
-        let temporary = ["TMPDIR", "TEMP", "TMP"].map(|name| (name.into(), scratch.into()));
-        let fixed_time = ("SOURCE_DATE_EPOCH".into(), "0".into());
-        Command::new(ansi::spelling(program), self.variables.clone())
-            .variables(temporary.into_iter().chain([fixed_time]).collect())
+        sealed_command(program, &self.variables, scratch)
     }
 
     pub fn nvcc_command(&self, nvcc: &Path, scratch: &Path) -> Command {
@@ -116,6 +112,14 @@ impl PreparedCompiler {
             options.flat_map(to_compiler).collect()
         }
     }
+}
+
+/// A toolkit's program, with only these `variables`, a fixed time, and its temporary files in `scratch`.
+pub fn sealed_command(program: &Path, variables: &Variables, scratch: &Path) -> Command {
+    let temporary = ["TMPDIR", "TEMP", "TMP"].map(|name| (name.into(), scratch.into()));
+    let fixed_time = ("SOURCE_DATE_EPOCH".into(), "0".into());
+    Command::new(ansi::spelling(program), variables.clone())
+        .variables(temporary.into_iter().chain([fixed_time]).collect())
 }
 
 /// nvcc splits its own options at commas and trips on apostrophes, but passes this form through.

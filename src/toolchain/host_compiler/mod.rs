@@ -12,7 +12,9 @@ use std::fs;
 use std::path::Path;
 
 pub use bounds::Bounds;
-pub use compiler::{BrokenCompiler, Compilers, Family, HostCompiler, PreparedCompiler};
+pub use compiler::{
+    BrokenCompiler, Compilers, Family, HostCompiler, PreparedCompiler, sealed_command,
+};
 #[cfg(not(windows))]
 use gnu as native;
 #[cfg(windows)]
@@ -27,7 +29,14 @@ use crate::util::text;
 
 /// What to say when [`discover`] finds nothing that works.
 pub fn none_found(compilers: &Compilers, choice: &CompilerChoice) -> Unusable {
-    compilers.broken.first().map_or_else(|| native::none_found(choice), BrokenCompiler::unusable)
+    let broken = compilers.broken.first();
+    or_nvrtc(broken.map_or_else(|| native::none_found(choice), BrokenCompiler::unusable))
+}
+
+fn or_nvrtc(mut unusable: Unusable) -> Unusable {
+    unusable.help += "; or use NVRTC, which needs no host compiler: `ptxbuild upgrade --compiler nvrtc`, \
+                      or in a new project `ptxbuild init --compiler nvrtc`";
+    unusable
 }
 
 /// Why a toolkit with these bounds would not be given `compiler`, if that is so.
@@ -66,7 +75,7 @@ pub fn supported<'a>(
             // The one that would fit may be among these.
             let broken = found.broken.iter().map(BrokenCompiler::unusable);
             let broken = broken.flat_map(|it| [it.problem].into_iter().chain(it.details));
-            Err(Unusable::new(problem, help).details(broken))
+            Err(or_nvrtc(Unusable::new(problem, help).details(broken)))
         }
     }
 }
@@ -100,7 +109,7 @@ impl PreparedCompiler {
         if run.succeeded() {
             return Ok(());
         }
-        Err(BrokenCompiler::of(&self.compiler.path, run).unusable().into())
+        Err(or_nvrtc(BrokenCompiler::of(&self.compiler.path, run).unusable()).into())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::conda;
 use super::source::{MIRROR_VARIABLE, Wanted};
+use crate::cuda::{Compiler, Pin};
 use crate::system::Machine;
 
 /// What is left to do where there are no archives to be had.
@@ -25,6 +26,14 @@ pub fn elsewhere(wanted: &Wanted) -> String {
 
 /// Exactly what to do where ptxbuild may not install.
 pub fn by_hand(wanted: &Wanted) -> String {
-    let (pin, otherwise) = (wanted.pin, elsewhere(wanted));
-    format!("with a network, run `ptxbuild toolchain install {pin}`; or {otherwise}")
+    format!(
+        "with a network, run `{}`; or {}",
+        command(wanted.pin, wanted.compiler),
+        elsewhere(wanted)
+    )
+}
+
+pub fn command(pin: Pin, compiler: Compiler) -> String {
+    let option = if compiler == Compiler::Nvrtc { " --compiler nvrtc" } else { "" };
+    format!("ptxbuild toolchain install {pin}{option}")
 }

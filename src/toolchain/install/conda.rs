@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::source::{MIRROR_VARIABLE, NVIDIA_ARCHIVES, UNDER_LICENCE, Wanted, failed};
-use crate::cuda::{Pin, Release};
+use crate::cuda::{Compiler, Pin, Release};
 use crate::diagnostic::{IoContext, Result};
 use crate::system::process::Command;
 use crate::system::{Environment, Machine, room};
@@ -31,7 +31,7 @@ pub fn has(pin: Pin) -> bool {
     pin.release() >= Release::new(12, 0)
 }
 
-/// The packages that `nvcc -ptx` and the libraries need, each with its version.
+/// The packages that the compiler and the libraries need, each with its version.
 fn packages(wanted: &Wanted) -> Vec<(String, String)> {
     let pin = wanted.pin;
     let compiler = match pin {
@@ -39,14 +39,27 @@ fn packages(wanted: &Wanted) -> Vec<(String, String)> {
         _ => format!("={}", pin.release()),
     };
     let for_platform = |name: &str| format!("{name}_{}", platform());
-    let mut packages = vec![
-        ("cuda-nvcc-tools".to_owned(), compiler.clone()),
-        ("cuda-version".to_owned(), format!("={}", pin.release())),
-        // Nothing ties this to the tools' build. It brings the crt headers, and on Windows nvcc itself.
-        (for_platform("cuda-nvcc-dev"), compiler),
-        (for_platform("cuda-cudart-dev"), String::new()),
-        (for_platform("cuda-cccl"), String::new()),
-    ];
+    let release = format!("={}", pin.release());
+    let mut packages = match wanted.compiler {
+        Compiler::Nvcc => vec![
+            ("cuda-nvcc-tools".to_owned(), compiler.clone()),
+            ("cuda-version".to_owned(), release),
+            // Nothing ties this to the tools' build. It brings the crt headers, and on Windows nvcc itself.
+            (for_platform("cuda-nvcc-dev"), compiler),
+        ],
+        Compiler::Nvrtc => {
+            let crt =
+                if pin.release() < Release::new(12, 2) { "cuda-nvcc-dev" } else { "cuda-crt-dev" };
+            vec![
+                ("cuda-nvrtc".to_owned(), compiler),
+                ("cuda-version".to_owned(), release.clone()),
+                ("cuda-nvcc-tools".to_owned(), release.clone()),
+                (for_platform(crt), release),
+            ]
+        }
+    };
+    packages
+        .extend(["cuda-cudart-dev", "cuda-cccl"].map(|name| (for_platform(name), String::new())));
     for library in &wanted.libraries {
         // A library has version numbers of its own. `cuda-version` holds it to the release.
         packages.push((format!("lib{library}-dev"), String::new()));
@@ -94,6 +107,8 @@ impl Client {
             let prefix = folder.join("toolkit");
             // With --quiet, mamba would not say why it failed.
             let create = command.args(["create", "--yes", "--override-channels"]);
+            // What NVRTC's packages depend on is the rest of nvcc.
+            let create = create.args((wanted.compiler == Compiler::Nvrtc).then_some("--no-deps"));
             let create = create.args(["--channel", CHANNEL, "--prefix"]).arg(&prefix);
             (create.args(specs(wanted)), prefix)
         };

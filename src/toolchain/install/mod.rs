@@ -13,12 +13,12 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-pub use advice::by_hand;
+pub use advice::{by_hand, command};
 pub use source::Wanted;
 use source::{MIRROR_VARIABLE, failed};
 
 use super::{layout, libraries};
-use crate::cuda::{Library, NvccVersion, Pin};
+use crate::cuda::{Compiler, Library, NvccVersion, Pin};
 use crate::diagnostic::{IoContext, Result};
 use crate::system::{Environment, Machine, write};
 
@@ -44,22 +44,27 @@ impl Consent {
 #[derive(Debug)]
 pub struct Installed {
     pub folder: PathBuf,
+    #[cfg(feature = "cli")]
+    pub compiler: Compiler,
     pub build: NvccVersion,
     pub libraries: Vec<Library>,
     #[cfg(feature = "cli")]
     pub is_new: bool,
 }
 
-/// The whole toolkits in the home that satisfy `pin`, the newest first.
-fn in_home(machine: &Machine, pin: Pin) -> Result<Vec<Installed>> {
+/// The whole toolkits in the home that have the compiler and satisfy the pin, the newest first.
+fn in_home(machine: &Machine, wanted: &Wanted) -> Result<Vec<Installed>> {
     let mut installed = Vec::new();
-    for folder in layout::expand(&machine.home.toolkits(), "cuda-*") {
-        if let whole::Contents::Toolkit(build) = whole::inspect(machine, &folder, &[])?
-            && pin.accepts(build)
+    for folder in layout::expand(&machine.home.toolkits(), &wanted.folder("*")) {
+        if let whole::Contents::Toolkit(build) =
+            whole::inspect(machine, &folder, wanted.compiler, &[])?
+            && wanted.pin.accepts(build)
         {
             let libraries = libraries::installed_in(&folder);
             installed.push(Installed {
                 folder,
+                #[cfg(feature = "cli")]
+                compiler: wanted.compiler,
                 build,
                 libraries,
                 #[cfg(feature = "cli")]
@@ -76,7 +81,7 @@ pub fn already_installed(machine: &Machine, wanted: &Wanted) -> Result<Option<In
     let has_libraries = |installed: &Installed| {
         wanted.libraries.iter().all(|library| installed.libraries.contains(library))
     };
-    Ok(in_home(machine, wanted.pin)?.into_iter().find(has_libraries))
+    Ok(in_home(machine, wanted)?.into_iter().find(has_libraries))
 }
 
 pub fn install(machine: &Machine, wanted: &Wanted) -> Result<Installed> {
@@ -100,17 +105,30 @@ pub fn install(machine: &Machine, wanted: &Wanted) -> Result<Installed> {
         let finding = failed(wanted, "what was fetched is not that toolkit, whole and working");
         Err(finding.details(faults).help(advice::elsewhere(wanted)).into())
     };
-    let build = match whole::inspect(machine, &fetched, &wanted.libraries)? {
+    let build = match whole::inspect(machine, &fetched, wanted.compiler, &wanted.libraries)? {
         whole::Contents::Toolkit(build) if wanted.pin.accepts(build) => build,
-        whole::Contents::Toolkit(build) => return refuse(vec![format!("it is nvcc {build}")]),
+        whole::Contents::Toolkit(build) => {
+            return refuse(vec![format!("it is {} {build}", wanted.compiler)]);
+        }
         whole::Contents::Faults(faults) => return refuse(faults),
     };
-    let folder = toolkits.join(format!("cuda-{build}"));
+    // It comes with ptxas, but without what it needs, and would be taken for a broken toolkit.
+    for nvcc in layout::compilers_in(&fetched).iter().filter(|_| wanted.compiler == Compiler::Nvrtc)
+    {
+        fs::remove_file(nvcc).cannot("remove", nvcc)?;
+    }
+    let folder = toolkits.join(wanted.folder(build));
     put_in_place(&fetched, &folder, &partial.path().join("replaced"))?;
-    machine.progress.status(&format!("installed nvcc {build} in {}", folder.display()));
+    machine.progress.status(&format!(
+        "installed {} {build} in {}",
+        wanted.compiler,
+        folder.display()
+    ));
     Ok(Installed {
         libraries: libraries::installed_in(&folder),
         folder,
+        #[cfg(feature = "cli")]
+        compiler: wanted.compiler,
         build,
         #[cfg(feature = "cli")]
         is_new: true,
@@ -120,18 +138,18 @@ pub fn install(machine: &Machine, wanted: &Wanted) -> Result<Installed> {
 /// What to fetch so that the toolkit it replaces loses no library, which another project may need.
 fn keeping_libraries(machine: &Machine, wanted: &Wanted) -> Result<Wanted> {
     // A build that only lacks a library is fetched again, and not a newer one beside it.
-    let newest = in_home(machine, wanted.pin)?.into_iter().next();
+    let newest = in_home(machine, wanted)?.into_iter().next();
     let pin = newest.map_or(wanted.pin, |installed| Pin::Build(installed.build));
     // By the folder's name, since a damaged toolkit cannot say what it is.
     let pattern = match pin {
-        Pin::Build(build) => format!("cuda-{build}"),
-        _ => format!("cuda-{}.*", pin.release()),
+        Pin::Build(build) => wanted.folder(build),
+        _ => wanted.folder(format!("{}.*", pin.release())),
     };
     let mut all = wanted.libraries.clone();
     for folder in layout::expand(&machine.home.toolkits(), &pattern) {
         all.extend(libraries::installed_in(&folder));
     }
-    Ok(Wanted::new(pin, all))
+    Ok(Wanted::new(pin, wanted.compiler, all))
 }
 
 /// Moves what is at `folder` to `aside` in one step, and `fetched` there in another.

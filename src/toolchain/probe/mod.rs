@@ -19,16 +19,20 @@ use crate::ptx::Module;
 use crate::system::Machine;
 use crate::system::process::{Command, Finished, ansi};
 use crate::util::files::{self, Limit};
-use diagnosis::{beyond_ascii, damaged, diagnose, said};
+use diagnosis::{beyond_ascii, diagnose};
+pub use diagnosis::{damaged, said};
 use log::NvccLog;
 
 const SOURCE: &str = include_str!("probe.cu");
 /// Raise this when the probe learns something new, so that what is remembered is asked again.
 const REVISION: u32 = 2;
 
-fn ask(machine: &Machine, nvcc: &Path, option: &str) -> Result<Finished> {
-    let variables = host_compiler::plain_variables(machine.environment);
-    let command = Command::new(ansi::spelling(nvcc), variables).arg(option);
+pub fn plain_command(machine: &Machine, program: &Path) -> Command {
+    Command::new(ansi::spelling(program), host_compiler::plain_variables(machine.environment))
+}
+
+pub fn ask(machine: &Machine, program: &Path, option: &str) -> Result<Finished> {
+    let command = plain_command(machine, program).arg(option);
     // This answers at once, so a program that hangs should not hold everything up for long.
     command.time_limit(machine.probe_time_limit()?.div_f32(3.0).max(Duration::from_secs(1))).run()
 }
@@ -196,7 +200,7 @@ fn mismatch(claimed: NvccVersion, compiled: &ProbeOutput) -> Option<String> {
 }
 
 /// `--help` lists the `a` and `f` forms, which `--list-gpu-arch` leaves out.
-fn listed_archs(help: &str) -> Vec<Arch> {
+pub fn listed_archs(help: &str) -> Vec<Arch> {
     let quoted =
         help.split('\'').filter(|word| word.starts_with("compute_") && !word.contains([' ', ',']));
     let archs: BTreeSet<Arch> = quoted.filter_map(|word| word.parse().ok()).collect();

@@ -3,11 +3,14 @@
 //! Names cannot pair them: CUDA 13's DWARF has none but a type's own identifier.
 
 use std::collections::{BTreeMap, HashMap};
+use std::mem;
 
 use super::lowered::{Declared, Lowered, Record};
 use crate::ptx::names;
 use crate::types::{Definition, Details, Type, Types, vector_align};
 
+/// Those that the C tells. It leaves out a struct that is only pointed to, unless the code looks into it.
+///
 /// `types` are sound.
 pub fn find(types: &Types, lowered: &Lowered) -> BTreeMap<String, Details> {
     let parameters =
@@ -34,10 +37,22 @@ pub fn find(types: &Types, lowered: &Lowered) -> BTreeMap<String, Details> {
             pending.extend(member.map(|member| (&field.ty, member)));
         }
     }
-    for name in types.definitions.keys() {
-        finder.align_of_named(name);
-    }
-    finder.details
+    let mut details = finder.all();
+    details.retain(|name, _| {
+        let is_enum = matches!(types.definitions[name], Definition::Enum { .. });
+        finder.paired.get(&**name).is_some_and(|(_, record)| is_enum || record.is_some())
+    });
+    details
+}
+
+/// Gives each type that is not `known` the details that follow from its members.
+pub fn complete(types: &Types, known: BTreeMap<String, Details>) -> BTreeMap<String, Details> {
+    Finder { types, paired: HashMap::new(), details: known }.all()
+}
+
+/// What to record of a type's `demangled` name. Windows has `long long` where Linux has `long`.
+pub fn spelling_of(name: &str, demangled: &str) -> Option<String> {
+    Some(demangled.replace("long long", "long")).filter(|it| it != name)
 }
 
 struct Finder<'a> {
@@ -48,6 +63,13 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
+    fn all(&mut self) -> BTreeMap<String, Details> {
+        for name in self.types.definitions.keys() {
+            self.align_of_named(name);
+        }
+        mem::take(&mut self.details)
+    }
+
     fn align_of(&mut self, ty: &Type) -> u64 {
         match ty.without_arrays() {
             Type::Named(name) => self.align_of_named(name),
@@ -81,10 +103,9 @@ impl Finder<'_> {
         // No array could keep to more than divides the size.
         let align = align.clamp(1, 1 << size.max(1).trailing_zeros());
         let unsigned = is_enum && declared.is_some_and(|it| it.is_unsigned);
-        // Windows has `long long` where Linux has `long`.
         let spelling =
             record.filter(|_| is_named).and_then(|it| names::demangle(&names::stable(it.tag)));
-        let spelling = spelling.map(|it| it.replace("long long", "long")).filter(|it| it != name);
+        let spelling = spelling.and_then(|it| spelling_of(name, &it));
         self.details.insert(name.to_owned(), Details { align, unsigned, spelling });
         align
     }

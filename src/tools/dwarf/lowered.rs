@@ -127,7 +127,10 @@ impl<'a> Lowered<'a> {
                 continue;
             };
             match str::from_utf8(word).unwrap_or_default() {
-                "__aligned__" | "align" if depth > 0 && !follows_star => {
+                // The first is how nvcc.exe writes it.
+                word if word == "__align__"
+                    || (["__aligned__", "align"].contains(&word) && depth > 0 && !follows_star) =>
+                {
                     align = tokens.get(at + 2).copied().and_then(number).unwrap_or(0).max(align);
                 }
                 "__packed__" => pack = Some(1),

@@ -5,11 +5,14 @@
 mod details;
 mod gaps;
 mod lowered;
+mod questions;
 mod reader;
 mod sections;
 mod spelling;
 mod tree;
 mod unused;
+
+pub use questions::ask_for_details;
 
 use crate::cuda::NvccVersion;
 use crate::ptx::Interface;
@@ -21,7 +24,7 @@ pub const SEPARATOR: char = '\0';
 /// The types of what `interface` holds. `debug` is what a compile of the same source with `-G` gave.
 ///
 /// A variable or a device function that the compiler does not describe, as one from inline assembly, gets none.
-/// A parameter that it does not describe is an array of bytes with no name.
+/// A parameter that it does not describe is an array of bytes with no name. [`ask_for_details`] completes the types.
 pub fn read_types(debug: &str, interface: &Interface) -> Result<Types, String> {
     let (ptx, lowered) = debug.split_once(SEPARATOR).unwrap_or((debug, ""));
     let sections = sections::Sections::find(ptx.as_bytes())?;

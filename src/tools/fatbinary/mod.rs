@@ -5,9 +5,10 @@ use std::fs;
 
 use super::product::{Attempt, Input, Product};
 use super::run::{PRODUCT_FILE, Run, drew_messages};
-use crate::cuda::Arch;
+use crate::cuda::{Arch, Compiler, Pin};
 use crate::diagnostic::{Code, Finding, IoContext, Result};
 use crate::graph::{Action, Binary};
+use crate::toolchain::{Toolkit, install};
 use crate::util::text;
 
 pub fn could_not_pack(binary: &Binary) -> Finding {
@@ -17,6 +18,14 @@ pub fn could_not_pack(binary: &Binary) -> Finding {
 
 /// Its warnings include those of its images.
 pub fn pack(run: &Run, binary: &Binary, inputs: &HashMap<Action, Input>) -> Attempt<Product> {
+    if let Toolkit { host_compiler: None, facts, .. } = run.toolkit
+        && !run.toolkit.program("fatbinary").is_file()
+    {
+        let install = install::command(Pin::Release(facts.build.release), Compiler::Nvrtc);
+        let finding =
+            could_not_pack(binary).detail("NVIDIA's wheels for CUDA 12 have no fatbinary");
+        return Err(finding.help(format!("run `{install}`, which fetches one")).into());
+    }
     let scratch = run.machine.scratch_folder()?;
     let folder = scratch.path();
     let part = |kind: &str, arch: Arch, bytes: &[u8]| -> Result<String> {
@@ -25,7 +34,7 @@ pub fn pack(run: &Run, binary: &Binary, inputs: &HashMap<Action, Input>) -> Atte
         let number = arch.to_string().replace("sm_", "");
         Ok(format!("--image3=kind={kind},sm={number},file={name}"))
     };
-    let command = run.toolkit.fatbinary_command(folder).arg(format!("--create={PRODUCT_FILE}"));
+    let command = run.toolkit.command("fatbinary", folder).arg(format!("--create={PRODUCT_FILE}"));
     let mut command = command.args(&run.options()?.fatbinary);
     for image in Action::images(binary) {
         command = command.arg(part("elf", image.arch(), &inputs[&image].bytes)?);

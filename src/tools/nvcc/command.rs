@@ -15,12 +15,13 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
-use super::origins::Origins;
 use crate::diagnostic::{IoContext, Result};
 use crate::graph::Output;
 use crate::system::process::Command;
 use crate::toolchain::Toolkit;
-use crate::tools::flags;
+use crate::toolchain::host_compiler::PreparedCompiler;
+use crate::tools::flags::{self, Purpose};
+use crate::tools::inputs::origins::Origins;
 use crate::tools::product::OUTPUT_FILE;
 
 const ANCHOR: &str = include_str!("anchor.h");
@@ -28,57 +29,51 @@ const ANCHOR_FILE: &str = "ptxbuild_anchor.h";
 /// The C that cicc lowers the source to, in the scratch folder of a compile for debug information.
 pub const LOWERED_FILE: &str = "lowered.gpu";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose<'a> {
-    Ptx,
-    /// With a path, it starts from that preprocessed source.
-    DebugInformation(Option<&'a Path>),
-}
-
 /// It leaves the PTX and the preprocessed source in the scratch folder.
-pub fn new(
+pub fn command(
     output: &Output,
     purpose: Purpose<'_>,
     toolkit: &Toolkit,
+    host: &PreparedCompiler,
     origins: &Origins,
     has_launcher: bool,
 ) -> Result<Command> {
-    let (scratch, mut anchor, mut own_flags) =
-        (origins.scratch, ANCHOR.to_owned(), output.flags.clone());
-    if purpose != Purpose::Ptx {
-        // Code that asks for this macro must not take another turn than it did for the PTX.
-        if !own_flags.iter().any(|flag| matches!(flag.parts().0, "G" | "device-debug")) {
-            anchor += "#undef __CUDACC_DEBUG__\n";
-        }
-        own_flags.retain(|flag| !flag.is_about_debugging());
-    }
+    let scratch = origins.scratch;
+    let anchor = [ANCHOR, purpose.prelude(output)].concat();
     fs::write(scratch.join(ANCHOR_FILE), anchor).cannot("write to", scratch)?;
 
-    // This option's value cannot be quoted. It only feeds a checksum, so any fixed spelling does.
-    let is_unsafe = |c: char| !c.is_ascii_alphanumeric() && !"/._-".contains(c);
-    let label = output.source.as_str().replace(is_unsafe, "_");
     let folders = origins.include_folders();
     let folders: Vec<&str> = folders.iter().map(String::as_str).collect();
     let sdks = origins.sdk_folders();
     let (source, is_cuda): (OsString, _) = match (purpose, output.source.as_str()) {
         (Purpose::DebugInformation(Some(preprocessed)), _) => (preprocessed.into(), true),
+        (Purpose::Questions(questions), _) => {
+            let path = scratch.join("questions.cu");
+            let source = output.source.under(&origins.working_folder);
+            let text = format!("#include \"{}\"\n{questions}", source.display());
+            fs::write(&path, text).cannot("write", &path)?;
+            (path.into(), true)
+        }
         (_, path) if path.starts_with('-') => (format!("./{path}").into(), path.ends_with(".cu")),
         (_, path) => (path.into(), path.ends_with(".cu")),
     };
-    Ok(toolkit
-        .nvcc_command(scratch)
+    // A launcher may make the source's path absolute, and nvcc.exe does.
+    let root = (has_launcher || cfg!(windows)).then_some(origins.root);
+    let own = toolkit.facts.include_folders.iter().map(AsRef::as_ref);
+    let trimmed = sdks.iter().map(AsRef::as_ref).chain(root).chain(own);
+    Ok(host
+        .nvcc_command(&toolkit.path, scratch)
         .cwd(&origins.working_folder)
         .args(["-ptx", &format!("-arch={}", output.arch.compute_name())])
         .args([&format!("-std={}", output.std), "-Wno-deprecated-gpu-targets"])
-        .args(["-Xcudafe", &format!("--orig_src_path_name={label}")])
+        .args(["-Xcudafe", &flags::fixed_path(output)])
         .args(["-Xcicc", "--signed_chars"])
         .args((!cfg!(windows)).then_some("-Xcompiler=-fsigned-char"))
         .args(["-include".as_ref(), scratch.join(ANCHOR_FILE).as_os_str()])
-        .args(sdks.iter().flat_map(|sdk| toolkit.host_compiler.trim_file_macro_arguments(sdk)))
-        .args(toolkit.file_macro_arguments(origins.root, has_launcher))
-        .args(toolkit.host_compiler.include_arguments(&folders))
-        .args(flags::relative_system_headers(output, toolkit))
-        .args(own_flags.iter().flat_map(|flag| flag.arguments()))
+        .args(trimmed.flat_map(|folder| host.trim_file_macro_arguments(folder)))
+        .args(host.include_arguments(&folders))
+        .args(flags::relative_system_headers(output, host))
+        .args(purpose.flags(output).flat_map(|flag| flag.arguments()))
         .args(if purpose == Purpose::Ptx { Vec::new() } else { debug_arguments(scratch) })
         // The kept source names every header for free, where -MD would preprocess again.
         .args(["--keep".as_ref(), "--keep-dir".as_ref(), scratch.as_os_str()])

@@ -2,27 +2,20 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use crate::config::flags::Flag;
-use crate::cuda::Arch;
 use crate::diagnostic::{IoContext, Result};
 use crate::graph::Output;
 use crate::system::Machine;
-use crate::toolchain::Toolkit;
+use crate::toolchain::host_compiler::PreparedCompiler;
+use crate::tools::options::Options;
 use crate::util::parallel::locked;
 
 const SOURCE: &str = "kernel.cu";
 /// ptxas's options, which a fat binary records as they are spelled.
 const RECORDED_OPTIONS: &str = "--cmdline=";
-
-#[derive(Debug, PartialEq)]
-pub struct Options {
-    /// In nvcc's order, which a cubin records.
-    ptxas: Vec<String>,
-    pub fatbinary: Vec<String>,
-}
 
 /// The answers so far, by nvcc's path and the flags.
 #[derive(Default)]
@@ -32,26 +25,37 @@ pub struct DryRuns(Mutex<HashMap<(PathBuf, String), Answer>>);
 type Answer = Result<Arc<Options>, Vec<String>>;
 
 impl DryRuns {
-    pub fn options(&self, machine: &Machine, output: &Output, toolkit: &Toolkit) -> Result<Answer> {
-        let key = (toolkit.nvcc.clone(), output.ptxas_arguments().join("\n"));
+    pub fn options(
+        &self,
+        machine: &Machine,
+        output: &Output,
+        nvcc: &Path,
+        host: &PreparedCompiler,
+    ) -> Result<Answer> {
+        let key = (nvcc.to_owned(), output.ptxas_arguments().join("\n"));
         let mut known = locked(&self.0);
         if let Some(answer) = known.get(&key) {
             return Ok(answer.clone());
         }
-        let answer = Options::ask(machine, output, toolkit)?;
+        let answer = Options::ask(machine, output, nvcc, host)?;
         Ok(known.entry(key).or_insert(answer).clone())
     }
 }
 
 impl Options {
-    fn ask(machine: &Machine, output: &Output, toolkit: &Toolkit) -> Result<Answer> {
+    fn ask(
+        machine: &Machine,
+        output: &Output,
+        nvcc: &Path,
+        host: &PreparedCompiler,
+    ) -> Result<Answer> {
         let folder = machine.scratch_folder()?;
         fs::write(folder.path().join(SOURCE), "").cannot("write to", folder.path())?;
         let (real, compute) = (output.arch, output.arch.compute_name());
         // With threads, CUDA 12 fails a dry run, and CUDA 13 ends each step in redirections.
         let flags = output.flags.iter().filter(|it| it.may_reach_ptxas() && !it.sets_threads());
-        let run = toolkit
-            .nvcc_command(folder.path())
+        let run = host
+            .nvcc_command(nvcc, folder.path())
             .cwd(folder.path())
             .time_limit(machine.probe_time_limit()?)
             .args([
@@ -93,13 +97,6 @@ impl Options {
         }
         ptxas.iter().any(|word| word.starts_with("-arch=")).then_some(Self { ptxas, fatbinary })
     }
-
-    pub fn ptxas(&self, arch: Arch) -> Vec<String> {
-        let for_arch = |word: &String| {
-            if word.starts_with("-arch=") { format!("-arch={arch}") } else { word.clone() }
-        };
-        self.ptxas.iter().map(for_arch).collect()
-    }
 }
 
 /// On Linux, nvcc puts one more space between the options that it passes on and those that it adds.
@@ -131,6 +128,7 @@ fn words(line: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cuda::Arch;
 
     #[test]
     fn options_keep_their_order_and_lose_their_files() {

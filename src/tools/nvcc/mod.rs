@@ -1,17 +1,10 @@
-//! nvcc: its command, what a compile read, and what it tells the other tools.
+//! nvcc: its command, what it leaves behind, and what it tells the other tools.
 
 mod command;
-mod compiler;
 mod dryrun;
-mod findings;
-mod headers;
-pub mod includes;
+pub mod kept;
 mod launcher;
-mod origins;
-mod portability;
-mod source_file;
-mod spelling;
 
-pub use compiler::Nvcc;
-pub use dryrun::{DryRuns, Options};
-pub use findings::stale_already;
+pub use command::{LOWERED_FILE, command};
+pub use dryrun::DryRuns;
+pub use launcher::{Launcher, Places};

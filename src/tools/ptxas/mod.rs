@@ -72,6 +72,6 @@ fn assemble(run: &Run, ptx: &Input, arguments: &[String]) -> Attempt<(Product, F
     // With -lineinfo the text enters the cubin, so a checkout's line ends must not.
     fs::write(folder.join(OUTPUT_FILE), text::trimmed_runs(&ptx.bytes).concat())
         .cannot("write to", folder)?;
-    let command = run.toolkit.ptxas_command(folder).args(arguments);
+    let command = run.toolkit.command("ptxas", folder).args(arguments);
     run.product("ptxas", command.args([OUTPUT_FILE, "-o", PRODUCT_FILE]), folder)
 }

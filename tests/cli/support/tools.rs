@@ -28,13 +28,23 @@ pub fn once(name: &str, fill: impl FnOnce(&Path)) -> PathBuf {
 
 /// The folder of this nvcc build, which ptxbuild itself installs.
 pub fn toolkit(build: &str) -> PathBuf {
-    let home = once(&format!("home-{build}"), |home| {
+    installed(&format!("home-{build}"), &[build]).join(format!("toolkits/cuda-{build}"))
+}
+
+/// The same for NVRTC.
+pub fn nvrtc(build: &str) -> PathBuf {
+    let home = installed(&format!("home-nvrtc-{build}"), &[build, "--compiler=nvrtc"]);
+    home.join(format!("toolkits/nvrtc-{build}"))
+}
+
+fn installed(name: &str, arguments: &[&str]) -> PathBuf {
+    once(name, |home| {
         // Without a client, this would go to NVIDIA's server.
         conda_client();
         let mut install = Command::new(env!("CARGO_BIN_EXE_ptxbuild"));
-        Run::of(install.args(["toolchain", "install", build]).env("PTXBUILD_HOME", home)).ok();
-    });
-    home.join(format!("toolkits/cuda-{build}"))
+        Run::of(install.args(["toolchain", "install"]).args(arguments).env("PTXBUILD_HOME", home))
+            .ok();
+    })
 }
 
 pub fn nvcc(build: &str) -> PathBuf {
@@ -66,18 +76,22 @@ pub fn conda_environment(name: &str, packages: &[&str]) -> PathBuf {
 
 /// CUDA 13.5, whose DWARF is not that of the others. Only PyPI has it.
 pub fn newest_toolkit() -> PathBuf {
-    let wheels = once("wheels-13.5.79", |folder| {
+    let wheels = [
+        "nvidia-cuda-nvcc==13.5.79.post1",
+        "nvidia-nvvm==13.5.*",
+        "nvidia-cuda-crt==13.5.*",
+        "nvidia-cuda-runtime==13.5.*",
+        "nvidia-cuda-cccl==13.3.5.*",
+    ];
+    pip_folder("wheels-13.5.79", &wheels).join("nvidia/cu13")
+}
+
+/// What `pip install --target` makes of these wheels.
+pub fn pip_folder(name: &str, wheels: &[&str]) -> PathBuf {
+    once(name, |folder| {
         let mut pip = Command::new(conda_environment("pip", &["pip"]).join("bin/python"));
-        let wheels = [
-            "nvidia-cuda-nvcc==13.5.79.post1",
-            "nvidia-nvvm==13.5.*",
-            "nvidia-cuda-crt==13.5.*",
-            "nvidia-cuda-runtime==13.5.*",
-            "nvidia-cuda-cccl==13.3.5.*",
-        ];
         Run::of(pip.args(["-m", "pip", "install", "-q", "--target"]).arg(folder).args(wheels)).ok();
-    });
-    wheels.join("nvidia/cu13")
+    })
 }
 
 /// A folder for `PATH` with CMake, Ninja, Meson and make.

@@ -7,7 +7,7 @@ use crate::commands::init::hints::given::Given;
 use crate::commands::init::hints::settings::KnownFlag;
 use crate::config::{RelPath, shell};
 use crate::cuda::Library;
-use crate::tools::nvcc::includes::{self, Mention, identifiers};
+use crate::tools::includes::{self, Mention, identifiers};
 use crate::util::files::Limit;
 use crate::util::text;
 use crate::util::tokens::without_c_comments;

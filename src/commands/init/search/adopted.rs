@@ -6,7 +6,7 @@ use super::reproduce::{Recovery, TrialResult};
 use crate::commands::init::hints::settings::{self, BuildSettings};
 use crate::commands::init::hints::subject::Subject;
 use crate::config::RelPath;
-use crate::cuda::{Arch, Isa, Library, NvccVersion};
+use crate::cuda::{Arch, Compiler, Isa, Library, NvccVersion};
 use crate::ptx::Interface;
 
 #[derive(Debug, Clone)]
@@ -22,6 +22,7 @@ pub struct Adopted {
     pub libraries: Vec<Library>,
     pub settings: BuildSettings,
     pub toolchain: Pinned,
+    pub compiler: Compiler,
     pub assemble: bool,
     /// The ISA that the committed file's header gives.
     pub isa: Option<Isa>,
@@ -60,6 +61,8 @@ impl Adopted {
         let proof = match searched {
             _ if committed.is_none() => Proof::New,
             Some(search) if search.best.reproduces() => Proof::Reproduced,
+            // Its heading does not tell which compiler made it, and most files are nvcc's.
+            Some(search) if search.maker.compiler() == Compiler::Nvrtc => Proof::Unverified,
             Some(search) if is_by_maker(search) || difference.is_none() => Proof::NotReproduced,
             _ => Proof::Unverified,
         };
@@ -85,6 +88,7 @@ impl Adopted {
             libraries: subject.source.libraries.clone(),
             settings,
             toolchain,
+            compiler: proposal.compiler,
             assemble: !subject.is_optix(),
             isa: committed.map(|file| file.interface.version),
             build,

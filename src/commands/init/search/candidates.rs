@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::cuda::{Arch, Isa, Pin, Release};
+use crate::cuda::{Arch, Compiler, Isa, Pin, Release};
 use crate::diagnostic::{Error, Result};
 
 /// The release to pin when no toolkit that made the files can be had, and none here serves.
@@ -26,6 +26,7 @@ pub struct PinOptions {
 /// What is known of getting a toolkit on this machine.
 #[derive(Default)]
 pub struct Supply {
+    pub compiler: Compiler,
     pub at_hand: BTreeSet<Release>,
     /// The releases that `--install` has tried in vain.
     pub failed: BTreeSet<Release>,
@@ -81,7 +82,7 @@ impl<'a> Candidates<'a> {
 
     /// NVIDIA's archives are out of reach on many networks, so they alone are not counted on.
     pub fn can_be_had(&self, pinned: Pinned) -> bool {
-        let (Supply { at_hand, failed }, release) = (self.supply, pinned.pin.release());
+        let (Supply { at_hand, failed, .. }, release) = (self.supply, pinned.pin.release());
         // With no toolkit here, the fault is likelier the network's, and no other would install either.
         let has_failed = failed.contains(&release) && !at_hand.is_empty();
         at_hand.contains(&release) || (is_on_conda(release) && !has_failed)

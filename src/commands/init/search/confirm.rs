@@ -32,7 +32,7 @@ impl Confirmer<'_> {
             return Ok(file);
         }
         let searched =
-            searched.filter(|it| it.maker.nvcc == toolkit.nvcc && file.arch == subject.arch);
+            searched.filter(|it| it.maker.path == toolkit.path && file.arch == subject.arch);
         let built = match searched.and_then(|recovery| recovery.best.failure()) {
             // The search has tried all that could be tried here.
             Some(failure) => Err(failure.clone()),

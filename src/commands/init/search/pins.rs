@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::candidates::{Candidates, InUse, Supply, builds};
 pub use super::candidates::{PinOptions, Pinned, is_in_archives, is_on_conda};
 use crate::commands::init::hints::subject::Subject;
-use crate::cuda::{Arch, Gpu, Isa, Pin, compat};
+use crate::cuda::{Arch, Compiler, Gpu, Isa, Pin, compat};
 use crate::diagnostic::{Error, Result};
 
 /// The oldest architecture that every current toolkit builds.
@@ -14,6 +14,7 @@ pub const USUAL_ARCH: Arch = Arch::plain(75);
 #[derive(Debug)]
 pub struct Proposal {
     pub main: Pinned,
+    pub compiler: Compiler,
     pub ceiling: Isa,
     /// For each architecture that the main toolkit cannot build, one that can.
     pub others: BTreeMap<Arch, Pinned>,
@@ -77,7 +78,15 @@ impl Proposal {
             }
         };
         let (ceiling, moves_files) = (asked.ceiling.unwrap_or(main.isa), asked.arch.is_some());
-        Ok(Self { main, ceiling, others, unbuildable, usable_arch, moves_files })
+        Ok(Self {
+            main,
+            compiler: supply.compiler,
+            ceiling,
+            others,
+            unbuildable,
+            usable_arch,
+            moves_files,
+        })
     }
 
     pub fn for_arch(&self, arch: Arch) -> Pinned {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crate::commands::init::hints::settings::BuildSettings;
 use crate::commands::init::hints::subject::Subject;
 use crate::config::{CompilerChoice, Policy, Roots, Toolchain};
-use crate::cuda::{Arch, Library, Pin};
+use crate::cuda::{Arch, Compiler, Library, Pin};
 use crate::diagnostic::{Finding, Result};
 use crate::exec::{Executor, Job, Outcomes, Provenance};
 use crate::graph::{Action, Output, TypesWanted, guess_ptx_size};
@@ -66,7 +66,12 @@ pub fn output(
     toolkit: &Toolkit,
 ) -> Output {
     let pin = Pin::Build(toolkit.facts.build);
-    let toolchain = toolchain_for(pin, &subject.source.libraries, CompilerChoice::default());
+    let toolchain = toolchain_for(
+        pin,
+        toolkit.compiler(),
+        &subject.source.libraries,
+        CompilerChoice::default(),
+    );
     Output {
         name: subject.source.path.stem().to_owned(),
         path: subject.path.clone(),
@@ -84,7 +89,12 @@ pub fn output(
 }
 
 /// A toolchain that no file describes.
-pub fn toolchain_for(pin: Pin, libraries: &[Library], host_compiler: CompilerChoice) -> Toolchain {
+pub fn toolchain_for(
+    pin: Pin,
+    compiler: Compiler,
+    libraries: &[Library],
+    host_compiler: CompilerChoice,
+) -> Toolchain {
     let libraries = libraries.to_vec();
-    Toolchain { name: pin.to_string(), pin, libraries, reason: None, host_compiler }
+    Toolchain { name: pin.to_string(), pin, compiler, libraries, reason: None, host_compiler }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::layout::{Layout, PlannedKernel};
 use super::toml::{comment, list, string};
-use super::toolchains::toolchain_name;
+use super::toolchains::own_toolchain;
 use crate::commands::init::scan::host::HostTable;
 use crate::commands::init::search::pins::Proposal;
 use crate::commands::init::search::vote::most_common;
@@ -76,8 +76,8 @@ impl<'a> Defaults<'a> {
     /// The keys that take a file out of the usual way. They stay together, since a table has one `reason`.
     fn treatment(&self, file: &Adopted) -> String {
         let (mut lines, mut reasons) = (String::new(), Vec::new());
-        if file.toolchain != self.proposal.main && self.proposal.others.contains_key(&file.arch) {
-            lines += &string("toolchain", toolchain_name(file.toolchain));
+        if let Some(name) = own_toolchain(file, self.proposal) {
+            lines += &string("toolchain", name);
             if file.frozen.is_none() {
                 lines += &string("max-ptx-version", self.proposal.ceiling_for(file.arch));
             }

@@ -12,7 +12,7 @@ use crate::commands::init::search::freeze::Obstacle;
 use crate::commands::init::search::pins::Pinned;
 use crate::commands::init::search::vote::most_common;
 use crate::config::RelPath;
-use crate::cuda::{Arch, Isa};
+use crate::cuda::{Arch, Compiler, Isa};
 
 pub struct Layout<'a> {
     pub patterns: Patterns,
@@ -77,11 +77,11 @@ fn with_any_arch(template: &str, arch: Arch) -> Option<String> {
 }
 
 /// All that the outputs of one kernel must agree on.
-type Shared<'a> = (&'a BuildSettings, Pinned, bool, Option<(String, Option<Isa>)>);
+type Shared<'a> = (&'a BuildSettings, (Pinned, Compiler), bool, Option<(String, Option<Isa>)>);
 
 fn shared(file: &Adopted) -> Shared<'_> {
     let frozen = file.frozen.as_ref().map(Obstacle::reason).map(|reason| (reason, file.isa));
-    (&file.settings, file.toolchain, file.assemble, frozen)
+    (&file.settings, (file.toolchain, file.compiler), file.assemble, frozen)
 }
 
 impl<'a> Layout<'a> {

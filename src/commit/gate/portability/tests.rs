@@ -15,6 +15,7 @@ fn record(host: Option<System>, name: &str, signature: &str) -> Compilation {
     let entries = vec![entry(name, signature)];
     Compilation {
         recipe: Recipe {
+            compiler: Default::default(),
             source: "k.cu".parse().unwrap(),
             arch,
             std: "c++17".parse().unwrap(),

@@ -3,23 +3,23 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::cuda::{Library, NvccVersion};
+use crate::cuda::{Compiler, Library, NvccVersion};
 use crate::system::Size;
 use crate::util::hash::Hash;
 use crate::util::text::Invalid;
 
-const NVCC: &str = "cuda_nvcc";
 const CHECK_THE_MIRROR: &str = "a mirror must serve NVIDIA's manifests as they are";
 
 /// A component under each name that it has had, and the first major version that has it.
-const NEEDED: [(&[&str], u16); 5] = [
+const NEEDED: [(&[&str], u16); 6] = [
     (&["cuda_cudart"], 0),
     // cuda_fp16.h and cooperative groups include it. CUDA 13.3 renamed it.
     (&["cuda_cccl", "cccl"], 0),
     // These two were parts of cuda_nvcc before.
     (&["cuda_crt"], 13),
     (&["libnvvm"], 13),
-    (&[NVCC], 0),
+    (&["cuda_nvcc"], 0),
+    (&["cuda_nvrtc"], 0),
 ];
 
 /// Components are read only when needed: the others come in shapes of their own.
@@ -75,16 +75,22 @@ impl Manifest {
     }
 
     /// Manifests before CUDA 11.4.2 list no compiler.
-    pub fn nvcc(&self) -> Option<NvccVersion> {
-        self.0.get(NVCC)?["version"].as_str()?.parse().ok()
+    pub fn build_of(&self, compiler: Compiler) -> Option<NvccVersion> {
+        self.0.get(&format!("cuda_{}", compiler.name()))?["version"].as_str()?.parse().ok()
     }
 
     /// A problem completes "the manifest ...".
-    pub fn archives(&self, platform: &str, libraries: &[Library]) -> Result<Vec<Archive>, Invalid> {
-        let major = self.nvcc().map_or(0, |build| build.release.major);
+    pub fn archives(
+        &self,
+        platform: &str,
+        compiler: Compiler,
+        libraries: &[Library],
+    ) -> Result<Vec<Archive>, Invalid> {
+        let major = self.build_of(compiler).map_or(0, |build| build.release.major);
+        let of_the_other = if compiler == Compiler::Nvcc { "cuda_nvrtc" } else { "libnvvm" };
         let mut archives = Vec::new();
         for (names, since) in NEEDED {
-            if major >= since {
+            if major >= since && names != [of_the_other] {
                 archives.push(self.archive(names, platform)?);
             }
         }
@@ -152,7 +158,7 @@ mod tests {
             ("13.5.37", "cuda_cudart cccl cuda_crt libnvvm cuda_nvcc"),
         ] {
             let manifest = manifest(nvcc, &format!("libcublas {needed} libnvvm_samples"));
-            let archives = manifest.archives("windows-x86_64", &[]).unwrap();
+            let archives = manifest.archives("windows-x86_64", Compiler::Nvcc, &[]).unwrap();
             let names = archives.iter().map(|archive| &archive.component);
             assert_eq!(crate::util::text::join(names, " "), needed);
             assert!(archives.iter().all(|archive| archive.format == ArchiveFormat::Zip));
@@ -160,9 +166,19 @@ mod tests {
     }
 
     #[test]
+    fn nvrtc_takes_the_place_of_nvvm() {
+        let manifest =
+            manifest("13.0.88", "cuda_cudart cuda_cccl cuda_crt libnvvm cuda_nvcc cuda_nvrtc");
+        let archives = manifest.archives("linux-x86_64", Compiler::Nvrtc, &[]).unwrap();
+        let names = crate::util::text::join(archives.iter().map(|it| &it.component), " ");
+        assert_eq!(names, "cuda_cudart cuda_cccl cuda_crt cuda_nvcc cuda_nvrtc");
+    }
+
+    #[test]
     fn a_missing_component_or_system_is_named() {
         let manifest = manifest("13.0.88", "cuda_cudart cuda_cccl cuda_crt cuda_nvcc");
-        let problem = |platform| manifest.archives(platform, &[]).unwrap_err().problem;
+        let problem =
+            |platform| manifest.archives(platform, Compiler::Nvcc, &[]).unwrap_err().problem;
         assert_eq!(problem("linux-x86_64"), "lists no libnvvm for linux-x86_64");
         assert_eq!(problem("linux-sbsa"), "lists no cuda_cudart for linux-sbsa");
     }

@@ -56,7 +56,7 @@ pub fn fetch(machine: &Machine, wanted: &Wanted, folder: &Path) -> Result<PathBu
     }
 }
 
-/// The archives of the newest update whose nvcc satisfies the pin.
+/// The archives of the newest update whose compiler satisfies the pin.
 fn choose(server: &Server, wanted: &Wanted) -> Result<Vec<Archive>, FetchError> {
     let platform = manifest::platform().map_err(FetchError::Source)?;
     let (release, mut others, mut absence) = (wanted.pin.release(), BTreeSet::new(), None);
@@ -68,24 +68,28 @@ fn choose(server: &Server, wanted: &Wanted) -> Result<Vec<Archive>, FetchError> 
             absence = answer.err();
             continue;
         };
-        match manifest.nvcc() {
+        match manifest.build_of(wanted.compiler) {
             Some(build) if wanted.pin.accepts(build) => {
                 let named =
                     |it: Invalid| FetchError::new(format!("{name} {}", it.problem), it.help);
-                return manifest.archives(platform, &wanted.libraries).map_err(named);
+                return manifest
+                    .archives(platform, wanted.compiler, &wanted.libraries)
+                    .map_err(named);
             }
             other => others.extend(other),
         }
     }
-    let mirror = &server.mirror;
+    let (mirror, compiler) = (&server.mirror, wanted.compiler);
     if others.is_empty() {
         let answer = absence.map(|Absent(answer)| format!(" ({answer})")).unwrap_or_default();
-        let problem = format!("{mirror} has no redistrib_{release}.N.json that lists nvcc{answer}");
+        let problem =
+            format!("{mirror} has no redistrib_{release}.N.json that lists {compiler}{answer}");
         let help =
             "check the version and that address; NVIDIA has archives of CUDA 11.4.2 and later";
         return Err(FetchError::new(problem, help));
     }
-    let problem = format!("{mirror} has only nvcc {} of CUDA {release}", text::join(others, ", "));
+    let problem =
+        format!("{mirror} has only {compiler} {} of CUDA {release}", text::join(others, ", "));
     let help = format!("`ptxbuild toolchain install {release}` takes the newest of those");
     Err(FetchError::new(problem, help))
 }

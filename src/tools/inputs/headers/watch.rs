@@ -14,7 +14,7 @@ use crate::config::{InputPath, Roots};
 use crate::diagnostic::Result;
 use crate::graph::Output;
 use crate::lock::{Inputs, Seen};
-use crate::tools::nvcc::origins::Origins;
+use crate::tools::inputs::origins::Origins;
 use crate::util::files::{self, Limit};
 use crate::util::hash::Hash;
 
@@ -29,6 +29,8 @@ pub struct Watch<'a> {
     files: BTreeMap<InputPath, Option<(Stamp, Option<Hash>)>>,
     /// The folders and links on the way to those files.
     ways: BTreeMap<InputPath, Stamp>,
+    /// The folders that a name leaves again by `..`.
+    climbed: Vec<InputPath>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,7 +68,15 @@ impl<'a> Watch<'a> {
         }
         let waits = files.values().flatten().filter_map(|(stamp, _)| stamp.rest_of_its_tick());
         std::thread::sleep(waits.max().unwrap_or_default());
-        Ok(Self { roots, search_folders, lookalikes, files, ways })
+        let climbed = search.seen.iter().filter(|seen| matches!(seen, Seen::Climbed(_)));
+        let climbed = climbed.map(|seen| seen.path().clone()).collect();
+        Ok(Self { roots, search_folders, lookalikes, files, ways, climbed })
+    }
+
+    /// The files that the compile may find, and the folders that it may pass through.
+    pub fn foreseen(&self) -> Vec<InputPath> {
+        let present = self.files.iter().filter(|(_, before)| before.is_some());
+        present.map(|(path, _)| path).chain(&self.climbed).cloned().collect()
     }
 
     /// A path that was written, made, moved or removed since the start.

@@ -20,7 +20,6 @@ use crate::toolchain::layout;
 use entered::{Entered, EnteredFile, FileId};
 use search::Search;
 
-pub use entered::kept_sources;
 pub use watch::Watch;
 
 pub struct Reading {
@@ -43,8 +42,14 @@ pub enum Doubt {
     Unforeseen(Vec<InputPath>),
 }
 
-pub fn read(output: &Output, origins: &Origins, watch: &Watch) -> Result<Result<Reading, Doubt>> {
-    let Some(entered) = Entered::read(origins)? else { return Ok(Err(Doubt::NoMarkers)) };
+/// `entered` are the headers that the compiler says it read.
+pub fn read(
+    output: &Output,
+    origins: &Origins,
+    watch: &Watch,
+    entered: BTreeSet<PathBuf>,
+) -> Result<Result<Reading, Doubt>> {
+    let Some(entered) = Entered::new(entered, origins)? else { return Ok(Err(Doubt::NoMarkers)) };
     let mut search = Search::new(output, origins, Some(&entered));
     let mut foreign = account_for(&entered, origins, &mut search);
     let Search { files, mut seen, mut misspelt, unknown, tested_outside, .. } = search;

@@ -1,4 +1,4 @@
-//! Whose file is this? Sorts the paths that nvcc writes into the project's, the toolkit's and others'.
+//! Whose file is this? Sorts the paths that a compiler writes into the project's, the toolkit's and others'.
 
 use std::path::{Path, PathBuf};
 
@@ -163,7 +163,7 @@ impl<'a> Origins<'a> {
     }
 
     fn system_folders(&self) -> &[PathBuf] {
-        &self.toolkit.host_compiler.compiler.system_folders
+        self.toolkit.system_folders()
     }
 
     /// Where `#include` looks after the project's folders.

@@ -25,15 +25,19 @@ pub struct CompilerId {
 impl CompilerId {
     /// `launcher` is a program with its arguments.
     pub(super) fn of(root: &Path, toolkit: &Toolkit, launcher: Option<(&Path, &[String])>) -> Self {
-        let compilers = [&toolkit.nvcc, &toolkit.host_compiler.compiler.path];
-        let profile = toolkit.nvcc.with_file_name("nvcc.profile");
-        let mut parts = vec![describe(&profile), toolkit.host_compiler.compiler.name.clone()];
-        // Two folders may link one nvcc to different headers.
-        parts.push(toolkit.nvcc.display().to_string());
-        parts.extend(
-            toolkit.host_compiler.package_headers.iter().map(|it| it.display().to_string()),
-        );
-        parts.extend(compilers.map(|path| describe(path)));
+        let profile = toolkit.path.with_file_name("nvcc.profile");
+        // Two folders may link one compiler to different headers.
+        let mut parts = vec![toolkit.path.display().to_string()];
+        if let Some(host) = &toolkit.host_compiler {
+            parts.extend([describe(&profile), host.compiler.name.clone()]);
+            parts.extend(host.package_headers.iter().map(|it| it.display().to_string()));
+        } else {
+            // Wheels are upgraded one by one.
+            let folders = toolkit.facts.include_folders.iter().skip(1);
+            parts.extend(folders.map(|it| describe(&it.join("cuda/std/__cccl/version.h"))));
+            parts.push(describe(&toolkit.facts.ptxas));
+        }
+        parts.extend(toolkit.programs().map(|path| describe(path)));
         if let Some((program, arguments)) = launcher {
             parts.push(describe(program));
             // As in `["sh", "wrap.sh"]`, an argument may be the real program.
@@ -49,8 +53,8 @@ impl CompilerId {
             version: toolkit.facts.build,
             identity: Hash::of_parts(parts),
             is_plain: launcher.is_none()
-                && profile.is_file()
-                && !compilers.into_iter().any(|path| is_wrapper(path)),
+                && (profile.is_file() || toolkit.host_compiler.is_none())
+                && !toolkit.programs().any(|path| is_wrapper(path)),
         }
     }
 }

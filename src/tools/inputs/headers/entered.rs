@@ -1,12 +1,11 @@
-//! The files that the preprocessor entered, from the line markers of the source that it kept.
+//! The files that the preprocessor entered.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{IoContext, Result};
-use crate::tools::nvcc::origins::{self, Origin, Origins};
-use crate::tools::nvcc::source_file::SourceFile;
-use crate::util::files::{self, Limit};
+use crate::tools::inputs::origins::{Origin, Origins};
+use crate::tools::inputs::source_file::SourceFile;
 use crate::util::hash::Hash;
 
 /// Equal for all paths that lead to one file.
@@ -21,7 +20,7 @@ impl FileId {
 }
 
 pub struct EnteredFile {
-    /// As the marker has it.
+    /// As the compiler has it.
     pub spelled: PathBuf,
     pub id: FileId,
     pub origin: Origin,
@@ -30,7 +29,7 @@ pub struct EnteredFile {
 #[derive(Default)]
 pub struct Entered {
     pub files: Vec<EnteredFile>,
-    /// What a marker names, and the disk does not have.
+    /// What the compiler names, and the disk does not have.
     pub missing: Vec<PathBuf>,
     all: HashSet<FileId>,
     provided: HashSet<FileId>,
@@ -38,13 +37,8 @@ pub struct Entered {
 }
 
 impl Entered {
-    /// `None` if the scratch folder has no preprocessed source whose line markers can all be read.
-    pub fn read(origins: &Origins) -> Result<Option<Self>> {
-        let mut paths = BTreeSet::new();
-        for path in kept_sources(origins.scratch) {
-            let preprocessed = files::read(&path, Limit::SOURCE).cannot("read", &path)?;
-            paths.extend(marked_files(&preprocessed, cfg!(windows)));
-        }
+    /// `None` if the compiler named no `paths`, or not all so that they can be read.
+    pub fn new(paths: BTreeSet<PathBuf>, origins: &Origins) -> Result<Option<Self>> {
         // No Windows name has a `?`: the code page lost a letter, and skipping it would hide a header.
         let is_lost = |path: &PathBuf| {
             cfg!(windows) && path.to_string_lossy().trim_start_matches(r"\\?").contains('?')
@@ -93,36 +87,5 @@ impl Entered {
     pub fn has_twin_of(&self, path: &Path) -> bool {
         !self.once_only.is_empty()
             && SourceFile::read(path).is_ok_and(|file| self.once_only.contains(&file.hash))
-    }
-}
-
-/// The preprocessed sources that nvcc left in `scratch`.
-pub fn kept_sources(scratch: &Path) -> Vec<PathBuf> {
-    let kept = files::list(scratch).into_iter().map(|entry| entry.path());
-    kept.filter(|path| path.extension().is_some_and(|extension| extension == "ii")).collect()
-}
-
-/// The files that were entered: `# 1 "path" 1` from gcc and clang, any `#line 1 "path"` from MSVC.
-fn marked_files(preprocessed: &[u8], is_from_cl: bool) -> BTreeSet<PathBuf> {
-    let markers = preprocessed.split(|&byte| byte == b'\n').filter_map(|line| {
-        let line = line.trim_ascii_start();
-        match line.strip_prefix(b"# 1 ") {
-            Some(marker) => origins::unquote(marker).filter(|(_, flags)| flags.starts_with(b" 1")),
-            None => origins::unquote(line.strip_prefix(b"#line 1 ").filter(|_| is_from_cl)?),
-        }
-    });
-    markers.map(|(path, _)| path).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn markers_of_gcc_and_of_cl_name_the_files_that_were_entered() {
-        let gcc = b"# 1 \"a.h\" 1\n# 1 \"returned_to.h\" 2\n# 7 \"b.h\"\n";
-        assert_eq!(marked_files(gcc, false), ["a.h".into()].into());
-        let cl = b"  #line 1 \"c:\\\\my (x64)\\\\a.h\"\r\n#line 12 \"b.h\"\r\n";
-        assert_eq!(marked_files(cl, true), [r"c:\my (x64)\a.h".into()].into());
     }
 }

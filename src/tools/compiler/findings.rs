@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::headers::Reading;
 use super::portability;
 use crate::check::{PtxFile, policy};
 use crate::config::Include;
@@ -11,11 +10,12 @@ use crate::graph::Output;
 use crate::ptx::{Interface, names};
 use crate::system::process::{Exit, Finished};
 use crate::toolchain::{Toolkit, explain_missing_library};
-use crate::tools::flags;
+use crate::tools::inputs::headers::Reading;
+use crate::tools::{flags, nvrtc};
 
-/// nvcc exited with an error.
-pub fn rejected(root: &Path, output: &Output, run: &Finished) -> Finding {
-    let mut finding = failure(output, run, &format!("nvcc {}", run.exit));
+/// The compiler exited with an error.
+pub fn rejected(root: &Path, output: &Output, toolkit: &Toolkit, run: &Finished) -> Finding {
+    let mut finding = failure(output, run, &run.exit.to_string());
     for include in &output.include {
         if let Include::Relative(folder) = include
             && !folder.under(root).is_dir()
@@ -24,11 +24,14 @@ pub fn rejected(root: &Path, output: &Output, run: &Finished) -> Finding {
                 finding.detail(format!("`include` names {folder}, and there is no such folder"));
         }
     }
+    if toolkit.host_compiler.is_none() {
+        finding = nvrtc::explain(finding, toolkit, &run.text());
+    }
     explain_missing_library(finding, &output.toolchain, &run.text())
 }
 
-/// What nvcc said, without the source's name, which nvcc.exe announces on every compile.
-fn nvcc_messages(output: &Output, run: &Finished) -> Vec<String> {
+/// What the compiler said, without the source's name, which nvcc.exe announces on every compile.
+fn messages(output: &Output, run: &Finished) -> Vec<String> {
     let lines = if run.succeeded() { run.message_lines() } else { run.error_lines() };
     lines.into_iter().filter(|line| line != output.source.file_name()).collect()
 }
@@ -40,15 +43,17 @@ pub fn stale_already(output: &Output, changed: &str) -> Finding {
 }
 
 pub fn no_markers(output: &Output, run: &Finished) -> Finding {
-    let cause = "nvcc kept no preprocessed source with line markers, so its headers are unknown";
+    let cause = "kept no preprocessed source with line markers, so its headers are unknown";
     failure(output, run, cause)
 }
 
 pub fn not_utf8(output: &Output, run: &Finished, header: &Path) -> Finding {
-    let cause = format!("the name of {} is not UTF-8, so it cannot be recorded", header.display());
+    let cause =
+        format!("read {}, whose name is not UTF-8, so it cannot be recorded", header.display());
     failure(output, run, &cause).help("rename that header")
 }
 
+/// `cause` completes "nvcc ...".
 pub fn failure(output: &Output, run: &Finished, cause: &str) -> Finding {
     let help = match run.exit {
         Exit::TimedOut(_) => "if it really needs that long, raise PTXBUILD_COMPILE_TIMEOUT",
@@ -61,8 +66,11 @@ pub fn failure(output: &Output, run: &Finished, cause: &str) -> Finding {
     };
     Finding::about(Code::CompileFailed, &output.path, "could not be compiled")
         .of_compiling(&output.source)
-        .detail(format!("{} for {}: {cause}", output.source, output.arch))
-        .details(nvcc_messages(output, run))
+        .detail(format!(
+            "{} for {}: {} {cause}",
+            output.source, output.arch, output.toolchain.compiler
+        ))
+        .details(messages(output, run))
         .help(help)
 }
 
@@ -78,7 +86,7 @@ pub fn check_new_ptx(
     let interface = file
         .interface
         .clone()
-        .map_err(|fault| broken(format!("nvcc reported success, but its output {fault}")))?;
+        .map_err(|fault| broken(format!("reported success, but its output {fault}")))?;
     if let Some(fault) =
         policy::file_findings(&output.path, &file, output.policy.ceiling).into_iter().next()
     {
@@ -88,7 +96,7 @@ pub fn check_new_ptx(
     }
     if let Some(build) = file.build.filter(|build| *build != toolkit.facts.build) {
         return Err(broken(format!(
-            "its output is from nvcc {build}, not {}: the toolkit has changed",
+            "gave output from {build}, not {}: the toolkit has changed",
             toolkit.facts.build
         )));
     }
@@ -114,9 +122,9 @@ pub fn warnings(
 ) -> Vec<Finding> {
     let about = |code, predicate: &str| Finding::about(code, &output.path, predicate);
     let mut warnings = portability::warnings(output, toolkit, reading, ptx, scratch);
-    if let lines @ [_, ..] = &nvcc_messages(output, run)[..] {
+    if let lines @ [_, ..] = &messages(output, run)[..] {
         warnings.push(
-            about(Code::CompilerWarning, "drew a message from nvcc")
+            about(Code::CompilerWarning, &format!("drew a message from {}", toolkit.compiler()))
                 .of_compiling(&output.source)
                 .details(lines)
                 .help("fix it, or silence it with -diag-suppress"),

@@ -1,28 +1,28 @@
 //! The two compiles of an output, each with proof of what it read.
 
-use std::collections::HashMap;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::command::{self, LOWERED_FILE, Purpose};
 use super::findings::{self, check_new_ptx, failure, rejected, stale_already};
-use super::headers::{self, Doubt, Reading, Watch};
-use super::launcher::{Launcher, Places};
-use super::origins::{self, Origins};
+use super::id::CompilerId;
 use crate::config::{InputPath, RelPath, Roots};
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::graph::{Output, Project, TypesWanted};
 use crate::lock::{Inputs, Record, Seen};
 use crate::system::Machine;
 use crate::system::process::Finished;
+use crate::toolchain::host_compiler::PreparedCompiler;
 use crate::toolchain::{Toolkit, isa_above_ceiling};
-use crate::tools::compiler_id::CompilerId;
-use crate::tools::dwarf;
+use crate::tools::flags::Purpose;
+use crate::tools::inputs::headers::{self, Doubt, Reading, Watch};
+use crate::tools::inputs::origins::{self, Origins};
+use crate::tools::nvcc::{self, LOWERED_FILE, Launcher, Places, kept};
 use crate::tools::product::{Attempt, Notes, OUTPUT_FILE, Product};
+use crate::tools::{dwarf, nvrtc};
 use crate::util::files::{self, Limit};
 use crate::util::parallel::locked;
 use crate::util::text::{self, Invalid};
@@ -30,20 +30,20 @@ use crate::util::text::{self, Invalid};
 /// A second attempt knows all that the first read, unless the inputs keep changing.
 const MOST_ATTEMPTS: usize = 3;
 
-pub struct Nvcc<'a> {
+pub struct Compiles<'a> {
     machine: &'a Machine<'a>,
     roots: &'a Roots,
     time_limit: Duration,
     launcher: Option<Launcher>,
     /// Each output is expected to read the headers of its record here, which saves a second attempt.
     pub project: Option<&'a Project>,
-    /// By the paths of nvcc and the host compiler.
-    ids: Mutex<HashMap<[PathBuf; 2], CompilerId>>,
+    /// By the paths of the toolkit's programs.
+    ids: Mutex<HashMap<Vec<PathBuf>, CompilerId>>,
     /// What each compile left for its debug compile; or `None`, once that has started.
     handovers: Mutex<HashMap<RelPath, Option<(TempDir, Inputs)>>>,
 }
 
-/// A run of nvcc whose inputs are known.
+/// A compile whose inputs are known.
 struct Witnessed<T> {
     scratch: TempDir,
     run: Finished,
@@ -51,29 +51,22 @@ struct Witnessed<T> {
     result: T,
 }
 
-impl<'a> Nvcc<'a> {
+impl<'a> Compiles<'a> {
     pub fn new(
         machine: &'a Machine<'a>,
         roots: &'a Roots,
         launcher: &[String],
         time_limit: Duration,
     ) -> Result<Self> {
-        origins::check_working_folder(&roots.project).map_err(|Invalid { problem, help }| {
-            Error::new(Code::InvalidConfig, format!("the project's folder {problem}"), help)
-        })?;
         let launcher = Launcher::find(machine.environment, &roots.project, launcher)?;
         let (ids, handovers) = Default::default();
         Ok(Self { machine, roots, time_limit, launcher, project: None, ids, handovers })
     }
 
     pub fn id(&self, toolkit: &Toolkit) -> CompilerId {
-        let key = [toolkit.nvcc.clone(), toolkit.host_compiler.compiler.path.clone()];
-        *locked(&self.ids).entry(key).or_insert_with(|| {
-            CompilerId::of(
-                &self.roots.project,
-                toolkit,
-                self.launcher.as_ref().map(Launcher::words),
-            )
+        let launcher = self.launcher.as_ref().filter(|_| toolkit.host_compiler.is_some());
+        *locked(&self.ids).entry(toolkit.programs().cloned().collect()).or_insert_with(|| {
+            CompilerId::of(&self.roots.project, toolkit, launcher.map(Launcher::words))
         })
     }
 
@@ -81,7 +74,7 @@ impl<'a> Nvcc<'a> {
     pub fn compile(&self, output: &Output, toolkit: &Toolkit) -> Attempt<Product> {
         let judge = |origins: &Origins, run: &Finished| {
             if !run.succeeded() {
-                return Err(rejected(origins.root, output, run));
+                return Err(rejected(origins.root, output, toolkit, run));
             }
             let written = written(OUTPUT_FILE, output, origins, run)?;
             let ptx = origins.rewrite_file_directives(&text::with_lf(&written));
@@ -91,7 +84,10 @@ impl<'a> Nvcc<'a> {
             self.witness(output, Purpose::Ptx, toolkit, judge)?;
         let warnings = findings::warnings(output, toolkit, &run, &reading, &bytes, scratch.path());
         // A wrapper or a launcher may expect to see the source itself.
-        if output.types != TypesWanted::No && self.id(toolkit).is_plain {
+        if output.types != TypesWanted::No
+            && toolkit.host_compiler.is_some()
+            && self.id(toolkit).is_plain
+        {
             let handover = Some((scratch, reading.inputs.clone()));
             locked(&self.handovers).entry(output.path.clone()).or_insert(handover);
         }
@@ -104,25 +100,28 @@ impl<'a> Nvcc<'a> {
     pub fn compile_for_debugging(&self, output: &Output, toolkit: &Toolkit) -> Attempt<Product> {
         let judge = |origins: &Origins, run: &Finished| {
             if !run.succeeded() {
-                return Err(failure(output, run, &format!("with -G, nvcc {}", run.exit)));
+                return Err(failure(output, run, &format!("{}, with -G", run.exit)));
             }
             let mut bytes = written(OUTPUT_FILE, output, origins, run)?;
-            bytes.push(dwarf::SEPARATOR as u8);
-            bytes.extend(written(LOWERED_FILE, output, origins, run)?);
+            if toolkit.host_compiler.is_some() {
+                bytes.push(dwarf::SEPARATOR as u8);
+                bytes.extend(written(LOWERED_FILE, output, origins, run)?);
+            }
             Ok(bytes)
         };
-        let product = |bytes, inputs| Product {
-            bytes,
-            notes: Notes { inputs: Some(inputs), ..Notes::default() },
-        };
-
         let handover = locked(&self.handovers).insert(output.path.clone(), None).flatten();
         if let Some((scratch, inputs)) = handover
-            && let Some(source) = preprocessed_source(scratch.path())
+            && let Some(host) = &toolkit.host_compiler
+            && let Some(source) = kept::as_input(scratch.path())
         {
             let origins = Origins::new(self.roots, output, toolkit, scratch.path());
-            let run =
-                self.run(output, Purpose::DebugInformation(Some(&source)), toolkit, &origins)?;
+            let (run, _) = self.run_nvcc(
+                output,
+                Purpose::DebugInformation(Some(&source)),
+                toolkit,
+                host,
+                &origins,
+            )?;
             // A failure is worded the same on every machine if it comes from the source itself.
             if let Ok(bytes) = judge(&origins, &run) {
                 return Ok(product(bytes, inputs));
@@ -132,7 +131,18 @@ impl<'a> Nvcc<'a> {
         Ok(product(done.result, done.reading.inputs))
     }
 
-    /// Runs nvcc until it has read only what was hashed before it started. `judge` reads its result.
+    /// The PTX of the source followed by `questions`; or if that does not compile, the compiler's messages.
+    pub fn ask(&self, output: &Output, toolkit: &Toolkit, questions: &str) -> Attempt<Product> {
+        let judge = |origins: &Origins, run: &Finished| match run.succeeded() {
+            true => written(OUTPUT_FILE, output, origins, run),
+            false if run.text().contains("error") => Ok(run.text().into_bytes()),
+            false => Err(failure(output, run, &format!("{}, with -G", run.exit))),
+        };
+        let done = self.witness(output, Purpose::Questions(questions), toolkit, judge)?;
+        Ok(product(done.result, done.reading.inputs))
+    }
+
+    /// Compiles until the compiler has read only what was hashed before it started. `judge` reads its result.
     fn witness<T>(
         &self,
         output: &Output,
@@ -148,9 +158,20 @@ impl<'a> Nvcc<'a> {
             let scratch = self.machine.scratch_folder()?;
             let origins = Origins::new(self.roots, output, toolkit, scratch.path());
             let watch = Watch::start(output, &origins, &expected)?;
-            let run = self.run(output, purpose, toolkit, &origins)?;
+            let (run, entered) = match &toolkit.host_compiler {
+                Some(host) => self.run_nvcc(output, purpose, toolkit, host, &origins)?,
+                None => nvrtc::compile(
+                    self.machine,
+                    output,
+                    purpose,
+                    toolkit,
+                    &origins,
+                    watch.foreseen(),
+                    self.time_limit,
+                )?,
+            };
             let fault = match judge(&origins, &run) {
-                Ok(result) => match headers::read(output, &origins, &watch)? {
+                Ok(result) => match headers::read(output, &origins, &watch, entered)? {
                     Ok(reading) => return Ok(Witnessed { scratch, run, reading, result }),
                     Err(Doubt::Unforeseen(paths)) => {
                         expected.extend(paths);
@@ -176,22 +197,36 @@ impl<'a> Nvcc<'a> {
             .collect()
     }
 
-    fn run(
+    /// Also returns the headers that it says it read.
+    fn run_nvcc(
         &self,
         output: &Output,
         purpose: Purpose,
         toolkit: &Toolkit,
+        host: &PreparedCompiler,
         origins: &Origins,
-    ) -> Result<Finished> {
-        let command = command::new(output, purpose, toolkit, origins, self.launcher.is_some())?;
+    ) -> Result<(Finished, BTreeSet<PathBuf>)> {
+        origins::check_working_folder(origins.root).map_err(|Invalid { problem, help }| {
+            Error::new(Code::InvalidConfig, format!("the project's folder {problem}"), help)
+        })?;
+        let command =
+            nvcc::command(output, purpose, toolkit, host, origins, self.launcher.is_some())?;
         let command = command.time_limit(self.time_limit);
         self.machine.progress.detail(&command.to_string());
-        let Some(launcher) = &self.launcher else { return command.run() };
         let header_folders =
             &[toolkit.facts.include_folders.clone(), origins.sdk_folders()].concat();
-        launcher
-            .run(command, &Places { root: origins.root, scratch: origins.scratch, header_folders })
+        let places = Places { root: origins.root, scratch: origins.scratch, header_folders };
+        let run = match &self.launcher {
+            Some(launcher) => launcher.run(command, &places)?,
+            None => command.run()?,
+        };
+        Ok((run, kept::entered_files(origins.scratch)?))
     }
+}
+
+/// The result of a compile, with what it read.
+fn product(bytes: Vec<u8>, inputs: Inputs) -> Product {
+    Product { bytes, notes: Notes { inputs: Some(inputs), ..Notes::default() } }
 }
 
 fn written(
@@ -202,13 +237,6 @@ fn written(
 ) -> Result<Vec<u8>, Finding> {
     let what = if name == OUTPUT_FILE { "PTX" } else { "lowered source" };
     files::read(&origins.scratch.join(name), Limit::PTX).map_err(|cause| {
-        failure(output, run, &format!("nvcc reported success, but left no {what} to read: {cause}"))
+        failure(output, run, &format!("reported success, but left no {what} to read: {cause}"))
     })
-}
-
-/// Gives the source that nvcc kept in `scratch` the ending by which it takes one as preprocessed.
-fn preprocessed_source(scratch: &Path) -> Option<PathBuf> {
-    let [kept] = &headers::kept_sources(scratch)[..] else { return None };
-    let source = scratch.join("preprocessed.cup");
-    fs::rename(kept, &source).ok().map(|()| source)
 }

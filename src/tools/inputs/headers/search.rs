@@ -11,9 +11,9 @@ use super::entered::{Entered, FileId};
 use crate::config::{InputPath, KERNELS_FILE, RelPath};
 use crate::graph::Output;
 use crate::lock::Seen;
-use crate::tools::nvcc::includes::{self, Directive, Macros, Mention};
-use crate::tools::nvcc::origins::Origins;
-use crate::tools::nvcc::source_file::SourceFile;
+use crate::tools::inputs::includes::{self, Directive, Macros, Mention};
+use crate::tools::inputs::origins::Origins;
+use crate::tools::inputs::source_file::SourceFile;
 
 pub struct Search<'a> {
     output: &'a Output,

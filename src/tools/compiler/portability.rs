@@ -6,13 +6,15 @@ use std::rc::Rc;
 
 use memchr::memmem;
 
-use super::headers::{Reading, kept_sources};
-use super::source_file::SourceFile;
-use crate::config::Standard;
+use crate::config::{InputPath, Standard};
 use crate::diagnostic::{Code, Finding};
 use crate::graph::Output;
 use crate::system::process::ansi;
 use crate::toolchain::Toolkit;
+use crate::tools::inputs::headers::Reading;
+use crate::tools::inputs::source_file::SourceFile;
+use crate::tools::nvcc::kept;
+use crate::tools::nvrtc;
 use crate::util::files::{self, Limit};
 use crate::util::syntax::PLAIN_C;
 use crate::util::tokens::{Token, Tokens};
@@ -37,7 +39,20 @@ pub fn warnings(
         let help = "write each path as it is on disk, and with `/`";
         warnings.push(finding.details(&reading.misspelt).help(help));
     }
-    let system_folders = &toolkit.host_compiler.compiler.system_folders;
+    if toolkit.host_compiler.is_none() {
+        let is_outside = |path: &InputPath| nvrtc::in_project(path).is_none();
+        let dated = reading
+            .files
+            .iter()
+            .filter(|(path, file)| is_outside(path) && nvrtc::names_the_clock(&file.text));
+        warnings.extend(dated.map(|(path, _)| {
+            let predicate =
+                format!("reads {path}, whose __DATE__ or __TIME__ NVRTC has no way to fix");
+            about(Code::NotReproducible, &predicate).help("copy that header into the project")
+        }));
+        return warnings;
+    }
+    let system_folders = toolkit.system_folders();
     let names_wchar = |file: &Rc<SourceFile>| {
         Tokens::new(file.text.as_bytes(), &PLAIN_C)
             .any(|it| matches!(it, Token::Word(b"wchar_t" | b"WCHAR_MIN" | b"WCHAR_MAX")))
@@ -80,7 +95,7 @@ pub fn warnings(
 /// The source as the preprocessor left it: with no comments, and nothing that an `#if` turned off.
 fn preprocessed(scratch: &Path) -> String {
     let read = |path: &PathBuf| files::read(path, Limit::SOURCE).unwrap_or_default();
-    kept_sources(scratch).iter().map(|path| ansi::decode(&read(path)).into_owned()).collect()
+    kept::sources(scratch).iter().map(|path| ansi::decode(&read(path)).into_owned()).collect()
 }
 
 /// Whether the project names such a macro, and the preprocessor did expand it.

@@ -1,0 +1,132 @@
+//! One compile, which may take more than one run.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::copy::{self, Copy};
+use super::repeatable;
+use super::translation::Translation;
+use crate::config::{InputPath, RelPath};
+use crate::diagnostic::{IoContext, Result};
+use crate::graph::Output;
+use crate::system::Machine;
+use crate::system::nvrtc::Job;
+use crate::system::process::{Finished, ansi};
+use crate::toolchain::Toolkit;
+use crate::toolchain::nvrtc::log::{self, LIST_HEADERS};
+use crate::tools::flags::{self, Purpose};
+use crate::tools::inputs::origins::Origins;
+use crate::tools::product::{Attempt, OUTPUT_FILE};
+use crate::util::files::{self, Limit};
+use crate::util::text;
+
+const PRELUDE: &str = include_str!("prelude.h");
+
+/// What nvcc takes and NVRTC refuses, and the option that makes NVRTC take it. Each can change the PTX
+/// of a source that does not need it, so only that error brings it in.
+const CONCESSIONS: [(&str, &str); 2] = [
+    ("invalid redeclaration of type name", "-D__PTXBUILD_LONG_LONG"),
+    ("not allowed in JIT mode", "--device-as-default-execution-space"),
+];
+
+/// Leaves the PTX in the scratch folder, and returns the headers that were read. `foreseen` is what it may touch.
+pub fn compile(
+    machine: &Machine,
+    output: &Output,
+    purpose: Purpose,
+    toolkit: &Toolkit,
+    origins: &Origins,
+    foreseen: Vec<InputPath>,
+    time_limit: Duration,
+) -> Attempt<(Finished, BTreeSet<PathBuf>)> {
+    let (scratch, name) = (origins.scratch, output.source.to_string());
+    let mut options = options(output, purpose, origins)?;
+    options.extend(Translation::of(output, purpose.flags(output))?.nvrtc);
+    let folders = toolkit.facts.include_folders.iter().map(|folder| ansi::spelling(folder));
+    let folders = Vec::from_iter(folders);
+    options.extend(folders.iter().map(|folder| format!("-I{}", folder.display())));
+    let mut job =
+        Job { library: toolkit.path.clone(), name, options, ptx: scratch.join(OUTPUT_FILE) };
+
+    let (mut source, is_as_it_is) = copy::mended(origins.root, &output.source)?;
+    if let Purpose::Questions(questions) = purpose {
+        source.extend(["\n\n", questions].concat().bytes());
+    }
+    // On Windows it reads a source whose name is not ASCII from the disk, whatever text it is given.
+    let is_own_text = !is_as_it_is || matches!(purpose, Purpose::Questions(_));
+    let is_misread = cfg!(windows) && !job.name.is_ascii() && is_own_text;
+    let searched =
+        output.search_folders().into_iter().filter(|it| origins.roots.locate(it).is_dir());
+    let paths = Vec::from_iter(searched.chain(foreseen).filter_map(|it| copy::in_project(&it)));
+    let needs_mending = |path: &RelPath| {
+        *path != output.source
+            && copy::mended(origins.root, path).is_ok_and(|(_, is_as_it_is)| !is_as_it_is)
+    };
+    let needs_copy = is_misread || paths.iter().any(needs_mending);
+    let mut copy = needs_copy.then(|| Copy::make(origins.root, &paths, scratch)).transpose()?;
+    copy.iter().try_for_each(|copy| copy.write(&output.source, &source))?;
+
+    loop {
+        machine.progress.detail(&format!("NVRTC {} {}", job.name, job.options.join(" ")));
+        let command = job.command(machine.environment, &source, scratch)?;
+        let root = copy.as_ref().map_or(&origins.working_folder, |copy| &copy.root);
+        let mut run = command.cwd(root).time_limit(time_limit).run()?;
+        let (headers, said) = (log::take_headers(&mut run), run.text());
+        if run.succeeded() {
+            if purpose == Purpose::Ptx {
+                tidy(&job, output, &[folders, origins.sdk_folders()].concat(), copy.as_ref())?;
+            }
+            return Ok((run, headers));
+        }
+        let is_due = |(error, option): &(&str, &str)| {
+            said.contains(error) && job.options.iter().all(|it| it != option)
+        };
+        let due = Vec::from_iter(CONCESSIONS.into_iter().filter(is_due));
+        let missing = copy.as_mut().zip(log::missing_header(&said));
+        if !missing.map_or(Ok(false), |(copy, name)| copy.add_missing(name))? && due.is_empty() {
+            return Ok((run, headers));
+        }
+        job.options.extend(due.into_iter().map(|(_, option)| option.to_owned()));
+    }
+}
+
+/// All that come before the user's flags.
+fn options(output: &Output, purpose: Purpose, origins: &Origins) -> Result<Vec<String>> {
+    let prelude = origins.scratch.join("ptxbuild_prelude.h");
+    fs::write(&prelude, [PRELUDE, purpose.prelude(output)].concat()).cannot("write", &prelude)?;
+    let mut options = vec![
+        format!("-arch={}", output.arch.compute_name()),
+        format!("-std={}", output.std),
+        LIST_HEADERS.to_owned(),
+        // As nvcc does, it then takes `$` in names.
+        "-Xcudafe=--dollar".to_owned(),
+        format!("-Xcudafe={}", flags::fixed_path(output)),
+        format!("--pre-include={}", prelude.display()),
+    ];
+    // As with nvcc and gcc.
+    options.extend((!cfg!(windows)).then(|| "--device-int128".to_owned()));
+    options.extend((purpose != Purpose::Ptx).then(|| "-G".to_owned()));
+    options.extend(origins.include_folders().iter().map(|folder| format!("-I{folder}")));
+    Ok(options)
+}
+
+fn tidy(
+    Job { ptx: path, .. }: &Job,
+    output: &Output,
+    folders: &[PathBuf],
+    copy: Option<&Copy>,
+) -> Result<()> {
+    let written = text::with_lf(&files::read(path, Limit::PTX).cannot("read", path)?);
+    let mut ptx = repeatable::without_folders(&String::from_utf8_lossy(&written), folders);
+    if let Some(copy) = copy {
+        let restored = |line: &str| copy.original_line(line).unwrap_or_else(|| line.to_owned());
+        ptx = ptx.split_inclusive('\n').map(restored).collect();
+    }
+    // Debug information refers to it.
+    if !output.flags.iter().any(|flag| flag.is_device_debug()) {
+        ptx = repeatable::without_anchor(&ptx);
+    }
+    fs::write(path, ptx).cannot("write", path)
+}

@@ -1,0 +1,14 @@
+// Pre-included in every compile.
+
+// libcu++ spells the macros of the C headers otherwise, and sources that were written for NVRTC define their own.
+#pragma nv_diag_suppress 47
+
+// NVRTC names a file's private symbols after its first external definition, or else after the time and its process.
+extern "C" __device__ void ptxbuild_anchor() {}
+
+// Those that nvcc gives with SOURCE_DATE_EPOCH=0. NVRTC's own cannot be redefined, so the source is made to say these.
+#define _pDATE__ "Jan  1 1970"
+#define _pTIME__ "00:00:00"
+#define __TIMESTAMP__ "Thu Jan  1 00:00:00 1970"
+
+#include <cuda_runtime.h>

@@ -1,0 +1,32 @@
+/* A libnvrtc that passes each call on to the real one at REAL, but crashes or hangs where a source says so. */
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef int Function(void *, void *, void *, void *, void *, void *);
+
+#define PASS_ON(name, before)                                                  \
+    int name(void *a, void *b, void *c, void *d, void *e, void *f) {           \
+        before;                                                                \
+        return ((Function *)dlsym(dlopen(REAL, RTLD_LAZY), #name))(a, b, c, d, e, f); \
+    }
+
+static void misbehave(const char *source) {
+    if (strstr(source, "// crash")) raise(SIGSEGV);
+    if (!strstr(source, "// hang")) return;
+    FILE *file = fopen("../hanging.tmp", "w");
+    fprintf(file, "%d", getpid());
+    fclose(file);
+    rename("../hanging.tmp", "../hanging");
+    for (;;) pause();
+}
+
+PASS_ON(nvrtcCreateProgram, misbehave(b))
+PASS_ON(nvrtcVersion, )
+PASS_ON(nvrtcCompileProgram, )
+PASS_ON(nvrtcGetProgramLogSize, )
+PASS_ON(nvrtcGetProgramLog, )
+PASS_ON(nvrtcGetPTXSize, )
+PASS_ON(nvrtcGetPTX, )
