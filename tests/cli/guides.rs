@@ -212,6 +212,14 @@ fn upgrading_cuda() {
 }
 
 #[test]
+fn choosing_a_compiler() {
+    let body = "__shared__ float tile[64]; tile[threadIdx.x] = *x; __syncthreads(); *x = tile[n];";
+    let shuffle = format!("extern \"C\" __global__ void shuffle(float* x, int n) {{ {body} }}\n");
+    let mut project = adopted(&[("scale", SCALE), ("shuffle", &shuffle)]);
+    follow("compiler", project.set("PTXBUILD_CUDA_PATHS", tools::nvrtc(CUDA_12_8)));
+}
+
+#[test]
 fn an_sdks_or_a_librarys_headers() {
     follow("headers", &configured());
 }

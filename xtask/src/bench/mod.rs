@@ -3,6 +3,7 @@
 mod build;
 mod cases;
 mod contender;
+mod first;
 mod growth;
 mod launches;
 mod lookups;
@@ -53,6 +54,8 @@ enum Case {
     Cold,
     /// Fat binaries: cold, one kernel changed, and one architecture added
     Binaries,
+    /// With no toolkit yet: installing NVRTC through a conda client and rebuilding, beside nvcc
+    First,
     /// `doctor` with three toolkits
     Doctor,
     /// 600 kernels against 60
@@ -94,6 +97,7 @@ pub fn run(args: &Args) -> Result<()> {
                 build::run(&contenders()?, args.rounds, *case == Case::Build, &mut table)?
             }
             Case::Binaries => machine::run(&contenders()?, args.rounds, &mut table)?,
+            Case::First => first::run(&contenders()?[0], &args.cuda, args.rounds, &mut table)?,
             Case::Doctor => cases::doctor(&tools, folder.path(), &mut table)?,
             Case::Scale => {
                 cases::scale(&tools, folder.path(), &args.cuda, args.rounds, &mut table)?

@@ -21,6 +21,8 @@ pub struct Output {
     pub source: String,
     target: String,
     std: String,
+    /// The peers run the nvcc of the same build.
+    #[serde(alias = "nvrtc")]
     nvcc: String,
     #[serde(default)]
     include: Vec<String>,
@@ -49,10 +51,10 @@ impl<'a> Peers<'a> {
         for output in &outputs {
             let mut toolkits = doctor["toolkits"].as_array().into_iter().flatten();
             let nvcc = toolkits
-                .find(|toolkit| toolkit["selected"] == true && toolkit["version"] == *output.nvcc);
+                .find(|toolkit| toolkit["usable"] == true && toolkit["version"] == *output.nvcc);
             let nvcc = nvcc
                 .and_then(|toolkit| toolkit["nvcc"].as_str())
-                .context("doctor does not select the locked nvcc")?;
+                .context("doctor finds no nvcc of the locked build")?;
             let mut words = vec![nvcc.to_owned(), format!("-std={}", output.std)];
             words.extend(
                 output
