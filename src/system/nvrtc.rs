@@ -58,7 +58,7 @@ ctor::declarative::ctor! {
     #[ctor(unsafe)]
     fn work_if_asked() {
         #[expect(clippy::disallowed_methods, reason = "there is no `Environment` before `main`")]
-        let Some(path) = std::env::var_os(JOB_VARIABLE) else { return };
+        let Some(path) = std::env::var_os(JOB_VARIABLE).filter(|it| !it.is_empty()) else { return };
         let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
             work(path.as_ref()).unwrap_or_else(|cause| {
                 let _ = writeln!(io::stderr(), "{cause}");

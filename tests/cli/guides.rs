@@ -14,7 +14,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use crate::support::{CUDA_12_8, CUDA_13_1, KERNELS, Project, Run, TOOLCHAINS};
+use crate::support::{CUDA_12_8, CUDA_13_1, KERNELS, Project, Run, TOOLCHAINS, tools};
 
 const HOME: &str = "/home/me";
 const SCALE: &str =

@@ -84,18 +84,18 @@ fn the_record_names_what_was_read_and_where_it_looked() {
     let start = "#include <stdint.h>\n#include \"value.h\"\n#if __has_include(<more.h>)\n#endif\n";
     project
         .write("gpu/a.cu", start.to_owned() + &kernel("a", "VALUE"))
-        .write("second/value.h", "#define NAME(a) #a\n#include NAME(deep/one.h)\n")
-        .write("second/deep/one.h", "#define VALUE 1\n")
+        .write("__nv_second/value.h", "#define NAME(a) #a\n#include NAME(deep/one.h)\n")
+        .write("__nv_second/deep/one.h", "#define VALUE 1\n")
         .write("first/other.h", "")
-        .configure("include = ['first', 'second']");
+        .configure("include = ['first', '__nv_second']");
     project.json("rebuild").ok().finds(&[]);
     for new in ["gpu/value.h", "first/value.h", "first/more.h", "first/stdint.h"] {
         project.write(new, "").run("check").exits(1).says(&format!("{new} is new"));
         project.remove(new);
     }
     project.write("first/other.h", "// An edit.").run("check").ok();
-    project.write("second/deep/one.h", "#define VALUE 2\n");
-    project.run("check").exits(1).says("second/deep/one.h changed");
+    project.write("__nv_second/deep/one.h", "#define VALUE 2\n");
+    project.run("check").exits(1).says("__nv_second/deep/one.h changed");
     project.json("rebuild").ok().kernels(&["a compiled"]);
 }
 

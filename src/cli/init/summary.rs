@@ -52,6 +52,14 @@ pub fn lines(report: &InitReport, options: &InitOptions) -> Vec<String> {
         let names = text::join_some(others.iter().map(|file| &file.path), MOST_NAMES);
         lines.push(format!("only {compiler} reproduces these, so they keep it: {names}"));
     }
+    let moving =
+        Vec::from_iter(files.iter().filter(|it| it.made_by.is_some_and(|by| by != it.compiler)));
+    if let Some(Adopted { made_by: Some(maker), compiler, .. }) = moving.first() {
+        let names = text::join_some(moving.iter().map(|file| &file.path), MOST_NAMES);
+        lines.push(format!(
+            "{maker} reproduced these, so {compiler} may give them other code: {names}"
+        ));
+    }
     lines.extend(work_for_rebuild(report));
     for (name, folder) in variables {
         let advice = format!("set {name} wherever kernels are compiled");

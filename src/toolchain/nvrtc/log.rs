@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use crate::system::process::Finished;
 
 pub const LIST_HEADERS: &str = "-Xcudafe=-H";
+/// They are built in, and no files.
+const OWN_HEADERS: [&str; 2] = ["__nv_nvrtc_builtin_header.h", "__nv_name_map"];
 
 /// Leaves only the messages in `run`.
 pub fn take_headers(run: &mut Finished) -> BTreeSet<PathBuf> {
@@ -15,7 +17,7 @@ pub fn take_headers(run: &mut Finished) -> BTreeSet<PathBuf> {
         is_in_message = !line.is_empty() && (is_in_message || starts_a_message(line));
         if is_in_message {
             messages.extend([line, "\n"]);
-        } else if !line.is_empty() && !line.starts_with("__nv_") {
+        } else if !line.is_empty() && !OWN_HEADERS.contains(&line.trim_start()) {
             headers.insert(line.trim_start().into());
         }
     }

@@ -28,7 +28,7 @@ pub fn ask_for_details<E>(
     while !open.is_empty() {
         let line = |index: &usize| {
             let ty = &questions[*index].expression;
-            format!("#line {} \"{FILE}\"\nPTXBUILD_ASK({index}, {ty})\n", index + 1)
+            format!("#line {} \"{FILE}\"\n__PTXBUILD_ASK({index}, {ty})\n", index + 1)
         };
         let said = compile(&[HELPERS.to_owned(), open.iter().map(line).collect()].concat())?;
         if let Ok(module) = Module::scan(&said) {
@@ -59,7 +59,7 @@ fn questions(types: &Types) -> Vec<Question> {
         let function = function_type(symbol);
         let each = parameters.iter().enumerate();
         pending.extend(
-            each.map(|(at, it)| (&it.ty, format!("ptxbuild::Parameter<{at}, {function}>"))),
+            each.map(|(at, it)| (&it.ty, format!("__ptxbuild::_Parameter<{at}, {function}>"))),
         );
     }
     pending.extend(
@@ -70,7 +70,7 @@ fn questions(types: &Types) -> Vec<Question> {
     while let Some((ty, outer)) = pending.pop_front() {
         let Some(name) = ty.innermost_name().filter(|name| seen.insert(*name)) else { continue };
         let Some(definition) = types.definitions.get(name) else { continue };
-        let expression = format!("ptxbuild::Inner<{outer}>");
+        let expression = format!("__ptxbuild::_Inner<{outer}>");
         for field in definition.fields() {
             // An anonymous union's members stand among those of its struct.
             let member = |it| format!("decltype((({expression}*)0)->{it})");
@@ -106,7 +106,7 @@ fn function_type(symbol: &str) -> String {
 
 fn answer(function: &str, questions: &[Question], types: &Types) -> Option<(String, Details)> {
     let spelled = names::without_parameters(&names::stable(function))?;
-    let (_, arguments) = spelled.strip_suffix('>')?.split_once("ptxbuild::answer<")?;
+    let (_, arguments) = spelled.strip_suffix('>')?.split_once("__ptxbuild::__answer<")?;
     let mut arguments = arguments.trim_end().splitn(4, ", ");
     let mut number = || arguments.next()?.parse::<usize>().ok();
     let (name, align, unsigned) = (&questions.get(number()?)?.name, number()?, number()? == 1);

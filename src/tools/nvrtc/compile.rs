@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::copy::{self, Copy};
-use super::repeatable;
 use super::translation::Translation;
-use crate::config::{InputPath, RelPath};
+use super::{constants, repeatable};
+use crate::config::InputPath;
 use crate::diagnostic::{IoContext, Result};
 use crate::graph::Output;
 use crate::system::Machine;
@@ -26,8 +26,9 @@ const PRELUDE: &str = include_str!("prelude.h");
 
 /// What nvcc takes and NVRTC refuses, and the option that makes NVRTC take it. Each can change the PTX
 /// of a source that does not need it, so only that error brings it in.
-const CONCESSIONS: [(&str, &str); 2] = [
+const CONCESSIONS: [(&str, &str); 3] = [
     ("invalid redeclaration of type name", "-D__PTXBUILD_LONG_LONG"),
+    ("overloaded function \"pow\"", "-D__PTXBUILD_OWN_POW"),
     ("not allowed in JIT mode", "--device-as-default-execution-space"),
 ];
 
@@ -60,11 +61,11 @@ pub fn compile(
     let searched =
         output.search_folders().into_iter().filter(|it| origins.roots.locate(it).is_dir());
     let paths = Vec::from_iter(searched.chain(foreseen).filter_map(|it| copy::in_project(&it)));
-    let needs_mending = |path: &RelPath| {
-        *path != output.source
-            && copy::mended(origins.root, path).is_ok_and(|(_, is_as_it_is)| !is_as_it_is)
-    };
-    let needs_copy = is_misread || paths.iter().any(needs_mending);
+    let headers = paths.iter().filter(|path| **path != output.source);
+    let (mut texts, as_they_are): (Vec<_>, Vec<_>) =
+        headers.flat_map(|path| copy::mended(origins.root, path)).unzip();
+    texts.push(source.clone());
+    let needs_copy = is_misread || as_they_are.contains(&false);
     let mut copy = needs_copy.then(|| Copy::make(origins.root, &paths, scratch)).transpose()?;
     copy.iter().try_for_each(|copy| copy.write(&output.source, &source))?;
 
@@ -76,7 +77,13 @@ pub fn compile(
         let (headers, said) = (log::take_headers(&mut run), run.text());
         if run.succeeded() {
             if purpose == Purpose::Ptx {
-                tidy(&job, output, &[folders, origins.sdk_folders()].concat(), copy.as_ref())?;
+                tidy(
+                    &job,
+                    output,
+                    &[folders, origins.sdk_folders()].concat(),
+                    &texts,
+                    copy.as_ref(),
+                )?;
             }
             return Ok((run, headers));
         }
@@ -116,10 +123,12 @@ fn tidy(
     Job { ptx: path, .. }: &Job,
     output: &Output,
     folders: &[PathBuf],
+    sources: &[Vec<u8>],
     copy: Option<&Copy>,
 ) -> Result<()> {
     let written = text::with_lf(&files::read(path, Limit::PTX).cannot("read", path)?);
     let mut ptx = repeatable::without_folders(&String::from_utf8_lossy(&written), folders);
+    ptx = constants::without_unused(&ptx, sources);
     if let Some(copy) = copy {
         let restored = |line: &str| copy.original_line(line).unwrap_or_else(|| line.to_owned());
         ptx = ptx.split_inclusive('\n').map(restored).collect();

@@ -23,6 +23,9 @@ pub fn explain(failure: Finding, toolkit: &Toolkit, messages: &str) -> Finding {
             true => failure.help(format!(
                 "NVRTC takes no host code: put it under `#ifndef __CUDACC_RTC__`; or {OR_NVCC}"
             )),
+            false if messages.contains(": error") => {
+                failure.help(format!("fix the source or its flags; if nvcc compiles it, {OR_NVCC}"))
+            }
             false => failure,
         };
     };

@@ -1,6 +1,7 @@
 //! NVRTC: nvcc's flags in its terms, and a compile that gives the same bytes in any folder, at any time.
 
 mod compile;
+mod constants;
 mod copy;
 mod explain;
 mod repeatable;

@@ -11,4 +11,14 @@ extern "C" __device__ void ptxbuild_anchor() {}
 #define _pTIME__ "00:00:00"
 #define __TIMESTAMP__ "Thu Jan  1 00:00:00 1970"
 
+// The host compiler defines these for nvcc. Without them, a test of the byte order would hold for any.
+#define __ORDER_LITTLE_ENDIAN__ 1234
+#define __ORDER_BIG_ENDIAN__ 4321
+#define __BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__
+#define __CHAR_BIT__ 8
+#define __SIZEOF_POINTER__ 8
+#ifdef __CUDACC_RTC_INT128__
+#define __SIZEOF_INT128__ 16
+#endif
+
 #include <cuda_runtime.h>

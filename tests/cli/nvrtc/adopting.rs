@@ -67,4 +67,6 @@ fn init_finds_which_compiler_made_each_file() {
 
     project.write("gpu/b.cu", tiled("b")).nvcc(CUDA_12_8, "-ptx -arch=sm_75 gpu/b.cu -o ptx/b.ptx");
     adopt(&["nvcc reproduced", "nvcc reproduced", "nvrtc reproduced"]);
+    let asked = project.run("init --force --compiler nvrtc").ok();
+    asked.says("nvcc reproduced these, so NVRTC may give them other code: ptx/b.ptx");
 }

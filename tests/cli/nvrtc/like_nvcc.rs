@@ -99,6 +99,50 @@ fn each_supplied_macro_and_type_is_nvccs() {
 }
 
 #[test]
+fn mixed_arithmetic_asserts_the_byte_order_and_constants_come_out_as_with_nvcc() {
+    let project = project();
+    let kernel = |start: &str, body: &str| {
+        format!(
+            "{start}\nextern \"C\" __global__ void k(double* out, float x, int n) {{ {body} }}\n"
+        )
+    };
+    let mut sizes = String::new();
+    for call in [
+        "pow(x, 2.0)",
+        "pow(2, n)",
+        "pow(x, x)",
+        "fmax(x, n)",
+        "copysign(x, 1.0)",
+        "hypot(n, x)",
+        "sqrt(n)",
+        "fma(x, x, n)",
+    ] {
+        write!(sizes, "*out++ = sizeof({call}), *out++ = sizeof(std::{call});").unwrap();
+    }
+    let constants = "constexpr int WIDTH = 4; static const float ROW[2] = {1, 2};
+        template <int N> struct Traits { static constexpr int size = N; };
+        __device__ __align__(8) int unused = 3; __device__ void f(const int unused) {} __device__ const int version = 7; namespace ns { __device__ float TILE; }";
+    for (name, start, body) in [
+        ("mixed", "", &*sizes),
+        (
+            "power",
+            "",
+            "out[0] = sizeof(pow(x, n)), out[1] = sizeof(std::pow(x, n)), out[2] = sizeof(pow(x, x));",
+        ),
+        ("quiet", "#define NDEBUG\n#include <cassert>", "assert(n); *out = x;"),
+        ("order", "", "*out = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 1 : __SIZEOF_INT128__;"),
+        ("constants", constants, "*out = WIDTH + Traits<3>::size;"),
+    ] {
+        project.write(&format!("gpu/{name}.cu"), kernel(start, body));
+    }
+    assert_same_outputs(project.configure("flags = ['--expt-relaxed-constexpr', '-w']"));
+
+    project.write("gpu/groups.cu", kernel("#include <cooperative_groups.h>", "*out = x;"));
+    project.run("rebuild").ok();
+    assert!(project.read("kernels.lock").lines().count() < 200);
+}
+
+#[test]
 fn cudas_own_libraries_and_plain_constexpr_compile_beside_the_supplied_headers() {
     let source = r#"#include <cfloat>
         #include <climits>
@@ -126,6 +170,7 @@ fn cudas_own_libraries_and_plain_constexpr_compile_beside_the_supplied_headers()
 #[test]
 fn types_are_recorded_as_nvcc_gives_them() {
     let more = r#"
+        #define answer 42
         enum class Label : unsigned char { none };
         class Closed { struct alignas(32) Inner { Label label; }; Inner* inner; public: int n; };
         namespace { struct alignas(16) Local { float x; }; }

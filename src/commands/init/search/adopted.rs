@@ -23,6 +23,8 @@ pub struct Adopted {
     pub settings: BuildSettings,
     pub toolchain: Pinned,
     pub compiler: Compiler,
+    /// The one that reproduced it.
+    pub made_by: Option<Compiler>,
     pub assemble: bool,
     /// The ISA that the committed file's header gives.
     pub isa: Option<Isa>,
@@ -89,6 +91,7 @@ impl Adopted {
             settings,
             toolchain,
             compiler: proposal.compiler,
+            made_by: searched.filter(|it| it.best.reproduces()).map(|it| it.maker.compiler()),
             assemble: !subject.is_optix(),
             isa: committed.map(|file| file.interface.version),
             build,

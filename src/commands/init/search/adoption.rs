@@ -125,11 +125,7 @@ impl<'a> Adopter<'a> {
             for (subject, recovery) in subjects.iter().zip(&recoveries) {
                 let mut file = Adopted::new(subject, recovery.as_ref(), &proposal);
                 // A file keeps the compiler that alone reproduces it.
-                if let Some(recovery) = recovery.as_ref().filter(|it| it.best.reproduces())
-                    && self.compiler.is_none()
-                {
-                    file.compiler = recovery.maker.compiler();
-                }
+                file.compiler = self.compiler.or(file.made_by).unwrap_or(compiler);
                 files.push(file);
             }
             // The example has no file yet, and is known to build.

@@ -20,6 +20,46 @@
 #define M_SQRT2 1.4142135623730951
 #define M_SQRT1_2 0.7071067811865476
 
+// In C++, integers and arguments of mixed types are taken as doubles. NVRTC would take some as floats, and refuse others.
+namespace __ptxbuild {
+template <class _T> struct __number {};
+#define __PTXBUILD_NUMBER(type) template <> struct __number<type> { typedef double __promoted; };
+#define __PTXBUILD_SIGNS(type) __PTXBUILD_NUMBER(signed type) __PTXBUILD_NUMBER(unsigned type)
+__PTXBUILD_NUMBER(float) __PTXBUILD_NUMBER(double) __PTXBUILD_NUMBER(bool) __PTXBUILD_NUMBER(char)
+__PTXBUILD_SIGNS(char) __PTXBUILD_SIGNS(short) __PTXBUILD_SIGNS(int) __PTXBUILD_SIGNS(long) __PTXBUILD_SIGNS(long long)
+template <class _T> using __double = typename __number<_T>::__promoted;
+}
+#define __PTXBUILD_WHOLE(name) \
+    template <class _A> __device__ inline __ptxbuild::__double<_A> name(_A __a) { return ::name((double)__a); }
+__PTXBUILD_WHOLE(acos) __PTXBUILD_WHOLE(acosh) __PTXBUILD_WHOLE(asin) __PTXBUILD_WHOLE(asinh) __PTXBUILD_WHOLE(atan)
+__PTXBUILD_WHOLE(atanh) __PTXBUILD_WHOLE(cbrt) __PTXBUILD_WHOLE(ceil) __PTXBUILD_WHOLE(cos) __PTXBUILD_WHOLE(cosh)
+__PTXBUILD_WHOLE(erf) __PTXBUILD_WHOLE(erfc) __PTXBUILD_WHOLE(exp) __PTXBUILD_WHOLE(exp2) __PTXBUILD_WHOLE(expm1)
+__PTXBUILD_WHOLE(fabs) __PTXBUILD_WHOLE(floor) __PTXBUILD_WHOLE(lgamma) __PTXBUILD_WHOLE(log) __PTXBUILD_WHOLE(log10)
+__PTXBUILD_WHOLE(log1p) __PTXBUILD_WHOLE(log2) __PTXBUILD_WHOLE(logb) __PTXBUILD_WHOLE(nearbyint) __PTXBUILD_WHOLE(rint)
+__PTXBUILD_WHOLE(round) __PTXBUILD_WHOLE(sin) __PTXBUILD_WHOLE(sinh) __PTXBUILD_WHOLE(sqrt) __PTXBUILD_WHOLE(tan)
+__PTXBUILD_WHOLE(tanh) __PTXBUILD_WHOLE(tgamma) __PTXBUILD_WHOLE(trunc)
+#define __PTXBUILD_MIXED(name)                                                                  \
+    template <class _A, class _B, class = __ptxbuild::__double<_A>>                             \
+    __device__ inline __ptxbuild::__double<_B> name(_A __a, _B __b) { return ::name((double)__a, (double)__b); }
+__PTXBUILD_MIXED(atan2) __PTXBUILD_MIXED(copysign) __PTXBUILD_MIXED(fdim) __PTXBUILD_MIXED(fmax) __PTXBUILD_MIXED(fmin)
+__PTXBUILD_MIXED(fmod) __PTXBUILD_MIXED(hypot) __PTXBUILD_MIXED(nextafter) __PTXBUILD_MIXED(pow) __PTXBUILD_MIXED(remainder)
+template <class _A, class _B, class _C, class = __ptxbuild::__double<_A>, class = __ptxbuild::__double<_B>>
+__device__ inline __ptxbuild::__double<_C> fma(_A __a, _B __b, _C __c) { return ::fma((double)__a, (double)__b, (double)__c); }
+
+// NVRTC also has a pow(float, int) that gives a float, and no overload can beat it. So such a call is made ambiguous,
+// and ptxbuild then compiles again with a macro in its place.
+namespace __ptxbuild_twin { __device__ double pow(float, int); }
+using namespace __ptxbuild_twin;
+namespace std { using __ptxbuild_twin::pow; }
+#ifdef __PTXBUILD_OWN_POW
+__device__ inline float __ptxbuild_pow(float __a, float __b) { return ::pow(__a, __b); }
+template <class _A, class _B> __device__ inline __ptxbuild::__double<_B> __ptxbuild_pow(_A __a, _B __b) {
+    return ::pow((double)__a, (double)__b);
+}
+namespace std { using ::__ptxbuild_pow; }
+#define pow(...) __ptxbuild_pow(__VA_ARGS__)
+#endif
+
 #define __PTXBUILD_USE(name) using ::name; using ::name##f;
 // NVRTC's own return an `int`.
 #define __PTXBUILD_TEST(name) template <class _T> __device__ inline bool name(_T x) { return ::name(x); }

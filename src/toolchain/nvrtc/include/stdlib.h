@@ -4,12 +4,14 @@
 
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
+#define RAND_MAX 2147483647
 
 // glibc's has these too, and kernels rely on that.
 #ifdef __LP64__
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
+typedef long ssize_t;
 typedef signed char int8_t;
 typedef short int16_t;
 typedef int int32_t;
