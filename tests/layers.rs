@@ -30,6 +30,9 @@ const LAYERS: [&str; 21] = [
     "cli",
 ];
 
+/// A build script speaks to Cargo by printing, and NVRTC's worker to its parent.
+const PRINTERS: [&str; 4] = ["cli", "guard", "build_script", "system::nvrtc"];
+
 /// `["check", "survey"]`
 type ItemPath = Vec<String>;
 
@@ -150,9 +153,7 @@ impl Crate {
             self.0.keys().map(|name| (name, self.imports(name))).collect();
         for (&name, imports) in &graph {
             let shown = name.join("::");
-            // A build script speaks to Cargo by printing.
-            if self.0[name].prints && !["cli", "guard", "build_script"].contains(&name[0].as_str())
-            {
+            if self.0[name].prints && !PRINTERS.iter().any(|it| shown.starts_with(it)) {
                 faults.push(format!("{shown} prints"));
             }
             for other in imports {

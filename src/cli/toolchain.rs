@@ -137,8 +137,12 @@ pub fn describe_toolkits(report: &mut Report, inventory: &Inventory) {
             help: unusable.map(|unusable| &*unusable.help),
         };
         let mark = if toolkit.selected { "*" } else { " " };
+        let kind = if compiler == Compiler::Nvrtc { "NVRTC " } else { "" };
         rows.push(vec![
-            format!("{mark} {}", version.map_or("?".to_owned(), |version| version.to_string())),
+            format!(
+                "{mark} {kind}{}",
+                version.map_or("?".to_owned(), |version| version.to_string())
+            ),
             ptx_version.map_or(String::new(), |isa| format!("ISA {isa}")),
             format!("{path} (from: {})", toolkit.origins.join(", ")),
         ]);

@@ -134,7 +134,7 @@ pub fn explain(code: Code) -> Explanation {
              set `assemble = false` with a `reason`.",
         ),
         Code::CompileFailed => (
-            "nvcc failed, or gave no usable PTX. Its own message is part of the finding.",
+            "The compiler failed, or gave no usable PTX. Its own message is part of the finding.",
             "Fix the source or its flags. `-v` shows the command.",
         ),
         Code::ToolchainNotFound => (

@@ -2,7 +2,7 @@
 
 mod compiler;
 pub mod dwarf;
-mod fatbinary;
+pub mod fatbinary;
 mod flags;
 mod inputs;
 mod nvcc;

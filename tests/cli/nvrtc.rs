@@ -137,16 +137,23 @@ fn the_bytes_follow_neither_the_folder_nor_the_clock_nor_the_environment() {
 
 #[test]
 fn headers_as_visual_studio_saves_them_give_the_same_ptx() {
+    const START: &str = r#"#include "own.h"
+        #include "empty/../own.h"
+        #define NAME(a) #a
+        #define IN(a) NAME(a/late.h)
+        #include IN(deep)
+        "#;
+    const OWN: &str = r#"#pragma once
+        #include "../../far.h"
+        __device__ int near(int n) { return n * n; }
+        "#;
     let build = |save: fn(&str) -> Vec<u8>| {
         let project = project();
-        let source = "#include \"own.h\"\n#include \"empty/../own.h\"\n#define NAME(a) #a\n#define IN(a) NAME(a/late.h)
-            #include IN(deep)\n"
-            .to_owned()
-            + &kernel("a", "near(n) + far(n) + LATE + __FILE__[n]");
+        let source = START.to_owned() + &kernel("a", "near(n) + far(n) + LATE + __FILE__[n]");
         project
             .write("gpu/a.cu", save(&source))
             .write("gpu/empty/.keep", "")
-            .write("gpu/own.h", save("#pragma once\n#include \"../../far.h\"\n__device__ int near(int n) { return n * n; }\n"))
+            .write("gpu/own.h", save(OWN))
             .write("../far.h", save("__device__ int far(int n) { return n + __FILE__[n]; }\n"))
             .write("include/deep/late.h", save("#define LATE 3\n"))
             .configure("include = ['include']\nflags = ['-lineinfo']\ntypes = true");
@@ -199,7 +206,7 @@ fn what_only_nvcc_takes_is_named_with_its_fix() {
     project.write("gpu/a.cu", kernel("a", "1"));
     for flag in ["-Xcicc -O1", "-Xcompiler -DA", "--restrict", "--no-such-thing"] {
         project.write("kernels.toml", KERNELS).configure(&format!("flags = ['{flag}']"));
-        project.without_writing("rebuild").exits(1).says(&format!("nothing like `{flag}`"));
+        project.without_writing("rebuild").exits(1).says(&format!("cannot obey `{flag}`"));
     }
     project.replace("toolchains.toml", "nvrtc", "nvrt").run("check").exits(2).says("mean `nvrtc`");
 }
@@ -236,7 +243,9 @@ fn doctor_finds_it_among_wheels_or_names_the_one_that_is_missing() {
     project
         .remove("gpu/b.cu")
         .append("kernels.toml", "[[binary]]\noutput = 'bin'\narch = 'sm_80'\n");
-    project.run("rebuild").exits(1).says("have no fatbinary").says("--compiler nvrtc");
+    for command in ["rebuild", "doctor"] {
+        project.run(command).exits(1).says("have no fatbinary").says("--compiler nvrtc");
+    }
 }
 
 #[test]

@@ -301,7 +301,7 @@ fn the_types_are_the_same_whether_their_compile_runs_after_the_other_or_beside_i
         let run = project.run(&format!("rebuild -v {jobs}")).ok();
         let compiles: Vec<_> = run.stderr.lines().filter(|line| line.contains("--keep")).collect();
         let from_source = compiles.iter().filter(|line| line.contains("gpu/a.cu -o")).count();
-        assert_eq!((compiles.len(), from_source), (2, preprocessed), "{run}");
+        assert_eq!((compiles.len(), from_source), (3, preprocessed), "{run}");
         project.read("kernels.lock")
     });
     assert_eq!(locks[0], locks[1]);

@@ -9,7 +9,7 @@ pub use driver::Loadable;
 
 use super::shared::load_project;
 use crate::build::{self, BuildOptions};
-use crate::config::{OUT, root};
+use crate::config::{FileKind, OUT, root};
 use crate::cuda::{Arch, Compiler, Pin};
 use crate::diagnostic::{Finding, Result};
 use crate::exec::require_sdks;
@@ -18,6 +18,7 @@ use crate::system::Machine;
 use crate::system::driver::LiveDriver;
 use crate::toolchain::host_compiler::{self, Bounds, Compilers};
 use crate::toolchain::{Choice, Inventory, Toolkit, isa_above_ceiling};
+use crate::tools::fatbinary;
 
 pub struct DoctorReport<'a> {
     pub inventory: Inventory<'a>,
@@ -61,9 +62,20 @@ pub fn run<'a>(machine: &'a Machine<'a>, nvcc: Option<&Path>) -> Result<DoctorRe
 
     let mut archs = Vec::new();
     for choice in &inventory.choices {
-        let outputs = built.iter().chain(&project).take(1).flat_map(Project::outputs);
-        let outputs: Vec<_> =
-            outputs.filter(|output| output.toolchain.name == choice.toolchain.name).collect();
+        let whole = built.iter().chain(&project).take(1);
+        let is_own = |output: &Output| output.toolchain.name == choice.toolchain.name;
+        let outputs =
+            Vec::from_iter(whole.clone().flat_map(Project::outputs).filter(|it| is_own(it)));
+        let packed = whole
+            .flat_map(Project::binaries)
+            .find(|it| it.kind == FileKind::FatBinary && is_own(it.first()));
+        findings.extend(
+            choice
+                .selected
+                .iter()
+                .zip(packed)
+                .find_map(|(toolkit, it)| fatbinary::missing(toolkit, it)),
+        );
         archs.push(outputs.iter().map(|output| output.arch).collect());
         let obstacles = obstacles(&inventory, choice, &outputs);
         // A toolchain that no kernel uses cannot stop a rebuild.

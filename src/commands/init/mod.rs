@@ -16,7 +16,7 @@ use crate::config::{
 use crate::cuda::Compiler;
 use crate::diagnostic::{Code, Finding, Result};
 use crate::system::Machine;
-use crate::toolchain::Finder;
+use crate::toolchain::{Finder, host_compiler};
 use hints::given::Given;
 pub use options::InitOptions;
 use scan::host::HostTable;
@@ -76,6 +76,10 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
     refuse_unknown_flags(&adoption.files, options)?;
     let mut findings = warnings::of_adoption(&adoption, options);
     findings.extend(toolkits.failed_installs());
+    let is_nvccs = adoption.files.iter().any(|file| file.compiler == Compiler::Nvcc);
+    if is_nvccs && host_compiler::discover(machine, &toolkits.host_compiler)?.working.is_empty() {
+        findings.push(warnings::of_no_host_compiler());
+    }
     let Adoption { discovery, mut proposal, files, .. } = adoption;
     let mut unbuilt = discovery.unbuilt();
     let files = without_failed_new_files(files, &proposal, &mut unbuilt)?;
@@ -151,9 +155,9 @@ fn without_failed_new_files(
 /// A slip in `--flag` is no reason to freeze a file.
 fn refuse_unknown_flags(files: &[Adopted], options: &InitOptions) -> Result<()> {
     for file in files.iter().filter(|_| !options.flags.is_empty()) {
-        if let Some(Obstacle::Compile(failure, _)) = &file.frozen
+        if let Some(Obstacle::Compile(failure, ..)) = &file.frozen
             && let Some(line) = failure.details.iter().find(|line| {
-                line.starts_with("nvcc fatal") || line.starts_with("NVRTC has nothing like")
+                line.starts_with("nvcc fatal") || line.starts_with("NVRTC cannot obey")
             })
         {
             let finding = Finding::statement(

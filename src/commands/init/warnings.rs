@@ -40,6 +40,13 @@ pub fn of_adoption(adoption: &Adoption, options: &InitOptions) -> Vec<Finding> {
     findings
 }
 
+pub fn of_no_host_compiler() -> Finding {
+    let help = "install g++ or Visual Studio's C++ tools; or take NVRTC, which needs neither: \
+                `ptxbuild init --force --compiler nvrtc --install`";
+    let problem = "the project will use nvcc, and no host compiler works here";
+    Finding::statement(Code::ToolchainNotFound, problem).help(help)
+}
+
 /// The findings about a file that was compiled. The search's toolkit may not be the build that made it.
 fn of_search(file: &Adopted, recovery: &Recovery) -> Vec<Finding> {
     let settings = &file.settings;

@@ -13,6 +13,7 @@ use crate::cuda::{Arch, Compiler, Isa, Pin, Release};
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::graph::{Action, Artifact, Output, Project};
 use crate::system::Machine;
+use crate::toolchain::install;
 use crate::util::text;
 
 pub use cost::{ChangedKernel, Cost};
@@ -78,7 +79,8 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
 
     let survey = Survey::take(&new)?;
     let (mut update, mut report) =
-        rebuilt::prepare(machine, &survey, &options.rebuild, interrupted)?;
+        rebuilt::prepare(machine, &survey, &options.rebuild, interrupted)
+            .map_err(|error| naming_nvcc(error, &toolchain, pin))?;
     let rises = other_rises(&mut report, &new, &toolchain.name);
     if may_all_rise { &mut report.accepted } else { &mut update.findings }.extend(rises);
     let cost =
@@ -112,6 +114,14 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
         cost,
         rebuilt,
     })
+}
+
+/// Until the move is made, an install that names no compiler fetches the one that is `left`.
+fn naming_nvcc(error: Error, left: &Toolchain, pin: Pin) -> Error {
+    let plain = format!("`{}`", install::command(pin, Compiler::Nvcc));
+    let named = format!("{} --compiler nvcc`", plain.trim_end_matches('`'));
+    let help = error.finding().help.replace(&plain, &named);
+    if left.compiler == Compiler::Nvrtc { error.finding().clone().help(help).into() } else { error }
 }
 
 /// Refuses a move that can only fail, or that nothing could judge.

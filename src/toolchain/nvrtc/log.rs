@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::system::process::Finished;
 
 pub const LIST_HEADERS: &str = "-Xcudafe=-H";
+const LAST_WORDS: &str = "Compilation terminated.";
 /// They are built in, and no files.
 const OWN_HEADERS: [&str; 2] = ["__nv_nvrtc_builtin_header.h", "__nv_name_map"];
 
@@ -15,7 +16,9 @@ pub fn take_headers(run: &mut Finished) -> BTreeSet<PathBuf> {
     for line in run.text().lines() {
         // A message goes on, with the lines that it quotes, up to an empty line.
         is_in_message = !line.is_empty() && (is_in_message || starts_a_message(line));
-        if is_in_message {
+        if line == LAST_WORDS {
+            continue;
+        } else if is_in_message {
             messages.extend([line, "\n"]);
         } else if !line.is_empty() && !OWN_HEADERS.contains(&line.trim_start()) {
             headers.insert(line.trim_start().into());
@@ -26,9 +29,7 @@ pub fn take_headers(run: &mut Finished) -> BTreeSet<PathBuf> {
 }
 
 fn starts_a_message(line: &str) -> bool {
-    line.contains(": ")
-        || line.contains(" detected in the compilation of ")
-        || line.starts_with("Compilation terminated")
+    line.contains(": ") || line.contains(" detected in the compilation of ")
 }
 
 /// The header that a compile could not find, as its `#include` names it.

@@ -114,7 +114,9 @@ impl Part {
         };
         match release.major {
             // Since CUDA 13.3 it has numbers of its own.
-            13.. if self == Self::Cccl => format!("nvidia-cuda-{name}"),
+            13.. if self == Self::Cccl && release >= Release::new(13, 3) => {
+                format!("nvidia-cuda-{name}")
+            }
             13.. => format!("\"nvidia-cuda-{name}=={release}.*\""),
             major => format!("\"nvidia-cuda-{name}-cu{major}=={release}.*\""),
         }

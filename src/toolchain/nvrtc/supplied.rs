@@ -7,7 +7,7 @@ use crate::diagnostic::{IoContext, Result};
 use crate::system::Machine;
 
 /// Each under all its names.
-const HEADERS: [(&str, &str); 10] = [
+const HEADERS: [(&str, &str); 11] = [
     ("assert.h cassert", include_str!("include/assert.h")),
     ("cub/cub.cuh", include_str!("include/cub.cuh")),
     ("cuda_runtime.h math_functions.h", include_str!("include/cuda_runtime.h")),
@@ -18,6 +18,7 @@ const HEADERS: [(&str, &str); 10] = [
     ("stdint.h cstdint", include_str!("include/stdint.h")),
     ("stdio.h cstdio", include_str!("include/stdio.h")),
     ("stdlib.h cstdlib", include_str!("include/stdlib.h")),
+    ("string.h cstring", include_str!("include/string.h")),
 ];
 
 /// A folder with them, which goes with the rest of the run's scratch folder.

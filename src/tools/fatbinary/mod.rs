@@ -16,15 +16,21 @@ pub fn could_not_pack(binary: &Binary) -> Finding {
         .help("run `ptxbuild doctor`; fatbinary is part of the toolkit")
 }
 
+/// Why `toolkit` cannot pack at all.
+pub fn missing(toolkit: &Toolkit, binary: &Binary) -> Option<Finding> {
+    if toolkit.compiler() == Compiler::Nvcc || toolkit.program("fatbinary").is_file() {
+        return None;
+    }
+    let install = install::command(Pin::Release(toolkit.facts.build.release), Compiler::Nvrtc);
+    let finding = Finding::about(Code::AssembleFailed, &binary.path, "cannot be packed");
+    let finding = finding.detail("NVIDIA's wheels for CUDA 12 have no fatbinary");
+    Some(finding.help(format!("run `{install}`, which fetches one")))
+}
+
 /// Its warnings include those of its images.
 pub fn pack(run: &Run, binary: &Binary, inputs: &HashMap<Action, Input>) -> Attempt<Product> {
-    if let Toolkit { host_compiler: None, facts, .. } = run.toolkit
-        && !run.toolkit.program("fatbinary").is_file()
-    {
-        let install = install::command(Pin::Release(facts.build.release), Compiler::Nvrtc);
-        let finding =
-            could_not_pack(binary).detail("NVIDIA's wheels for CUDA 12 have no fatbinary");
-        return Err(finding.help(format!("run `{install}`, which fetches one")).into());
+    if let Some(finding) = missing(run.toolkit, binary) {
+        return Err(finding.into());
     }
     let scratch = run.machine.scratch_folder()?;
     let folder = scratch.path();

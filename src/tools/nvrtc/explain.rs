@@ -8,7 +8,7 @@ use crate::util::text;
 const OR_NVCC: &str = "give this kernel a `toolchain` whose `compiler` is nvcc, in an [[override]]";
 /// Those of C++ have no ending.
 const C_HEADERS: &str = "complex.h ctype.h errno.h fenv.h inttypes.h iso646.h locale.h setjmp.h signal.h stdalign.h \
-                         stdarg.h stdatomic.h stdbool.h string.h tgmath.h time.h uchar.h wchar.h wctype.h";
+                         stdarg.h stdatomic.h stdbool.h tgmath.h time.h uchar.h wchar.h wctype.h";
 
 pub fn explain(failure: Finding, toolkit: &Toolkit, messages: &str) -> Finding {
     let folders = &toolkit.facts.include_folders;
@@ -21,11 +21,13 @@ pub fn explain(failure: Finding, toolkit: &Toolkit, messages: &str) -> Finding {
             .any(|it| messages.contains(it));
         return match has_host_code {
             true => failure.help(format!(
-                "NVRTC takes no host code: put it under `#ifndef __CUDACC_RTC__`; or {OR_NVCC}"
+                "NVRTC takes no host code: put it under `#ifndef __CUDACC_RTC__`, and instantiate \
+                 explicitly each kernel template that it launched; or {OR_NVCC}"
             )),
-            false if messages.contains(": error") => {
-                failure.help(format!("fix the source or its flags; if nvcc compiles it, {OR_NVCC}"))
-            }
+            false if messages.contains(": error") => failure.help(format!(
+                "fix the source or its flags; if nvcc compiles it, put host code under \
+                 `#ifndef __CUDACC_RTC__`, or {OR_NVCC}"
+            )),
             false => failure,
         };
     };

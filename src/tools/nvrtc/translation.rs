@@ -45,7 +45,7 @@ impl Translation {
         let mut all = Self::default();
         for flag in flags {
             if all.add(flag).is_none() {
-                let cause = format!("NVRTC has nothing like `{}`", flag.arguments().join(" "));
+                let cause = format!("NVRTC cannot obey `{}`", flag.arguments().join(" "));
                 let help =
                     "remove that flag, or give this kernel a `toolchain` whose `compiler` is nvcc";
                 let finding =

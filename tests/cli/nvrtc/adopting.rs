@@ -40,6 +40,7 @@ fn init_takes_it_where_no_host_compiler_works_and_the_sources_compile() {
     project.set("PATH", "").replace("toolchains.toml", "\"nvrtc\"", "\"nvcc\"");
     project.run("rebuild").exits(2).says("upgrade --compiler nvrtc");
     project.run("upgrade --compiler nvrtc").ok();
+    project.run("upgrade 12.4 --compiler nvcc").exits(2).says("install 12.4 --compiler nvcc`");
 
     without_ptxbuild(&project)
         .write("gpu/b.cu", "#include <vector>\n".to_owned() + &kernel("b", "1"));
@@ -47,8 +48,9 @@ fn init_takes_it_where_no_host_compiler_works_and_the_sources_compile() {
         "ptx/b.ptx",
         project.read("ptx/a.ptx").replace(" a(", " b(").replace("a_param", "b_param"),
     );
-    assert_eq!(project.json("init").ok().json()["compiler"], "nvcc");
-    let asked = project.json("init --force --compiler nvrtc").ok();
+    assert_eq!(project.json("init").ok().says("no host compiler works").json()["compiler"], "nvcc");
+    let asked =
+        project.json("init --force --compiler nvrtc").ok().says("with NVRTC 12.8").says("is nvcc");
     assert_eq!(asked.rows("files", &["compiler", "frozen"]), ["nvrtc false", "nvrtc true"]);
 }
 

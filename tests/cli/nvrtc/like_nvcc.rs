@@ -147,6 +147,7 @@ fn cudas_own_libraries_and_plain_constexpr_compile_beside_the_supplied_headers()
     let source = r#"#include <cfloat>
         #include <climits>
         #include <cstdint>
+        #include <cstring>
         #include <cooperative_groups.h>
         #include <cub/cub.cuh>
         #include <cuda.h>

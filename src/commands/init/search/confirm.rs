@@ -44,7 +44,7 @@ impl Confirmer<'_> {
                 match missing_library(&failure) {
                     // That is the toolkit's lack, which an install mends.
                     Some(library) => file.libraries.push(library),
-                    None => file.freeze(Obstacle::Compile(failure, release)),
+                    None => file.freeze(Obstacle::Compile(failure, file.compiler, release)),
                 }
                 return Ok(file);
             }

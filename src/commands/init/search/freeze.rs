@@ -2,7 +2,7 @@
 
 use super::failure::missing_header;
 use crate::config::RelPath;
-use crate::cuda::{Arch, Release};
+use crate::cuda::{Arch, Compiler, Release};
 use crate::diagnostic::{Code, Finding};
 
 const MOST_COMPILER_LINES: usize = 8;
@@ -11,8 +11,8 @@ const MOST_COMPILER_LINES: usize = 8;
 pub enum Obstacle {
     /// The pin cannot build the file's target.
     Arch(Arch, Release),
-    /// The pin's nvcc or ptxas refused it.
-    Compile(Finding, Release),
+    /// The pin's compiler or ptxas refused it.
+    Compile(Finding, Compiler, Release),
     /// It includes OptiX's headers, and no folder has them.
     NoOptix,
 }
@@ -22,10 +22,10 @@ impl Obstacle {
     pub fn reason(&self) -> String {
         match self {
             Self::Arch(arch, release) => who_cannot_build(*arch, *release),
-            Self::Compile(failure, release) if failure.code == Code::AssembleFailed => {
+            Self::Compile(failure, _, release) if failure.code == Code::AssembleFailed => {
                 format!("it did not assemble with CUDA {release} when it was adopted")
             }
-            Self::Compile(failure, release) => match missing_header(failure) {
+            Self::Compile(failure, _, release) => match missing_header(failure) {
                 Some(header) => format!("{header} was not found when it was adopted"),
                 None => {
                     format!("its source did not compile with CUDA {release} when it was adopted")
@@ -49,13 +49,18 @@ impl Obstacle {
                 let finding = Finding::about(Code::UnsupportedArch, path, problem);
                 finding.detail(self.reason()).help(help)
             }
-            Self::Compile(failure, release) => {
+            Self::Compile(failure, compiler, release) => {
                 let what = match failure.code {
                     Code::AssembleFailed => "it does not assemble",
                     _ => "its source does not compile",
                 };
                 let help = if missing_header(failure).is_some() { NAME_THE_FOLDER } else { FIX_IT };
-                let problem = format!("{fate}, because {what} with CUDA {release}");
+                // NVRTC's failures say which of its own limits was met.
+                let (maker, help) = match compiler {
+                    Compiler::Nvrtc if failure.help.contains("nvcc") => ("NVRTC", &*failure.help),
+                    _ => ("CUDA", help),
+                };
+                let problem = format!("{fate}, because {what} with {maker} {release}");
                 let finding = Finding::about(failure.code, path, problem).help(help);
                 finding.details(telling_lines(failure)).of_the_same_compile(failure)
             }
