@@ -31,7 +31,7 @@ const LAYERS: [&str; 21] = [
 ];
 
 /// A build script speaks to Cargo by printing, and NVRTC's worker to its parent.
-const PRINTERS: [&str; 4] = ["cli", "guard", "build_script", "system::nvrtc"];
+const PRINTERS: [&str; 4] = ["cli", "guard", "build_script", "system::nvrtc::worker"];
 
 /// `["check", "survey"]`
 type ItemPath = Vec<String>;

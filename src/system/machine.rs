@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
+use super::nvrtc::Workers;
 use super::scratch::Scratch;
 use super::{Environment, Home};
 use crate::diagnostic::Result;
@@ -27,6 +28,7 @@ pub struct Machine<'a> {
     pub environment: &'a Environment,
     pub progress: &'a dyn Progress,
     pub home: Home,
+    pub workers: Workers,
     scratch: OnceLock<Result<Scratch>>,
 }
 
@@ -44,7 +46,7 @@ impl<'a> Machine<'a> {
         spare: &Path,
     ) -> Self {
         let home = Home::locate(environment, spare);
-        Self { environment, progress, home, scratch: OnceLock::new() }
+        Self { environment, progress, home, workers: Workers::default(), scratch: OnceLock::new() }
     }
 
     /// How long a toolkit or a host compiler may take to answer a question about itself.

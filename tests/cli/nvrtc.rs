@@ -54,6 +54,23 @@ fn every_kind_of_output_is_made_with_no_host_compiler() {
 }
 
 #[test]
+fn a_worker_forgets_what_it_compiled_before() {
+    let project = project();
+    let flags = ["--use_fast_math", "-lineinfo", "-DN=2", "-rdc=true", "-fmad=false", "-w"];
+    let source = "#ifndef N\n#define N 1\n#endif\nstatic __device__ int count;\n".to_owned()
+        + &kernel("a", "sinf(n) * n + N / 3.0f + __COUNTER__ + count++");
+    project.configure("types = true");
+    for (index, flag) in flags.iter().enumerate() {
+        let table = format!("[[override]]\nkernels = ['k{index}']\nflags = ['{flag}']\n");
+        project.write(&format!("gpu/k{index}.cu"), &source).append("kernels.toml", &table);
+    }
+    project.run("rebuild -j1").ok();
+    for index in 0..flags.len() {
+        project.without_writing(&format!("rebuild --force k{index}")).ok().says("1 compiled");
+    }
+}
+
+#[test]
 fn a_build_takes_it_from_a_range() {
     let project = project();
     project.write("gpu/a.cu", kernel("a", "1")).replace("kernels.toml", "\"ptx\"", "\"{out}\"");

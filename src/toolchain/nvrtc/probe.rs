@@ -1,5 +1,6 @@
 //! NVRTC is usable when it has compiled a kernel with CUDA's headers, and its ptxas has taken that.
 
+use std::fs;
 use std::path::Path;
 
 use tempfile::TempDir;
@@ -7,10 +8,10 @@ use tempfile::TempDir;
 use super::log::{self, LIST_HEADERS};
 use super::parts::{Part, Parts};
 use crate::cuda::{Compiler, NvccVersion, Pin, Release};
-use crate::diagnostic::Result;
+use crate::diagnostic::{IoContext, Result};
 use crate::ptx::Module;
 use crate::system::Machine;
-use crate::system::nvrtc::Job;
+use crate::system::nvrtc::{Job, Workers};
 use crate::system::process::Finished;
 use crate::toolchain::probe::{ask, damaged, listed_archs, plain_command, said};
 use crate::toolchain::toolkit::Facts;
@@ -19,6 +20,7 @@ use crate::util::files::{self, Limit};
 use crate::util::text;
 
 const KERNEL: &str = "extern \"C\" __global__ void probe(float* x) { *x = sqrtf(*x); }\n";
+const SOURCE_FILE: &str = "probe.cu";
 const PTX_FILE: &str = "probe.ptx";
 
 /// The build that `library` is. Only its PTX tells that.
@@ -118,10 +120,18 @@ fn compile(
     options: Vec<String>,
 ) -> Result<(TempDir, Finished, Option<Module>)> {
     let folder = machine.scratch_folder()?;
-    let (name, ptx) = ("probe.cu".to_owned(), folder.path().join(PTX_FILE));
-    let job = Job { library: library.to_owned(), name, options, ptx };
-    let command = job.command(machine.environment, source.as_bytes(), folder.path())?;
-    let run = command.cwd(folder.path()).time_limit(machine.probe_time_limit()?).run()?;
+    let [path, ptx] = [SOURCE_FILE, PTX_FILE].map(|name| folder.path().join(name));
+    fs::write(&path, source).cannot("write", &path)?;
+    let job = Job {
+        folder: folder.path().into(),
+        name: SOURCE_FILE.to_owned(),
+        options,
+        source: path,
+        ptx,
+    };
+    // No worker stays, since an install may yet move the library.
+    let run =
+        Workers::default().run(machine.environment, library, &job, machine.probe_time_limit()?)?;
     let module = files::read(&job.ptx, Limit::CONFIG).ok().and_then(|ptx| Module::scan(&ptx).ok());
     if module.is_none() {
         machine.check_scratch_room(&run.text())?;

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use super::findings::{self, check_new_ptx, failure, rejected, stale_already};
 use super::id::CompilerId;
 use crate::config::{InputPath, RelPath, Roots};
+use crate::cuda::Compiler;
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::graph::{Output, Project, TypesWanted};
 use crate::lock::{Inputs, Record, Seen};
@@ -24,6 +25,7 @@ use crate::tools::nvcc::{self, LOWERED_FILE, Launcher, Places, kept};
 use crate::tools::product::{Attempt, Notes, OUTPUT_FILE, Product};
 use crate::tools::{dwarf, nvrtc};
 use crate::util::files::{self, Limit};
+use crate::util::hash::Hash;
 use crate::util::parallel::locked;
 use crate::util::text::{self, Invalid};
 
@@ -82,6 +84,7 @@ impl<'a> Compiles<'a> {
         };
         let Witnessed { scratch, run, reading, result: (interface, bytes) } =
             self.witness(output, Purpose::Ptx, toolkit, judge)?;
+        let bytes = self.as_recorded(output, toolkit, &reading.inputs, &bytes).unwrap_or(bytes);
         let warnings = findings::warnings(output, toolkit, &run, &reading, &bytes, scratch.path());
         // A wrapper or a launcher may expect to see the source itself.
         if output.types != TypesWanted::No
@@ -187,6 +190,22 @@ impl<'a> Compiles<'a> {
             return Err(fault.into());
         }
         Err(stale_already(output, expected.last().map_or("a header", InputPath::as_str)).into())
+    }
+
+    /// What this very compile gave before, if NVRTC has only numbered its registers otherwise now.
+    fn as_recorded(
+        &self,
+        output: &Output,
+        toolkit: &Toolkit,
+        inputs: &Inputs,
+        ptx: &[u8],
+    ) -> Option<Vec<u8>> {
+        let project = self.project.filter(|_| toolkit.compiler() == Compiler::Nvrtc)?;
+        let record = project.versions(&output.path).first()?;
+        record.compilation().filter(|it| it.recipe == output.recipe() && it.inputs == *inputs)?;
+        let old = text::with_lf(&files::read(&self.roots.place(&output.path), Limit::PTX).ok()?);
+        (record.hash == Hash::of_trimmed_text(&old) && nvrtc::differ_only_in_registers(&old, ptx))
+            .then_some(old)
     }
 
     fn recorded_headers(&self, output: &Output) -> Vec<InputPath> {

@@ -22,6 +22,7 @@ use crate::tools::product::{Attempt, OUTPUT_FILE};
 use crate::util::files::{self, Limit};
 use crate::util::text;
 
+const SOURCE_FILE: &str = "ptxbuild_source";
 const PRELUDE: &str = include_str!("prelude.h");
 
 /// What nvcc takes and NVRTC refuses, and the option that makes NVRTC take it. Each can change the PTX
@@ -48,8 +49,6 @@ pub fn compile(
     let folders = toolkit.facts.include_folders.iter().map(|folder| ansi::spelling(folder));
     let folders = Vec::from_iter(folders);
     options.extend(folders.iter().map(|folder| format!("-I{}", folder.display())));
-    let mut job =
-        Job { library: toolkit.path.clone(), name, options, ptx: scratch.join(OUTPUT_FILE) };
 
     let (mut source, is_as_it_is) = copy::mended(origins.root, &output.source)?;
     if let Purpose::Questions(questions) = purpose {
@@ -57,7 +56,7 @@ pub fn compile(
     }
     // On Windows it reads a source whose name is not ASCII from the disk, whatever text it is given.
     let is_own_text = !is_as_it_is || matches!(purpose, Purpose::Questions(_));
-    let is_misread = cfg!(windows) && !job.name.is_ascii() && is_own_text;
+    let is_misread = cfg!(windows) && !name.is_ascii() && is_own_text;
     let searched =
         output.search_folders().into_iter().filter(|it| origins.roots.locate(it).is_dir());
     let paths = Vec::from_iter(searched.chain(foreseen).filter_map(|it| copy::in_project(&it)));
@@ -68,12 +67,14 @@ pub fn compile(
     let needs_copy = is_misread || as_they_are.contains(&false);
     let mut copy = needs_copy.then(|| Copy::make(origins.root, &paths, scratch)).transpose()?;
     copy.iter().try_for_each(|copy| copy.write(&output.source, &source))?;
+    let root = copy.as_ref().map_or(&origins.working_folder, |copy| &copy.root);
+    let [path, ptx] = [SOURCE_FILE, OUTPUT_FILE].map(|name| scratch.join(name));
+    fs::write(&path, source).cannot("write", &path)?;
+    let mut job = Job { folder: root.into(), name, options, source: path, ptx };
 
     loop {
         machine.progress.detail(&format!("NVRTC {} {}", job.name, job.options.join(" ")));
-        let command = job.command(machine.environment, &source, scratch)?;
-        let root = copy.as_ref().map_or(&origins.working_folder, |copy| &copy.root);
-        let mut run = command.cwd(root).time_limit(time_limit).run()?;
+        let mut run = machine.workers.run(machine.environment, &toolkit.path, &job, time_limit)?;
         let (headers, said) = (log::take_headers(&mut run), run.text());
         if run.succeeded() {
             if purpose == Purpose::Ptx {

@@ -10,5 +10,5 @@ mod translation;
 pub use compile::compile;
 pub use copy::in_project;
 pub use explain::explain;
-pub use repeatable::names_the_clock;
+pub use repeatable::{differ_only_in_registers, names_the_clock};
 pub use translation::Translation;

@@ -1,5 +1,6 @@
 //! Keeps the clock and this machine's folders out of what NVRTC writes. It has no option for either. No I/O.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -73,9 +74,43 @@ pub fn without_folders(ptx: &str, folders: &[PathBuf]) -> String {
     kept
 }
 
+/// Of two registers with the same constant NVRTC keeps either, as the addresses of its memory fall.
+pub fn differ_only_in_registers(one: &[u8], other: &[u8]) -> bool {
+    in_order_of_use(one).eq(in_order_of_use(other))
+}
+
+/// Each piece between two `%`, with the register that it starts with numbered by its first use in its function.
+fn in_order_of_use(ptx: &[u8]) -> impl Iterator<Item = (&[u8], usize, &[u8])> {
+    let mut seen = HashMap::new();
+    ptx.split(|&byte| byte == b'%').map(move |piece| {
+        let kind = piece.iter().take_while(|it| it.is_ascii_lowercase()).count();
+        let digits = piece[kind..].iter().take_while(|it| it.is_ascii_digit()).count();
+        // The others are the hardware's, such as `%clock64`.
+        let is_own = text::is_among(&String::from_utf8_lossy(&piece[..kind]), "p rs r rd f fd");
+        let (register, rest) = piece.split_at(if is_own { kind + digits } else { 0 });
+        let next = seen.len();
+        let number = *seen.entry(register).or_insert(next);
+        if memmem::find(rest, b"\n}\n").is_some() {
+            seen.clear();
+        }
+        (&piece[..kind], number, rest)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn registers_may_be_renamed_but_not_exchanged() {
+        let is_alike = |other: &str| {
+            differ_only_in_registers(b"mov %f2, %clock64; add %f3, %f2;", other.as_bytes())
+        };
+        assert!(is_alike("mov %f1, %clock64; add %f3, %f1;"));
+        assert!(!is_alike("mov %f2, %clock64; add %f3, %f3;"));
+        assert!(!is_alike("mov %f2, %clock32; add %f3, %f2;"));
+        assert!(!is_alike("mov %r2, %clock64; add %f3, %r2;"));
+    }
 
     #[test]
     fn only_a_macro_is_taken_for_the_clock() {

@@ -48,6 +48,19 @@ fn a_crash_a_hang_or_ctrl_c_ends_one_compile_and_changes_nothing() {
 }
 
 #[test]
+fn other_numbers_for_the_same_registers_are_no_change() {
+    let mut project = super::project();
+    wrap(&mut project);
+    project.write("gpu/a.cu", kernel("a", "1")).run("rebuild").ok();
+    let before = project.read("ptx/a.ptx");
+    project.write("../renumber", "").without_writing("verify").ok();
+    project.without_writing("rebuild --force").ok();
+    // Only the very same compile keeps its bytes.
+    project.append("gpu/a.cu", "// edited\n").run("rebuild").ok();
+    assert_ne!(project.read("ptx/a.ptx"), before);
+}
+
+#[test]
 fn a_build_script_is_its_own_worker_and_outlives_a_crash() {
     let mut project = example();
     wrap(&mut project);

@@ -1,4 +1,4 @@
-/* A libnvrtc that passes each call on to the real one at REAL, but crashes or hangs where a source says so. */
+/* A libnvrtc that passes each call on to the real one at REAL, but misbehaves on demand. */
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
@@ -25,8 +25,17 @@ static void misbehave(const char *source) {
 
 PASS_ON(nvrtcCreateProgram, misbehave(b))
 PASS_ON(nvrtcVersion, )
+PASS_ON(nvrtcDestroyProgram, )
 PASS_ON(nvrtcCompileProgram, )
 PASS_ON(nvrtcGetProgramLogSize, )
 PASS_ON(nvrtcGetProgramLog, )
 PASS_ON(nvrtcGetPTXSize, )
-PASS_ON(nvrtcGetPTX, )
+
+int nvrtcGetPTX(void *program, char *ptx) {
+    int result = ((int (*)(void *, char *))dlsym(dlopen(REAL, RTLD_LAZY), "nvrtcGetPTX"))(program, ptx);
+    if (access("../renumber", F_OK) != 0) return result;
+    for (char *at = ptx; (at = strstr(at, "%rd")); at++) {
+        if (at[3] == '1' || at[3] == '2') at[3] = '1' + '2' - at[3];
+    }
+    return result;
+}
