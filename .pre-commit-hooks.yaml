@@ -1,9 +1,9 @@
 # Both always run: any header, or the removal of any file, can make PTX stale.
 - id: ptxbuild-check
   name: ptxbuild check
-  description: Committed PTX is portable and matches its source. Builds ptxbuild with Cargo.
-  language: rust
-  entry: ptxbuild check
+  description: Committed PTX is portable and matches its source. Fetches the release's binary.
+  language: script
+  entry: packaging/run check
   pass_filenames: false
   always_run: true
 

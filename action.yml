@@ -12,38 +12,63 @@ inputs:
 runs:
   using: composite
   steps:
-    # The action builds its own source, so the ref in `uses` is the version that runs.
+    # The ref in `uses` is the version that runs.
     - id: source
       shell: bash
+      env:
+        REPOSITORY: ${{ github.server_url }}/${{ github.action_repository || github.repository }}
       run: |
-        cd "$GITHUB_ACTION_PATH"
-        hash=$(find Cargo.toml Cargo.lock src -type f | sort | xargs git hash-object | git hash-object --stdin)
-        echo "hash=$hash" >>"$GITHUB_OUTPUT"
-        # A binary needs the C library that built it. In a container, that is not the runner's.
+        # A binary that is compiled here needs this C library. In a container, that is not the runner's.
         system=$(if [[ -r /etc/os-release ]]; then . /etc/os-release; echo "$ID$VERSION_ID"; fi)
-        echo "image=${ImageOS:-self-hosted}-$system" >>"$GITHUB_OUTPUT"
+        {
+          echo "system=$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-self-hosted}-$system"
+          echo "hash=$("$GITHUB_ACTION_PATH/packaging/run" --source)"
+          echo "repository=$REPOSITORY"
+        } >>"$GITHUB_OUTPUT"
+        echo "PTXBUILD_HOME=${PTXBUILD_HOME:-$RUNNER_TEMP/ptxbuild/home}" >>"$GITHUB_ENV"
         echo "$RUNNER_TEMP/ptxbuild/bin" >>"$GITHUB_PATH"
 
-    # Restored and saved apart, because a plain cache step saves nothing after a failed check.
-    - id: cache
+    # Each cache is restored and saved apart, because a plain cache step saves nothing after a failed check.
+    - id: binary
       uses: actions/cache/restore@v5
       with:
-        path: ${{ runner.temp }}/ptxbuild
-        key: ptxbuild-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.image }}-${{ steps.source.outputs.hash }}
+        path: ${{ runner.temp }}/ptxbuild/bin
+        key: ptxbuild-binary-${{ steps.source.outputs.system }}-${{ steps.source.outputs.hash }}
 
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.binary.outputs.cache-hit != 'true'
       shell: bash
+      env:
+        PTXBUILD_REPOSITORY: ${{ steps.source.outputs.repository }}
+        PTXBUILD_BIN: ${{ runner.temp }}/ptxbuild/bin
       run: |
-        cd "$GITHUB_ACTION_PATH"
-        cargo install --locked --path . --root "$RUNNER_TEMP/ptxbuild"
+        rm -rf "$PTXBUILD_BIN"
+        "$GITHUB_ACTION_PATH/packaging/run" --version
 
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.binary.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5
       with:
-        path: ${{ runner.temp }}/ptxbuild
-        key: ${{ steps.cache.outputs.cache-primary-key }}
+        path: ${{ runner.temp }}/ptxbuild/bin
+        key: ${{ steps.binary.outputs.cache-primary-key }}
 
-    - shell: bash
+    # `check` needs neither. Toolkits are large and seldom change, so they have a key of their own.
+    - id: toolkits
+      if: inputs.args != 'check'
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ env.PTXBUILD_HOME }}/toolkits
+        key: ptxbuild-toolkits-${{ steps.source.outputs.system }}-
+        restore-keys: ptxbuild-toolkits-${{ steps.source.outputs.system }}-
+
+    - id: compiles
+      if: inputs.args != 'check'
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ env.PTXBUILD_HOME }}/cache
+        key: ptxbuild-compiles-${{ steps.source.outputs.system }}-${{ github.job }}-
+        restore-keys: ptxbuild-compiles-${{ steps.source.outputs.system }}-${{ github.job }}-
+
+    - id: command
+      shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
         ARGS: ${{ inputs.args }}
@@ -51,3 +76,25 @@ runs:
         set -f
         # shellcheck disable=SC2086 # split into words, but never run as code
         ptxbuild --format github $ARGS
+
+    # A key ends in a hash of the files' names, so only what has grown is saved again.
+    - id: left
+      if: always() && inputs.args != 'check' && steps.command.outcome != 'skipped'
+      shell: bash
+      run: |
+        for folder in toolkits cache; do
+          names=$(cd "$PTXBUILD_HOME/$folder" && find . -type f | sort) || continue
+          echo "$folder=$(git hash-object --stdin <<<"$names")" >>"$GITHUB_OUTPUT"
+        done
+
+    - if: always() && steps.left.outputs.toolkits && !endsWith(steps.toolkits.outputs.cache-matched-key, steps.left.outputs.toolkits)
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ env.PTXBUILD_HOME }}/toolkits
+        key: ${{ steps.toolkits.outputs.cache-primary-key }}${{ steps.left.outputs.toolkits }}
+
+    - if: always() && steps.left.outputs.cache && !endsWith(steps.compiles.outputs.cache-matched-key, steps.left.outputs.cache)
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ env.PTXBUILD_HOME }}/cache
+        key: ${{ steps.compiles.outputs.cache-primary-key }}${{ steps.left.outputs.cache }}

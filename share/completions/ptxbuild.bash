@@ -166,7 +166,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -196,7 +196,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -246,7 +246,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -268,7 +268,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -290,7 +290,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -372,7 +372,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -402,7 +402,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -424,7 +424,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -450,7 +450,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -476,7 +476,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -498,7 +498,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -830,7 +830,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -868,7 +868,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -890,7 +890,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -972,7 +972,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -994,7 +994,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1052,7 +1052,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1086,7 +1086,7 @@ _ptxbuild() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json github markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
                     return 0
                     ;;
                 *)

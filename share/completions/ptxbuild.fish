@@ -28,7 +28,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -s C -d 'Run as if start
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -s h -l help -d 'Print help'
@@ -60,7 +61,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -s C -d 'Run as 
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l build-time -d 'Compile in the build, on each user\'s machine, and commit no PTX'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l force -d 'Replace kernels.toml and toolchains.toml'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l dry-run -d 'Print both files, and write nothing'
@@ -84,7 +86,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s C -d 'Run 
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l force -d 'Compile even what is fresh or cached'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l dry-run -d 'Compile and compare, but write nothing'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -l accept-changes -d 'Allow every kind: entry points, signatures, variables and targets may change, the ISA may rise, and outputs may go'
@@ -102,7 +105,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -s C -d 'Run as
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l list -d 'Print the files that the build would make, and make none'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l force -d 'Compile even what is fresh or cached'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l offline -d 'Never install a toolkit'
@@ -115,7 +119,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand check" -s C -d 'Run as
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand check" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand check" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand check" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand check" -s h -l help -d 'Print help'
@@ -125,7 +130,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand verify" -s C -d 'Run a
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand verify" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand verify" -l offline -d 'Never install a toolkit'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand verify" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand verify" -s v -l verbose -d 'Print more, such as each compiler command'
@@ -135,7 +141,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -s C -d 'Run as 
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -l exit-code -d 'Exit with 1 for what `rebuild` would refuse without --accept-changes'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -s v -l verbose -d 'Print more, such as each compiler command'
@@ -161,7 +168,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -s C -d 'Run 
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l force -d 'Compile even what is fresh or cached'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l dry-run -d 'Compile and compare, but write nothing'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l accept-changes -d 'Allow every kind: entry points, signatures, variables and targets may change, the ISA may rise, and outputs may go'
@@ -174,7 +182,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand doctor" -s C -d 'Run a
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand doctor" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand doctor" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand doctor" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand doctor" -s h -l help -d 'Print help'
@@ -184,7 +193,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -s C -d 'Run as
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l require-native -d 'Fail where the driver would have to compile PTX'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l allow-partial -d 'Only warn where some of a file runs, as in a library that picks kernels by GPU'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l embedded -d 'Also judge the PTX that text files hold, such as scripts and manuals'
@@ -197,7 +207,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and not __f
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and not __fish_seen_subcommand_from list install help" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and not __fish_seen_subcommand_from list install help" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and not __fish_seen_subcommand_from list install help" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and not __fish_seen_subcommand_from list install help" -s h -l help -d 'Print help'
@@ -208,7 +219,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from list" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from list" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from list" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
@@ -217,7 +229,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from install" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from install" -l offline -d 'Fetch nothing; say what to do instead'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from install" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand toolchain; and __fish_seen_subcommand_from install" -s v -l verbose -d 'Print more, such as each compiler command'
@@ -229,7 +242,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and not __fish_
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and not __fish_seen_subcommand_from prune clear help" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and not __fish_seen_subcommand_from prune clear help" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and not __fish_seen_subcommand_from prune clear help" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and not __fish_seen_subcommand_from prune clear help" -s h -l help -d 'Print help'
@@ -241,7 +255,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and __fish_seen
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and __fish_seen_subcommand_from prune" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and __fish_seen_subcommand_from prune" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and __fish_seen_subcommand_from prune" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and __fish_seen_subcommand_from prune" -s h -l help -d 'Print help'
@@ -249,7 +264,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and __fish_seen
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and __fish_seen_subcommand_from clear" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and __fish_seen_subcommand_from clear" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and __fish_seen_subcommand_from clear" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand cache; and __fish_seen_subcommand_from clear" -s h -l help -d 'Print help'
@@ -260,7 +276,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand explain" -s C -d 'Run 
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand explain" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand explain" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand explain" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand explain" -s h -l help -d 'Print help'
@@ -268,7 +285,8 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand completions" -s C -d '
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand completions" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
 github\t''
-markdown\t''"
+markdown\t''
+msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand completions" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand completions" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand completions" -s h -l help -d 'Print help'

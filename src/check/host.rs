@@ -6,7 +6,7 @@ use std::path::Path;
 use super::lookups;
 use crate::config::{Bindings, FileKind, RelPath};
 use crate::diagnostic::Result;
-use crate::graph::{Binary, Project};
+use crate::graph::{Binary, Project, ShippedNames};
 use crate::host::bindings::{self, File, Module};
 use crate::host::lookups::Checked;
 use crate::lock::Record;
@@ -40,8 +40,10 @@ impl<'a> HostView<'a> {
         table: &Bindings,
         read: impl Fn(FileKind, &RelPath) -> Result<Option<Vec<u8>>>,
     ) -> Result<Result<String, RelPath>> {
+        let names = ShippedNames::of(self.project);
         let file = |kind: FileKind, path| -> Result<Option<File>> {
-            let mut file = File { path, way: self.way(&table.path, path), bytes: None };
+            let (shipped, way) = (names.get(path), self.way(&table.path, path));
+            let mut file = File { path, shipped, way, bytes: None };
             if bindings::needs_bytes(table) {
                 let Some(bytes) = read(kind, path)? else { return Ok(None) };
                 let is_text = kind == FileKind::Ptx;

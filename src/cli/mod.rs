@@ -147,7 +147,7 @@ pub fn run(args: Vec<OsString>) -> ExitCode {
     let mut printer = Printer::new(cli.format, verbosity);
     let progress = Terminal::new(verbosity);
     let result = Environment::capture(cli.folder.as_deref()).and_then(|environment| {
-        if cli.format == OutputFormat::Github {
+        if matches!(cli.format, OutputFormat::Github | OutputFormat::Msbuild) {
             let cwd = environment.cwd();
             let root = if cli.command.reports_from_root() { root::find(cwd) } else { None };
             printer.locate(&environment, root.unwrap_or(cwd));

@@ -7,8 +7,9 @@ use std::process::ExitCode;
 
 use anstream::AutoStream;
 
-use super::render::{Report, Verbosity, github, human, json, markdown, step_summary};
+use super::render::{Report, Verbosity, github, human, json, markdown, msbuild, step_summary};
 use crate::diagnostic::{Code, Error};
+use crate::graph::Project;
 use crate::system::Environment;
 use crate::system::process::interrupt;
 
@@ -22,23 +23,29 @@ pub enum OutputFormat {
     Json,
     Github,
     Markdown,
+    Msbuild,
 }
 
 pub struct Printer {
     format: OutputFormat,
     verbosity: Verbosity,
+    /// Where findings' paths start.
+    base: PathBuf,
     annotation_prefix: String,
     step_summary: Option<PathBuf>,
 }
 
 impl Printer {
     pub fn new(format: OutputFormat, verbosity: Verbosity) -> Self {
-        Self { format, verbosity, annotation_prefix: String::new(), step_summary: None }
+        let (base, annotation_prefix, step_summary) = Default::default();
+        Self { format, verbosity, base, annotation_prefix, step_summary }
     }
 
-    /// Notes that findings' paths start at `base`, since GitHub wants them from the workspace.
+    /// Notes that findings' paths start at `base`. GitHub wants them from the workspace, and MSBuild whole.
     pub fn locate(&mut self, environment: &Environment, base: &Path) {
-        self.step_summary = environment.path("GITHUB_STEP_SUMMARY");
+        self.base = base.to_owned();
+        self.step_summary =
+            environment.path("GITHUB_STEP_SUMMARY").filter(|_| self.format == OutputFormat::Github);
         let workspace =
             environment.path("GITHUB_WORKSPACE").and_then(|path| dunce::canonicalize(path).ok());
         if let Some(inside) = workspace.and_then(|workspace| base.strip_prefix(workspace).ok()) {
@@ -90,6 +97,10 @@ impl Printer {
             OutputFormat::Json => json::render(&report),
             OutputFormat::Github => github::render(&report, &self.annotation_prefix),
             OutputFormat::Markdown => markdown::render(&report),
+            OutputFormat::Msbuild => {
+                let project = report.findings.first().and_then(|_| Project::load(&self.base).ok());
+                msbuild::render(&report, &msbuild::Places { base: self.base.clone(), project })
+            }
         };
         let mut stdout = anstream::stdout().lock();
         match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {

@@ -107,6 +107,11 @@ impl Finding {
         self
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn source(&self) -> Option<&str> {
+        self.source.as_deref()
+    }
+
     /// Marks this finding as one that quotes the details of `other`.
     #[cfg(feature = "cli")]
     pub(crate) fn of_the_same_compile(self, other: &Self) -> Self {

@@ -10,6 +10,7 @@ mod plan;
 mod project;
 #[cfg(feature = "build")]
 mod selection;
+mod shipped;
 mod store;
 
 #[cfg(feature = "build")]
@@ -21,6 +22,7 @@ pub use output::{FrozenOutput, Output, TypesWanted};
 pub use project::Project;
 #[cfg(feature = "build")]
 pub use selection::Selection;
+pub use shipped::ShippedNames;
 pub use store::Store;
 
 #[cfg(all(test, feature = "build"))]

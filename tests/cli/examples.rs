@@ -66,8 +66,10 @@ fn cmake_ships_no_stale_ptx_and_has_a_target_that_rebuilds() {
 }
 
 #[test]
-fn the_actions_last_step_annotates_the_file_by_its_path_in_the_workspace() {
-    let (_, script) = include_str!("../../action.yml").rsplit_once("run: |\n").unwrap();
+fn the_action_annotates_the_file_by_its_path_in_the_workspace() {
+    let mut scripts = include_str!("../../action.yml").split("run: |\n").skip(1);
+    let script =
+        scripts.find(|it| it.contains("--format github")).unwrap().split("\n\n").next().unwrap();
     let project = example();
     let step = |args: &str| {
         let mut bash = project.program(which::which("bash").unwrap());
@@ -84,6 +86,7 @@ fn the_actions_last_step_annotates_the_file_by_its_path_in_the_workspace() {
 fn the_manual_quotes_the_examples_as_they_are() {
     let manual = concat!(
         include_str!("../../docs/integration.md"),
+        include_str!("../../docs/dotnet.md"),
         include_str!("../../docs/build-time.md")
     );
     let quotes: Vec<_> = manual.split("<!-- from ").skip(1).collect();

@@ -157,3 +157,22 @@ fn a_header_that_is_named_after_its_source_is_a_shared_cause_too() {
     assert_eq!(run.stdout.matches("a.cuh(1): error").count(), 1, "{run}");
     assert_eq!(run.stdout.matches("int x = mistake").count(), 1, "{run}");
 }
+
+#[test]
+fn msbuild_gets_each_finding_on_one_line_at_the_file_to_open() {
+    let project = Project::built(&["a", "b"]);
+    let at = |place: &str| format!("{}/{place}", project.root.display());
+    project.append("ptx/b.ptx", "// edited\n").write("gpu/a.cu", "\n#include \"gone.h\"\n");
+    let checked = project.run("-C gpu check -q --format msbuild").exits(1);
+    let starts = Vec::from_iter(checked.stdout.lines().filter_map(|it| it.split(": ptx/").next()));
+    assert_eq!(starts, [at("gpu/a.cu: error stale"), at("ptx/b.ptx: error edited")]);
+    project
+        .run("rebuild --format msbuild")
+        .exits(1)
+        .says(&at("gpu/a.cu(2): error compile-failed: gone.h"));
+    project.configure("\nsorces = 1");
+    project
+        .run("check --format msbuild")
+        .exits(2)
+        .says(&at("kernels.toml(2): error invalid-config"));
+}

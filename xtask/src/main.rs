@@ -2,6 +2,8 @@
 
 mod bench;
 mod generate;
+mod package;
+mod programs;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -22,10 +24,14 @@ enum Task {
     Bench(bench::Args),
     /// Write the man page, completions, schemas, docs/findings.md and the tables of keys
     Generate(generate::Args),
+    /// Write the wheel, the NuGet packages and the bare binaries to target/dist
+    Package(package::Args),
+    /// Print the path of a program from conda-forge, which is installed below target
+    Program { name: String, package: Option<String> },
 }
 
 fn repository() -> &'static Path {
-    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the repository")
 }
 
 fn main() -> ExitCode {
@@ -35,6 +41,11 @@ fn main() -> ExitCode {
         }
         Task::Bench(args) => bench::run(&args),
         Task::Generate(args) => generate::run(&args, repository()),
+        Task::Package(args) => package::run(&args),
+        Task::Program { name, package } => {
+            programs::install(&name, package.as_ref().unwrap_or(&name))
+                .map(|path| println!("{}", path.display()))
+        }
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

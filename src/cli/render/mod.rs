@@ -1,9 +1,10 @@
-//! What a command's result looks like: the four formats, and progress.
+//! What a command's result looks like: the formats, and progress.
 
 pub mod github;
 pub mod human;
 pub mod json;
 pub mod markdown;
+pub mod msbuild;
 mod progress;
 mod report;
 pub mod step_summary;

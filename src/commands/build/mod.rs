@@ -1,6 +1,7 @@
 //! `build`: a build folder as the store, and what a build system needs to know of it.
 
 mod depfile;
+mod msbuild;
 
 use std::collections::BTreeSet;
 use std::iter::successors;
@@ -16,6 +17,7 @@ use crate::diagnostic::{Code, Finding, Result};
 use crate::graph::Project;
 use crate::system::Machine;
 use crate::util::files;
+use msbuild::MsBuild;
 
 /// The files through which a build system learns when to build again.
 pub struct BuildSystem<'a> {
@@ -48,16 +50,19 @@ pub fn run(
         build::commit(&mut update)?;
         let committed = !update.has_failed();
         if committed {
-            system.tell(cwd, &options.out, update.survey.project, started)?;
+            let project = update.survey.project;
+            MsBuild::asking(machine.environment).map(|it| it.tell(project)).transpose()?;
+            system.tell(cwd, &options.out, project, started)?;
         }
         Ok(RebuildReport { findings: update.findings, committed, ..report })
     })
 }
 
-/// The files that [`run`] would make. It needs no toolkit, and writes nothing.
+/// The files that [`run`] would make. It needs no toolkit, and makes none.
 pub fn list(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<Listing> {
     let out = machine.environment.cwd().join(&options.out);
     let (project, _) = build::plan_without_toolkit(machine, root, &out, options)?;
+    MsBuild::asking(machine.environment).map(|it| it.tell(&project)).transpose()?;
     Ok(Listing {
         files: project.paths().filter_map(|path| Some(path.in_out()?.to_owned())).collect(),
         configuration: [KERNELS_FILE, TOOLCHAINS_FILE].map(|name| root.join(name)),

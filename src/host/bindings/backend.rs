@@ -55,6 +55,7 @@ pub fn helpers(template: &str, model: &Model) -> String {
         "blocks" => model.has_required_blocks,
         "clusters" => model.has_clusters,
         "embed" => model.embeds,
+        "files" => !model.embeds,
         "half" => has(Scalar::Half),
         "int128" => has(Scalar::I128) || has(Scalar::U128),
         "variables" => model.modules.iter().any(|module| !module.variables.is_empty()),

@@ -21,6 +21,8 @@ mod signatures;
 
 use memchr::memmem;
 
+#[cfg(feature = "cli")]
+pub use csharp::resources_symbol;
 pub use module::{File, Module};
 
 use crate::config::{Bindings, Language};

@@ -41,8 +41,6 @@ pub struct BoundFile<'a> {
     /// `None` for the PTX, whose identifiers are fixed.
     pub name: Option<Name>,
     pub source: &'a File<'a>,
-    /// What a shipped program knows it by: its own name, or its path if another file has that name too.
-    pub shipped: &'a str,
 }
 
 impl<'a> Model<'a> {
@@ -68,17 +66,9 @@ impl<'a> Model<'a> {
     }
 
     fn place_files(&mut self) {
-        let mut namesakes: HashMap<String, BTreeSet<&RelPath>> = HashMap::new();
-        let name = |file: &BoundFile| file.source.path.file_name().to_lowercase();
         for module in &self.modules {
             for (place, file) in module.files.iter().enumerate() {
                 self.owners.entry(file.source.path).or_insert((module.index, place));
-                namesakes.entry(name(file)).or_default().insert(file.source.path);
-            }
-        }
-        for file in self.modules.iter_mut().flat_map(|module| &mut module.files) {
-            if namesakes[&name(file)].len() > 1 {
-                file.shipped = file.source.shown_path();
             }
         }
     }
@@ -177,11 +167,7 @@ impl<'a> Bound<'a> {
             (Some(Name { choices: vec![kind, key.clone()], key }), file)
         });
         let files = [(None, &source.ptx)].into_iter().chain(binaries);
-        let files = files.map(|(name, source)| BoundFile {
-            name,
-            source,
-            shipped: source.path.file_name(),
-        });
+        let files = files.map(|(name, source)| BoundFile { name, source });
         Self {
             index,
             name,

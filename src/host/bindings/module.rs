@@ -22,6 +22,8 @@ pub struct Module<'a> {
 
 pub struct File<'a> {
     pub path: &'a RelPath,
+    /// What a shipped program knows it by.
+    pub shipped: String,
     /// The way to it from the folder of the bindings, with `/`. It is absolute if only one of the two is under `{out}`.
     pub way: String,
     /// The content, if [`needs_bytes`](super::needs_bytes). PTX has LF line ends, and no white space before them.

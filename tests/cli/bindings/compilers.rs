@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{Project, Run, tools};
+use crate::support::tools::dotnet_root;
+use crate::support::{Project, Run};
 
 /// A program in a folder of the project, which is named as the language is in kernels.toml.
 #[derive(Debug, Clone, Copy)]
@@ -105,11 +106,6 @@ fn csc(project: &Project) -> Command {
         .arg(format!("-reference:{}", with_extension(&references, "dll").join(",")))
         .args(with_extension(&project.path("csharp"), "cs"));
     csc
-}
-
-/// The oldest that the bindings are for.
-fn dotnet_root() -> PathBuf {
-    tools::conda_environment("dotnet-8", &["dotnet-sdk=8"]).join("lib/dotnet")
 }
 
 fn dotnet() -> Command {

@@ -74,6 +74,11 @@ pub fn conda_environment(name: &str, packages: &[&str]) -> PathBuf {
     })
 }
 
+/// The oldest SDK that the bindings are for.
+pub fn dotnet_root() -> PathBuf {
+    conda_environment("dotnet-8", &["dotnet-sdk=8"]).join("lib/dotnet")
+}
+
 /// CUDA 13.5, whose DWARF is not that of the others. Only PyPI has it.
 pub fn newest_toolkit() -> PathBuf {
     let wheels = [

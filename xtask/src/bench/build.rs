@@ -18,7 +18,7 @@ pub fn run(all: &[Contender], rounds: u32, everything: bool, table: &mut Table) 
         contender.time(&["rebuild", "--force", "--accept-changes"])?;
     }
     let peers = Peers::new(all[0].tools, &all[0].root)?;
-    let sccache = everything.then(|| all[0].tools.peer("sccache", "sccache")).transpose();
+    let sccache = everything.then(|| crate::programs::find("sccache", "sccache")).transpose();
     let sccache = sccache.unwrap_or_else(|error| {
         table.note(format!("sccache is not timed: {error:#}"));
         None

@@ -70,7 +70,7 @@ pub fn scale(
 
 pub fn audit(tools: &Tools, library: &Path, rounds: u32, table: &mut Table) -> Result<()> {
     let (library, cuobjdump) =
-        (library.canonicalize()?, tools.peer("cuobjdump", "cuda-cuobjdump")?);
+        (library.canonicalize()?, crate::programs::find("cuobjdump", "cuda-cuobjdump")?);
     let ours = || {
         time(
             tools

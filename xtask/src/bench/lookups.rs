@@ -43,7 +43,7 @@ pub fn run(
         config.remove("host").context("kernels.toml has no [[host]] table")?.try_into()?;
     fs::write(without.join("kernels.toml"), config.to_string())?;
 
-    let mut ripgrep = ripgrep(&tools.peer("rg", "ripgrep")?, &with, &hosts);
+    let mut ripgrep = ripgrep(&crate::programs::find("rg", "ripgrep")?, &with, &hosts);
     let check = |root| time(&mut tools.ptxbuild(root, &["check"]));
     for round in 1..=rounds {
         let [ours, plain, theirs] =

@@ -3,6 +3,7 @@
 mod build;
 mod cases;
 mod contender;
+mod dotnet;
 mod first;
 mod growth;
 mod launches;
@@ -56,6 +57,8 @@ enum Case {
     Binaries,
     /// With no toolkit yet: installing NVRTC through a conda client and rebuilding, beside nvcc
     First,
+    /// What the NuGet package in target/dist adds to `dotnet build`
+    Dotnet,
     /// `doctor` with three toolkits
     Doctor,
     /// 600 kernels against 60
@@ -98,6 +101,7 @@ pub fn run(args: &Args) -> Result<()> {
             }
             Case::Binaries => machine::run(&contenders()?, args.rounds, &mut table)?,
             Case::First => first::run(&contenders()?[0], &args.cuda, args.rounds, &mut table)?,
+            Case::Dotnet => dotnet::run(&contenders()?[0], args.rounds, &mut table)?,
             Case::Doctor => cases::doctor(&tools, folder.path(), &mut table)?,
             Case::Scale => {
                 cases::scale(&tools, folder.path(), &args.cuda, args.rounds, &mut table)?

@@ -31,7 +31,6 @@ pub struct Output {
 }
 
 pub struct Peers<'a> {
-    tools: &'a Tools,
     root: &'a Path,
     pub outputs: Vec<Output>,
     /// For each output, nvcc with its flags and source.
@@ -41,7 +40,7 @@ pub struct Peers<'a> {
 
 impl<'a> Peers<'a> {
     /// Writes the peers' build files into a project that ptxbuild has built.
-    pub fn new(tools: &'a Tools, root: &'a Path) -> Result<Self> {
+    pub fn new(tools: &Tools, root: &'a Path) -> Result<Self> {
         let outputs =
             toml::from_str::<Lock>(&fs::read_to_string(root.join("kernels.lock"))?)?.output;
         let doctor: serde_json::Value = serde_json::from_slice(
@@ -65,13 +64,8 @@ impl<'a> Peers<'a> {
             );
             lines.push(shlex::try_join(words.iter().chain([&output.source]).map(String::as_str))?);
         }
-        let peers = Self {
-            tools,
-            root,
-            outputs,
-            lines,
-            cores: std::thread::available_parallelism()?.get(),
-        };
+        let peers =
+            Self { root, outputs, lines, cores: std::thread::available_parallelism()?.get() };
         let ptx = |compute: &str| format!("-ptx -arch={compute}");
         let script: String =
             peers.commands(&ptx).map(|line| format!("{line} -o serial.ptx\n")).collect();
@@ -125,7 +119,7 @@ impl<'a> Peers<'a> {
         if from_clean && built.exists() {
             fs::remove_dir_all(built)?;
         }
-        let mut command = Command::new(self.tools.peer("ninja", "ninja")?);
+        let mut command = Command::new(crate::programs::find("ninja", "ninja")?);
         command
             .args(["-f", &format!("{name}.ninja"), "-j", &self.cores.to_string()])
             .current_dir(self.root);

@@ -51,33 +51,4 @@ impl Tools {
         )?;
         Ok(store().join(format!("toolkits/cuda-{build}")))
     }
-
-    /// A peer from `PATH`, or else from conda-forge's `package`.
-    pub fn peer(&self, program: &str, package: &str) -> Result<PathBuf> {
-        let prefix = store().join(package);
-        let folder = if program == "dotnet" { "lib/dotnet" } else { "bin" };
-        let path = which::which(program).unwrap_or_else(|_| prefix.join(folder).join(program));
-        if !path.exists() {
-            let client = ["micromamba", "mamba", "conda"]
-                .into_iter()
-                .find_map(|name| which::which(name).ok());
-            let mut create = Command::new(
-                client.with_context(|| format!("put {program}, or a conda client, on PATH"))?,
-            );
-            time(
-                create
-                    .args([
-                        "create",
-                        "--yes",
-                        "--override-channels",
-                        "--channel",
-                        "conda-forge",
-                        "--prefix",
-                    ])
-                    .arg(prefix)
-                    .arg(package),
-            )?;
-        }
-        Ok(path)
-    }
 }

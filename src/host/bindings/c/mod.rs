@@ -152,7 +152,8 @@ impl C<'_> {
         code.open(&format!("static const {prefix}_file {choices}[] = {{"));
         for choice in &needs.choices {
             let (owner, file) = self.model.owner(choice.file);
-            let ([bytes, path, _], name) = (self.file_names(owner, file), string(file.shipped));
+            let ([bytes, path, _], name) =
+                (self.file_names(owner, file), string(&file.source.shipped));
             let bytes = if self.model.embeds {
                 format!(", {bytes}, sizeof {bytes}")
             } else {

@@ -14,6 +14,8 @@ use super::signatures::Signature;
 use crate::types::Type;
 use crate::util::text;
 pub use spelling::CSharp;
+#[cfg(feature = "cli")]
+pub use spelling::resources_symbol;
 use spelling::{quoted, string, summary};
 
 impl Backend for CSharp<'_> {
@@ -109,18 +111,23 @@ impl Backend for CSharp<'_> {
         summary(code, &format!("The file's path from {}.", file.source.base()));
         put!(code, "public const string {path} = {};", string(file.source.shown_path()));
         let Some(bytes) = &file.source.bytes else { return };
-        let (owner, _) = self.model.owner(file.source.path);
-        if file.name.is_none() {
-            summary(code, "The PTX, with the NUL at its end that <c>cuModuleLoadData</c> needs.");
-            return embed_ptx(code, bytes);
-        }
-        summary(code, "Its bytes.");
-        if owner.index == module.index {
-            embed_bytes(code, name, bytes);
-        } else {
+        let is_ptx = file.name.is_none();
+        let about = "The PTX, with the NUL at its end that <c>cuModuleLoadData</c> needs.";
+        summary(code, if is_ptx { about } else { "Its bytes." });
+        if self.model.owner(file.source.path).0.index != module.index {
             let [shared, _] = self.qualified_file_names(file.source.path);
-            put!(code, "public static ReadOnlySpan<byte> {name} => {shared};");
+            return put!(code, "public static ReadOnlySpan<byte> {name} => {shared};");
         }
+        let (symbol, shipped) = (&self.resources_symbol, string(&file.source.shipped));
+        put!(code, "#if {symbol}");
+        put!(code, "public static ReadOnlySpan<byte> {name} => Shipped.Resource({shipped});");
+        code.line("#else");
+        if is_ptx {
+            embed_ptx(code, bytes)
+        } else {
+            embed_bytes(code, name, bytes)
+        }
+        code.line("#endif");
     }
 
     fn close_module(&self, code: &mut Code, _: &Bound) {
@@ -159,7 +166,7 @@ impl CSharp<'_> {
         code.open("Choices =\n[");
         for choice in &needs.choices {
             let (first, last) = (choice.gpus.start(), choice.gpus.end());
-            let shipped = string(self.model.owner(choice.file).1.shipped);
+            let shipped = string(&self.model.owner(choice.file).1.source.shipped);
             let [bytes, path] = self.qualified_file_names(choice.file);
             let read = if self.model.embeds {
                 format!(" {{ Read = () => {bytes} }}")
@@ -193,8 +200,9 @@ fn bounds(entry: &Entry) -> String {
 }
 
 /// As text that a reviewer can read, unless it has characters that a raw literal would not keep, or would hide.
+/// Where `#if` skips the literal, a `#` in it could start a directive.
 fn embed_ptx(code: &mut Code, ptx: &[u8]) {
-    if !ptx.iter().all(|byte| matches!(byte, b' '..=b'~' | b'\t' | b'\n')) {
+    if ptx.contains(&b'#') || !ptx.iter().all(|byte| matches!(byte, b' '..=b'~' | b'\t' | b'\n')) {
         let text = string(&String::from_utf8_lossy(ptx));
         return put!(code, "public static ReadOnlySpan<byte> Ptx => {text}u8 + \"\\0\"u8;");
     }

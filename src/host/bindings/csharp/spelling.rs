@@ -25,9 +25,12 @@ const KEYWORDS: &str = "abstract as base bool break byte case catch char checked
 const TYPES: &str = "ArgumentException AttributeTargets AttributeUsage AttributeUsageAttribute Base64 Base64Attribute
     BFloat16 Bindings DevicePointer Dim3 Entry FieldOffset FieldOffsetAttribute
     Half IKernel ILauncher InlineArray InlineArrayAttribute Int128 Kernels LaunchConfig LayoutKind Layouts Match
-    MethodImpl MethodImplAttribute MethodImplOptions ModuleFile ModuleFiles NotSupportedException StructLayout
+    MethodImpl MethodImplAttribute MethodImplOptions ModuleFile ModuleFiles NotSupportedException Shipped
+    AppContext StringComparison StructLayout
     StructLayoutAttribute System TLauncher UInt128 Unsafe UnscopedRef UnscopedRefAttribute
     Action Array Attribute Console Convert Enum Exception Math Object String Type ValueTuple ValueType";
+
+const DEFAULT_NAMESPACE: &str = "Gpu";
 
 const INHERITED: &str =
     "Equals Finalize GetHashCode GetType MemberwiseClone ReferenceEquals ToString";
@@ -35,6 +38,7 @@ const INHERITED: &str =
 pub struct CSharp<'a> {
     pub model: &'a Model<'a>,
     pub namespace: String,
+    pub resources_symbol: String,
     /// The modifier of each type in the namespace.
     pub visibility: &'static str,
     pub classes: Identifiers,
@@ -42,6 +46,12 @@ pub struct CSharp<'a> {
     /// For the type of each entry once it is loaded, and for each untyped signature.
     pub kernels: Identifiers,
     members: Vec<Identifiers>,
+}
+
+/// The NuGet package defines it when it has made resources of what these bindings embed.
+pub fn resources_symbol(bindings: &Bindings) -> String {
+    let namespace = bindings.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
+    format!("PTXBUILD_RESOURCES_{}", namespace.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
 }
 
 impl<'a> CSharp<'a> {
@@ -60,9 +70,10 @@ impl<'a> CSharp<'a> {
         let kernels = Identifiers::of(names, &[(Case::Pascal, "Kernel")], |it| taken.contains(it));
         let class_names = classes.all().collect();
         let members = model.modules.iter().map(|module| members(module, &class_names)).collect();
-        let namespace = namespace(bindings.namespace.as_deref().unwrap_or("Gpu"));
+        let namespace = namespace(bindings.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE));
+        let resources_symbol = resources_symbol(bindings);
         let visibility = if bindings.is_internal { "internal" } else { "public" };
-        Self { model, namespace, visibility, classes, types, kernels, members }
+        Self { model, namespace, resources_symbol, visibility, classes, types, kernels, members }
     }
 
     pub fn members(&self, module: &Bound) -> &Identifiers {

@@ -93,8 +93,10 @@ impl Backend for Rust<'_> {
                 (true, None) => format!(", bytes: {bytes}.0.as_bytes()"),
                 (true, Some(_)) => format!(", bytes: {bytes}"),
             };
-            let file =
-                format!("ModuleFile {{ name: {}, path: {path}{bytes} }}", string(file.shipped));
+            let file = format!(
+                "ModuleFile {{ name: {}, path: {path}{bytes} }}",
+                string(&file.source.shipped)
+            );
             let (first, last) = (choice.gpus.start(), choice.gpus.end());
             put!(code, "({first}, {last}, {}, {file}),", choice.driver_version);
         }

@@ -56,7 +56,7 @@ const LANGUAGES: [Language; 3] = [
 ];
 
 pub fn run(tools: &Tools, folder: &Path, cuda: &str, rounds: u32, table: &mut Table) -> Result<()> {
-    let dotnet = tools.peer("dotnet", "dotnet-sdk")?;
+    let dotnet = crate::programs::find("dotnet", "dotnet-sdk")?;
     let run = |root: &Path, line: &str| -> Result<Sample> {
         let mut words = line.split(' ');
         let mut command = match words.next().unwrap_or_default() {
