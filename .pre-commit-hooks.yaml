@@ -8,7 +8,7 @@
   always_run: true
 
 - id: ptxbuild-check-system
-  name: ptxbuild check
+  name: ptxbuild check (from PATH)
   description: The same, with the ptxbuild on PATH.
   language: system
   entry: ptxbuild check

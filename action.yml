@@ -20,9 +20,10 @@ runs:
       run: |
         # A binary that is compiled here needs this C library. In a container, that is not the runner's.
         system=$(if [[ -r /etc/os-release ]]; then . /etc/os-release; echo "$ID$VERSION_ID"; fi)
+        hash=$("$GITHUB_ACTION_PATH/packaging/run" --source)
         {
           echo "system=$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-self-hosted}-$system"
-          echo "hash=$("$GITHUB_ACTION_PATH/packaging/run" --source)"
+          echo "hash=$hash"
           echo "repository=$REPOSITORY"
         } >>"$GITHUB_OUTPUT"
         echo "PTXBUILD_HOME=${PTXBUILD_HOME:-$RUNNER_TEMP/ptxbuild/home}" >>"$GITHUB_ENV"
@@ -84,7 +85,7 @@ runs:
       run: |
         for folder in toolkits cache; do
           names=$(cd "$PTXBUILD_HOME/$folder" && find . -type f | sort) || continue
-          echo "$folder=$(git hash-object --stdin <<<"$names")" >>"$GITHUB_OUTPUT"
+          echo "$folder=$(cksum <<<"$names" | tr ' ' -)" >>"$GITHUB_OUTPUT"
         done
 
     - if: always() && steps.left.outputs.toolkits && !endsWith(steps.toolkits.outputs.cache-matched-key, steps.left.outputs.toolkits)

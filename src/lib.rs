@@ -60,7 +60,7 @@ mod cli;
 pub mod fuzzing;
 
 #[cfg(feature = "build")]
-pub use build_script::build;
+pub use build_script::{Build, Target, build};
 pub use diagnostic::{Error, Finding, Severity};
 pub use guard::{assert_fresh, check, guard_build};
 

@@ -109,8 +109,12 @@ fn what_goes_to_out_is_compiled_in_the_build_and_shipped() {
     project.append("kernels.toml", &BINDINGS.replace("app", "{out}"));
     let in_the_ide = "build app -p:DesignTimeBuild=true -p:SkipCompilerExecution=true -t:Compile -getItem:Compile";
     dotnet(&project, in_the_ide).ok();
-    assert!(!project.path("app/obj/ptxbuild/out/a.ptx").exists());
+    let out = project.path("app/obj/Debug/net8.0/ptxbuild");
+    assert!(out.exists() && !out.join("out/a.ptx").exists());
+    dotnet(&project, "build app -c Release -p:PtxBuildBuildArgs=--arch=80").ok();
     dotnet(&project, "build app").ok();
+    dotnet(&project, "publish app --no-build -o as-built").ok();
+    assert!(loaded(&project, "as-built").contains(".target sm_80"));
     dotnet(&project, "build app -v:n").ok().never_says(COMPILING);
 
     project.write("gpu/a.cu", "\n\n".to_owned() + &kernel("a", "missing"));
@@ -119,6 +123,33 @@ fn what_goes_to_out_is_compiled_in_the_build_and_shipped() {
     project.write("gpu/a.cu", kernel("a", "2"));
     dotnet(&project, "publish app -o published").ok();
     assert!(loaded(&project, "published").contains(TWO));
+    dotnet(&project, "clean app").ok();
+    assert!(!out.exists());
+}
+
+#[test]
+fn two_libraries_keep_their_own_kernels_of_one_name() {
+    let project = solution();
+    for (name, value) in [("Gpu", "1"), ("Other", "2")] {
+        add(&project, name, "", REFERENCE);
+        let bindings = format!("{}namespace = '{name}'", BINDINGS.replace("app/", ""));
+        project.write(&format!("{name}/kernels.toml"), project.read("kernels.toml") + &bindings);
+        project.write(&format!("{name}/toolchains.toml"), project.read("toolchains.toml"));
+        project
+            .write(&format!("{name}/gpu/a.cu"), kernel("a", value))
+            .run(&format!("-C {name} rebuild"))
+            .ok();
+    }
+    add(
+        &project,
+        "app",
+        EXE,
+        r#"<ProjectReference Include="../Gpu/Gpu.csproj;../Other/Other.csproj" />"#,
+    );
+    project.append("app/Program.cs", &PRINT_THE_PTX.replace("Gpu", "Other"));
+    dotnet(&project, "build app").ok();
+    let both = loaded(&project, "app/bin/Debug/net8.0");
+    assert!(both.contains(ONE) && both.contains(TWO));
 }
 
 #[test]
@@ -129,6 +160,7 @@ fn embedded_code_becomes_resources_and_so_part_of_a_single_file() {
         .append("kernels.toml", &BINDINGS.replace("app", "generated"))
         .append("kernels.toml", "embed = true\n");
     project.append("kernels.toml", "[[binary]]\noutput = 'bin/{name}.de.fatbin'\narch = 'sm_90'\n");
+    project.append("kernels.toml", "[[binary]]\noutput = '{out}/late.cubin'\narch = 'sm_90'\n");
     project.append("app/Program.cs", "\nSystem.Console.Error.Write(Gpu.AModule.Fatbin.Length);");
     project.append(
         "app/Program.cs",
@@ -137,7 +169,12 @@ fn embedded_code_becomes_resources_and_so_part_of_a_single_file() {
     project.run("rebuild").ok();
     let single = "-p:PublishSingleFile=true -p:EnableSingleFileAnalyzer=false --no-self-contained";
     dotnet(&project, &format!("publish app -o published {single}")).ok();
-    assert!(loaded(&project, "published").contains(ONE) && !project.path("published/ptx").exists());
+    assert!(loaded(&project, "published").contains(ONE));
+    assert_eq!(
+        fs::read_dir(project.path("published/ptx/app")).unwrap().count(),
+        1,
+        "only late.cubin is a file"
+    );
     let size = project.path("bin/a.de.fatbin").metadata().unwrap().len();
     Run::of(&mut project.program(project.path("published/app"))).says(&format!("{size}ptx/a.ptx"));
 }
@@ -172,6 +209,12 @@ fn several_projects_share_one_kernels_toml() {
         "app",
         EXE,
         &format!(r#"{REFERENCE}<ProjectReference Include="../lib/lib.csproj" />"#),
+    );
+    add(&project, "second", "", REFERENCE);
+    project.replace(
+        "app/app.csproj",
+        "../lib/lib.csproj",
+        "../lib/lib.csproj;../second/second.csproj",
     );
     dotnet(&project, "publish app -m -o published").ok().never_says("warning");
     assert!(

@@ -1,7 +1,8 @@
 # Compiles the kernels of a ptxbuild project as part of a CMake build. It needs CMake 3.21, the
 # ptxbuild program (on PATH, or named by PTXBUILD_EXECUTABLE), and no enable_language(CUDA).
 #
-#   ptxbuild_add_kernels(<name> [PROJECT <folder>] [OUT_DIR <folder>] [ARCH <arch>...] [OUTPUTS <variable>])
+#   ptxbuild_add_kernels(<name> [PROJECT <folder>] [OUT_DIR <folder>] [ARCH <arch>...] [OUTPUTS <variable>]
+#                        [KERNELS <name>...] [FLAGS <flag>...] [INCLUDE <folder>...] [DEPENDS <file or target>...])
 #
 # <name> becomes an INTERFACE library. What links to it is built after the kernels, and has OUT_DIR
 # on its include path. The target <name>_build compiles them, and is part of `all`. It runs in every
@@ -11,6 +12,10 @@
 #   OUT_DIR  what {out} stands for. Nothing else should write there. Default: <name>, in the current binary folder
 #   ARCH     replaces the top-level `arch` of kernels.toml, and each `native`
 #   OUTPUTS  a variable to set to the full paths of the files that the build makes
+#   KERNELS  builds only these
+#   FLAGS    more nvcc flags. Each may be a generator expression
+#   INCLUDE  more header folders, from the current source folder. The same goes for them
+#   DEPENDS  what generates sources or headers
 
 include_guard(GLOBAL)
 if(CMAKE_VERSION VERSION_LESS 3.21)
@@ -21,10 +26,10 @@ cmake_policy(VERSION 3.21)
 # Full paths are kept out of lists: a `[` in one would swallow the items after it.
 
 function(ptxbuild_add_kernels name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROJECT;OUT_DIR;OUTPUTS" "ARCH")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROJECT;OUT_DIR;OUTPUTS" "ARCH;KERNELS;FLAGS;INCLUDE;DEPENDS")
     if(DEFINED arg_UNPARSED_ARGUMENTS)
         message(FATAL_ERROR "ptxbuild_add_kernels does not know `${arg_UNPARSED_ARGUMENTS}`: "
-            "its keywords are PROJECT, OUT_DIR, ARCH and OUTPUTS")
+            "its keywords are PROJECT, OUT_DIR, ARCH, OUTPUTS, KERNELS, FLAGS, INCLUDE and DEPENDS")
     endif()
     find_program(PTXBUILD_EXECUTABLE ptxbuild)
     if(NOT PTXBUILD_EXECUTABLE)
@@ -41,12 +46,32 @@ function(ptxbuild_add_kernels name)
         list(JOIN arg_ARCH "," archs)
         set(arch "--arch=${archs}")
     endif()
+    # These decide which files there are, and the next only what is in them.
+    set(choice ${arch} ${arg_KERNELS})
+    list(TRANSFORM choice REPLACE "(.+)" "[==[\\1]==]" OUTPUT_VARIABLE quoted)
+    list(JOIN quoted " " quoted)
+    set(options "")
+    foreach(flag IN LISTS arg_FLAGS)
+        if(flag MATCHES "^\\$<")
+            list(APPEND options "$<$<BOOL:${flag}>:--flag=$<JOIN:${flag},$<SEMICOLON>--flag=>>")
+        else()
+            list(APPEND options "--flag=${flag}")
+        endif()
+    endforeach()
+    foreach(folder IN LISTS arg_INCLUDE)
+        if(folder MATCHES "^\\$<")
+            list(APPEND options "$<$<BOOL:${folder}>:-I$<JOIN:${folder},$<SEMICOLON>-I>>")
+        else()
+            get_filename_component(folder "${folder}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_SOURCE_DIR}")
+            list(APPEND options "-I${folder}")
+        endif()
+    endforeach()
 
-    execute_process(COMMAND "${PTXBUILD_EXECUTABLE}" -C "${project}" build --out-dir "${out}" ${arch}
+    execute_process(COMMAND "${PTXBUILD_EXECUTABLE}" -C "${project}" build --out-dir "${out}" ${choice}
         --list --format json RESULT_VARIABLE status OUTPUT_VARIABLE plan ERROR_QUIET ENCODING UTF-8)
     if(NOT status EQUAL 0)
         # Once more, for the error in words.
-        execute_process(COMMAND "${PTXBUILD_EXECUTABLE}" -C "${project}" build --out-dir "${out}" ${arch} --list)
+        execute_process(COMMAND "${PTXBUILD_EXECUTABLE}" -C "${project}" build --out-dir "${out}" ${choice} --list)
         message(FATAL_ERROR "ptxbuild cannot list the kernels of ${project} (${status})")
     endif()
     set(files "")
@@ -78,7 +103,7 @@ function(ptxbuild_add_kernels name)
 if(NOT CMAKE_SCRIPT_MODE_FILE)
     return()
 endif()
-execute_process(COMMAND [==[@PTXBUILD_EXECUTABLE@]==] -C [==[@project@]==] build --out-dir [==[@out@]==] @arch@
+execute_process(COMMAND [==[@PTXBUILD_EXECUTABLE@]==] -C [==[@project@]==] build --out-dir [==[@out@]==] @quoted@
     --list --format json OUTPUT_VARIABLE plan ENCODING UTF-8 COMMAND_ERROR_IS_FATAL ANY)
 string(JSON files GET "${plan}" files)
 if(NOT files STREQUAL [==[@listed@]==])
@@ -97,8 +122,10 @@ endif()
         set(share_jobs JOB_SERVER_AWARE TRUE)
     endif()
     add_custom_target(${name}_build ALL
-        COMMAND "${PTXBUILD_EXECUTABLE}" -C "${project}" build --out-dir "${out}" ${arch}
+        COMMAND "${PTXBUILD_EXECUTABLE}" -C "${project}" build --out-dir "${out}" ${choice} ${options}
         COMMAND "${CMAKE_COMMAND}" -P "${script}"
+        DEPENDS ${arg_DEPENDS}
+        COMMAND_EXPAND_LISTS
         BYPRODUCTS ${byproducts}
         COMMENT "Building the kernels of ${name}"
         ${share_jobs}

@@ -94,7 +94,10 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
         }
         'ptxbuild;build' {
             [CompletionResult]::new('--out-dir', '--out-dir', [CompletionResultType]::ParameterName, 'The folder that {out} stands for')
-            [CompletionResult]::new('--arch', '--arch', [CompletionResultType]::ParameterName, 'Replaces the top-level `arch`, and each `native`: an architecture, several with commas, or native')
+            [CompletionResult]::new('--arch', '--arch', [CompletionResultType]::ParameterName, 'Replaces the top-level `arch`, and each `native`: an architecture, several with commas, native, all or all-major')
+            [CompletionResult]::new('--flag', '--flag', [CompletionResultType]::ParameterName, 'One more nvcc flag for all that goes to {out}; repeat it for more')
+            [CompletionResult]::new('-I', '-I ', [CompletionResultType]::ParameterName, 'One more header folder for the same')
+            [CompletionResult]::new('--include', '--include', [CompletionResultType]::ParameterName, 'One more header folder for the same')
             [CompletionResult]::new('--depfile', '--depfile', [CompletionResultType]::ParameterName, 'Write there a rule that has make, Ninja or Meson run this every time')
             [CompletionResult]::new('--stamp', '--stamp', [CompletionResultType]::ParameterName, 'Write this file after a build that passes, and make it the depfile''s only target')
             [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Compiles to run at once [default: what the cores and memory allow]')

@@ -207,7 +207,7 @@ _ptxbuild() {
             return 0
             ;;
         ptxbuild__subcmd__build)
-            opts="-j -C -q -v -h --out-dir --arch --depfile --stamp --list --force --jobs --nvcc --offline --format --quiet --verbose --help"
+            opts="-I -j -C -q -v -h --out-dir --arch --flag --include --depfile --stamp --list --force --jobs --nvcc --offline --format --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -218,6 +218,18 @@ _ptxbuild() {
                     return 0
                     ;;
                 --arch)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --flag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --include)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -I)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

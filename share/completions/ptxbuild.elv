@@ -88,7 +88,10 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
         }
         &'ptxbuild;build'= {
             cand --out-dir 'The folder that {out} stands for'
-            cand --arch 'Replaces the top-level `arch`, and each `native`: an architecture, several with commas, or native'
+            cand --arch 'Replaces the top-level `arch`, and each `native`: an architecture, several with commas, native, all or all-major'
+            cand --flag 'One more nvcc flag for all that goes to {out}; repeat it for more'
+            cand -I 'One more header folder for the same'
+            cand --include 'One more header folder for the same'
             cand --depfile 'Write there a rule that has make, Ninja or Meson run this every time'
             cand --stamp 'Write this file after a build that passes, and make it the depfile''s only target'
             cand -j 'Compiles to run at once [default: what the cores and memory allow]'

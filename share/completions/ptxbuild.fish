@@ -96,7 +96,9 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s q -l quiet
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand rebuild" -s h -l help -d 'Print help'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l out-dir -d 'The folder that {out} stands for' -r -F
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l arch -d 'Replaces the top-level `arch`, and each `native`: an architecture, several with commas, or native' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l arch -d 'Replaces the top-level `arch`, and each `native`: an architecture, several with commas, native, all or all-major' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l flag -d 'One more nvcc flag for all that goes to {out}; repeat it for more' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -s I -l include -d 'One more header folder for the same' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l depfile -d 'Write there a rule that has make, Ninja or Meson run this every time' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -l stamp -d 'Write this file after a build that passes, and make it the depfile\'s only target' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand build" -s j -l jobs -d 'Compiles to run at once [default: what the cores and memory allow]' -r

@@ -1,21 +1,25 @@
 //! A build folder as the store: brings all that goes to `{out}` up to date, and checks what is committed.
 
+mod host;
 mod native;
 mod range;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::check::{Survey, Watched};
 use crate::commit::{self, FileUpdate, Owner, Request, Update, keep_copy};
-use crate::config::{ArchChoice, Configuration, KERNELS_FILE};
-use crate::diagnostic::{Code, Error, Finding, IoContext, Result};
+use crate::config::flags::Flag;
+use crate::config::{Configuration, Include, KERNELS_FILE};
+use crate::diagnostic::{Code, Error, Finding, IoContext, Result, usage_error};
 use crate::exec::MakeOptions;
-use crate::graph::{BuildTime, Project, Selection};
+use crate::graph::{BuildTime, Project, Selection, Wishes};
 use crate::system::Machine;
+use crate::util::files;
 use crate::util::hash::Hash;
+use host::ThisHost;
 use native::Native;
 use range::Settling;
 
@@ -24,7 +28,7 @@ pub struct BuildOptions {
     pub out: PathBuf,
     /// Whether no other project builds there.
     pub is_private: bool,
-    pub arch: Option<ArchChoice>,
+    pub wishes: Wishes,
     pub make: MakeOptions,
 }
 
@@ -91,7 +95,6 @@ pub fn in_the_way(code: Code, path: impl Display) -> Finding {
 }
 
 /// The project as a build into `out` sees it on this machine: with `native` and each toolkit settled.
-#[cfg(feature = "cli")]
 pub fn plan(machine: &Machine, root: &Path, out: &Path, options: &BuildOptions) -> Result<Project> {
     settle(machine, root, out, options, &mut Settling::default())
 }
@@ -118,16 +121,38 @@ pub fn plan_without_toolkit(
     out: &Path,
     options: &BuildOptions,
 ) -> Result<(Project, Option<Native>)> {
-    let found = OnceCell::new();
-    let native = &|fallback: &[_]| match &options.arch {
-        Some(ArchChoice::Named(archs)) => Ok(archs.clone()),
-        _ => Ok(found.get_or_init(|| Native::find(machine.environment, fallback)).clone()?.archs),
-    };
-    let build =
-        BuildTime { out, is_private: options.is_private, arch: options.arch.as_ref(), native };
+    let (host, wishes) = (ThisHost::new(machine, root, &options.make.toolkits), &options.wishes);
+    let build = BuildTime { out, is_private: options.is_private, wishes, host: &host };
     let project = Project::plan(root, &Configuration::read(root)?, Some(&build))?;
     let project = project.with_sdks(|variable| machine.environment.path(variable));
-    Ok((project, found.into_inner().and_then(Result::ok)))
+    Ok((project, host.into_native()))
+}
+
+impl Wishes {
+    /// As a build system spells them. Its folders start at `cwd`.
+    pub fn parse(
+        root: &Path,
+        cwd: &Path,
+        flags: &[String],
+        folders: &[PathBuf],
+        kernels: &[String],
+    ) -> Result<Self> {
+        let all = Flag::parse_all(flags).map_err(|(_, invalid)| usage_error(invalid))?;
+        let (among_flags, flags): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|it| it.include_folders().is_some());
+        let among_flags =
+            among_flags.iter().filter_map(Flag::include_folders).flat_map(|it| it.split(','));
+        let folders = folders.iter().map(PathBuf::as_path).chain(among_flags.map(Path::new));
+        let include = folders
+            .map(|it| Include::parse(&files::resolved(&cwd.join(it)).to_string_lossy(), root));
+        let include = include.collect::<Result<_, _>>().map_err(usage_error)?;
+        let kernels = kernels
+            .iter()
+            .map(|name| name.parse())
+            .collect::<Result<_, _>>()
+            .map_err(usage_error)?;
+        Ok(Self { arch: None, flags, include, kernels })
+    }
 }
 
 fn make_folder(out: &Path) -> Result<PathBuf> {

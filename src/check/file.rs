@@ -33,8 +33,18 @@ pub struct PtxFile {
 impl FoundFile {
     /// `records` are those that the lock has for `path`. `None` if there is no such file.
     pub fn read(roots: &Roots, path: &RelPath, records: &[Record]) -> Result<Option<Self>> {
+        if path.is_unkept() {
+            return Ok(records.first().and_then(Self::as_recorded));
+        }
         let Some(kind) = FileKind::of(path) else { return Ok(None) };
         Ok(kind.read(roots, path)?.map(|bytes| Self::of(kind, &bytes, records)))
+    }
+
+    /// For PTX that is not kept, its record stands in.
+    pub fn as_recorded(record: &Record) -> Option<Self> {
+        let interface = Ok(record.interface()?.clone());
+        let ptx = PtxFile { unloadable: None, interface, build: record.nvcc(), refusal: None };
+        Some(Self { hash: record.hash, ptx: Some(ptx), damage: None })
     }
 
     fn of(kind: FileKind, bytes: &[u8], records: &[Record]) -> Self {

@@ -15,7 +15,9 @@ impl Status<'_> {
         if let Artifact::Bindings(_) = self.artifact {
             return Vec::from_iter(self.of_bindings());
         }
-        if self.file.is_none() {
+        if self.file.is_none() && self.path().is_unkept() {
+            return vec![self.fault(Code::Unlocked, "has no record in kernels.lock")];
+        } else if self.file.is_none() {
             return vec![self.fault(Code::MissingOutput, "does not exist")];
         }
         let mut findings = self.policy_findings();

@@ -22,7 +22,8 @@ pub fn findings(
         let (target, policy, refusal) =
             match (artifact, file.as_ref().and_then(|it| it.ptx.as_ref())) {
                 (Artifact::Ptx(output), _) => {
-                    let may_call_out = output.assemble && output.is_relocatable();
+                    let may_call_out =
+                        output.assemble && output.is_relocatable() && !output.is_linked;
                     let ptx = if may_call_out && !output.policy.gpus.is_empty() {
                         read(path)?
                     } else {
@@ -43,7 +44,7 @@ pub fn findings(
         if let Some(refusal) = refusal.filter(|it| it.needs_link() && !policy.gpus.is_empty()) {
             let predicate =
                 "runs on none of its `gpus`, and nor does machine code that is made from it";
-            let help = "define what it lacks; or if the host links it, give it `gpus = []` in an [[override]]";
+            let help = "link it to what it lacks, in a [[binary]] with `link = true`; or if the host links it, give it `gpus = []` in an [[override]]";
             findings.push(
                 Finding::about(Code::NoImage, path, predicate)
                     .detail(format!("it {refusal}"))
@@ -110,29 +111,40 @@ fn unserved(outputs: &[&Coverage]) -> Option<Finding> {
 
 /// Binaries are loaded in place of the PTX, so one of each kernel's should run wherever `gpus` says.
 fn unserved_by_binaries(project: &Project) -> Vec<Finding> {
-    let mut kernels: BTreeMap<_, (&[Gpu], Vec<&Binary>)> = BTreeMap::new();
+    let mut kernels: BTreeMap<_, (&Output, Vec<&Binary>)> = BTreeMap::new();
     for binary in project.binaries() {
-        let Output { name, source, policy, .. } = binary.first();
-        let source = (!project.has_chosen(name)).then_some(source);
-        kernels.entry((name, source)).or_insert((&policy.gpus, Vec::new())).1.push(binary);
+        for output @ Output { name, source, .. } in binary.members().chain([binary.first()]) {
+            let source = (!project.has_chosen(name)).then_some(source);
+            let (_, binaries) = kernels.entry((name, source)).or_insert((output, Vec::new()));
+            binaries.extend((binaries.last() != Some(&binary)).then_some(binary));
+        }
     }
-    let finding = |(gpus, binaries): (&[Gpu], Vec<&Binary>)| {
-        let is_served = |gpu: &Gpu| binaries.iter().any(|binary| runs_on(binary, *gpu));
+    let finding = |(output, binaries): (&Output, Vec<&Binary>)| {
+        let gpus = &output.policy.gpus;
+        let is_served = |gpu: &Gpu| binaries.iter().any(|binary| binary.loaded_on(*gpu).is_some());
         let unserved = text::join(gpus.iter().filter(|gpu| !is_served(gpu)), ", ");
         if unserved.is_empty() {
             return None;
         }
         let (first, predicate) =
             (binaries[0], format!("does not run on {unserved}, which `gpus` names"));
-        let others = format!("nor does any other binary of `{}`", first.first().name);
-        let help = "add to the `arch` of its [[binary]], or let a fat binary hold the PTX; until then, load the PTX there";
+        let others = format!("nor does any other binary of `{}`", output.name);
         let finding = Finding::about(Code::NoImage, &first.path, predicate);
-        Some(finding.details((binaries.len() > 1).then_some(others)).help(help).warning())
+        let finding = finding.details((binaries.len() > 1).then_some(others));
+        let help = "add to the `arch` of its [[binary]]";
+        Some(match (output.is_linked, output.path.is_unkept()) {
+            (true, _) => finding.help(help),
+            (_, true) => finding.help(format!("{help}, or let a fat binary hold the PTX")),
+            _ => finding
+                .help(format!(
+                    "{help}, or let a fat binary hold the PTX; until then, load the PTX there"
+                ))
+                .warning(),
+        })
     };
-    kernels.into_values().filter_map(finding).collect()
-}
-
-fn runs_on(binary: &Binary, gpu: Gpu) -> bool {
-    binary.images.iter().any(|(image, _)| compat::cubin_runs_on(*image, gpu))
-        || binary.ptx.iter().any(|output| compat::ptx_runs_on(output.arch, gpu))
+    let mut findings = Vec::from_iter(kernels.into_values().filter_map(finding));
+    // The kernels of one link all say the same.
+    findings.sort_by(|a, b| a.path.cmp(&b.path));
+    findings.dedup_by(|a, b| a.headline() == b.headline());
+    findings
 }

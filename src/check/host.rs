@@ -1,6 +1,7 @@
 //! What ties the host program to the outputs: its bindings and its lookups. Both follow from records alone.
 
-use std::collections::{BTreeSet, HashMap};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use super::lookups;
@@ -9,13 +10,33 @@ use crate::diagnostic::Result;
 use crate::graph::{Binary, Project, ShippedNames};
 use crate::host::bindings::{self, File, Module};
 use crate::host::lookups::Checked;
-use crate::lock::Record;
+use crate::lock::{Recipe, Record};
+use crate::ptx::Interface;
+use crate::types::Types;
 use crate::util::text;
 
 /// A set of records, as the lock has them or is about to.
 pub struct HostView<'a> {
     project: &'a Project,
     records: HashMap<&'a RelPath, &'a Record>,
+}
+
+/// What becomes a [`Module`], before any file is read.
+struct Subject<'a> {
+    kernel: &'a str,
+    path: &'a RelPath,
+    recipe: Option<&'a Recipe>,
+    interface: Cow<'a, Interface>,
+    types: Option<Cow<'a, Types>>,
+    binaries: Vec<&'a Binary>,
+}
+
+impl Subject<'_> {
+    fn linked_to(mut self, other: Self) -> Self {
+        self.interface.to_mut().absorb(&other.interface);
+        other.types.inspect(|types| self.types.get_or_insert_default().to_mut().absorb(types));
+        self
+    }
 }
 
 impl<'a> HostView<'a> {
@@ -52,20 +73,27 @@ impl<'a> HostView<'a> {
             }
             Ok(Some(file))
         };
-        let binaries = self.binaries_by_input(table);
+        let subjects = match self.subjects(table) {
+            Ok(subjects) => subjects,
+            Err(missing) => return Ok(Err(missing.clone())),
+        };
         let mut modules = Vec::new();
-        for path in &table.modules {
-            let record =
-                self.record(path).filter(|it| it.is_frozen() || it.types.known().is_some());
-            let (Some(record), Some(interface), Some(ptx)) =
-                (record, record.and_then(Record::interface), file(FileKind::Ptx, path)?)
-            else {
-                return Ok(Err(path.clone()));
+        for Subject { kernel, path, recipe, interface, types, binaries } in &subjects {
+            let types = types.as_deref();
+            let mut module = Module {
+                kernel,
+                recipe: *recipe,
+                path,
+                ptx: None,
+                interface,
+                types,
+                binaries: Vec::new(),
             };
-            let (kernel, types) = (&record.kernel, record.types.known());
-            let recipe = record.compilation().map(|compiled| &compiled.recipe);
-            let mut module = Module { kernel, recipe, ptx, interface, types, binaries: Vec::new() };
-            for binary in binaries.get(path).into_iter().flatten() {
+            if FileKind::of(path) == Some(FileKind::Ptx) && !path.is_unkept() {
+                let Some(ptx) = file(FileKind::Ptx, path)? else { return Ok(Err((*path).clone())) };
+                module.ptx = Some(ptx);
+            }
+            for binary in binaries {
                 let Some(file) = file(binary.kind, &binary.path)? else {
                     return Ok(Err(binary.path.clone()));
                 };
@@ -76,19 +104,51 @@ impl<'a> HostView<'a> {
         Ok(Ok(bindings::generate(table, &modules)))
     }
 
-    /// Bindings that are committed know only binaries that are.
-    fn binaries_by_input(&self, table: &Bindings) -> HashMap<&'a RelPath, Vec<&'a Binary>> {
-        let mut binaries: HashMap<_, Vec<_>> = HashMap::new();
-        for binary in self
-            .project
-            .binaries()
-            .filter(|binary| table.path.in_out().is_some() || binary.path.in_out().is_none())
-        {
-            for input in binary.inputs().map(|output| &output.path).collect::<BTreeSet<_>>() {
-                binaries.entry(input).or_default().push(binary);
+    /// Each PTX output, but for those that are linked, which have one module together. Sorted by path.
+    fn subjects<'t>(&self, table: &'t Bindings) -> Result<Vec<Subject<'t>>, &'t RelPath>
+    where
+        'a: 't,
+    {
+        let known = |path: &'t RelPath| -> Result<Subject<'t>, &'t RelPath> {
+            let record =
+                self.record(path).filter(|it| it.is_frozen() || it.types.known().is_some());
+            let (record, interface) = record.zip(record.and_then(Record::interface)).ok_or(path)?;
+            Ok(Subject {
+                kernel: &record.kernel,
+                path,
+                recipe: record.compilation().map(|compiled| &compiled.recipe),
+                interface: Cow::Borrowed(interface),
+                types: record.types.known().map(Cow::Borrowed),
+                binaries: Vec::new(),
+            })
+        };
+        let (mut alone, mut linked) = (BTreeMap::new(), BTreeMap::new());
+        for path in &table.modules {
+            alone.insert(path, known(path)?);
+        }
+        // Bindings that are committed know only binaries that are.
+        let is_known = |it: &&Binary| table.path.in_out().is_some() || it.path.in_out().is_none();
+        for binary in self.project.binaries().filter(is_known) {
+            let inputs = BTreeSet::from_iter(binary.inputs().map(|output| &output.path));
+            if !binary.is_linked {
+                for input in inputs {
+                    alone.entry(input).and_modify(|it| it.binaries.push(binary));
+                }
+            } else if inputs.iter().any(|input| table.modules.binary_search(input).is_ok()) {
+                alone.retain(|path, _| !inputs.contains(path));
+                let key = (&binary.name, Vec::from_iter(binary.members().map(|it| &it.source)));
+                let members =
+                    binary.members().filter(|it| table.modules.binary_search(&it.path).is_ok());
+                let members = members.map(|it| known(&it.path)).collect::<Result<Vec<_>, _>>()?;
+                let Some(whole) = members.into_iter().reduce(Subject::linked_to) else { continue };
+                let whole =
+                    Subject { kernel: &binary.name, path: &binary.path, recipe: None, ..whole };
+                linked.entry(key).or_insert(whole).binaries.push(binary);
             }
         }
-        binaries
+        let mut all = Vec::from_iter(alone.into_values().chain(linked.into_values()));
+        all.sort_by_key(|subject| subject.path);
+        Ok(all)
     }
 
     fn way(&self, from: &RelPath, to: &RelPath) -> String {

@@ -10,14 +10,17 @@ use crate::types::compare::{Context, Contract};
 
 /// Only a warning if they differ in no more than their launch bounds, since a launch can keep to all of those.
 pub fn disagreement(binary: &Binary, records: &HostView) -> Option<Finding> {
-    let inputs: BTreeMap<_, _> = binary.inputs().map(|input| (input.arch, &input.path)).collect();
-    let contract = |path| records.record(path)?.contract();
-    let contracts: Vec<Contract> = inputs.into_values().filter_map(contract).collect();
+    let inputs: BTreeMap<_, _> =
+        binary.inputs().map(|it| ((&it.name, it.arch), &it.path)).collect();
+    let contract = |((kernel, _), path)| Some((kernel, records.record(path)?.contract()?));
+    let contracts: Vec<(_, Contract)> = inputs.into_iter().filter_map(contract).collect();
+    let kernels = contracts.chunk_by(|one, other| one.0 == other.0);
     let context = Context { is_in_sources: &|_| false, is_looked_up: &|_| false };
     // By name, so that each entry is shown once.
     let (mut lines, mut is_error) = (BTreeMap::new(), false);
-    for one in &contracts {
-        for other in contracts.iter().filter(|it| it.interface.target != one.interface.target) {
+    for (one, siblings) in kernels.flat_map(|all| all.iter().map(move |(_, one)| (one, all))) {
+        for (_, other) in siblings.iter().filter(|it| it.1.interface.target != one.interface.target)
+        {
             let (here, there) = (one.interface.target, other.interface.target);
             for change in one.changes_to(*other, context) {
                 let (name, was, is, reasons) = match change {

@@ -31,7 +31,9 @@ pub fn check<'a>(
         let (source, policy) = match artifact {
             Artifact::Ptx(output) => (Some(&output.source), &output.policy),
             Artifact::Frozen(output) => (output.source.as_ref(), &output.policy),
-            Artifact::Binary(binary) => (Some(&binary.first().source), &binary.first().policy),
+            Artifact::Binary(binary) => {
+                (Some(&binary.first().source).filter(|_| !binary.is_linked), &binary.first().policy)
+            }
             Artifact::Bindings(_) => continue,
         };
         // Namesakes in different folders are different kernels, unless the name was chosen.
@@ -42,6 +44,8 @@ pub fn check<'a>(
         files.gpus.extend(&policy.gpus);
         if let Some(binary) = artifact.binary() {
             files.binaries.push(binary);
+            let linked = binary.inputs().filter(|_| binary.is_linked);
+            files.ptx.extend(linked.filter_map(|it| Some((&it.path, interface_of(&it.path)?))));
         } else if let Some(interface) = interface_of(artifact.path()) {
             files.ptx.insert(artifact.path(), interface);
         } else {
@@ -53,14 +57,21 @@ pub fn check<'a>(
 }
 
 fn symbols(interface: &Interface) -> impl Iterator<Item = (Symbol, &str)> {
-    let entries = interface.entries.iter().map(|entry| (Symbol::Entry, &*entry.name));
+    // OptiX looks its callable programs up as it does the others.
+    let callables = interface.functions.iter().filter(|it| it.name.contains("_callable__"));
+    let entries = interface.entries.iter().chain(callables).map(|it| (Symbol::Entry, &*it.name));
     entries.chain(interface.variables.keys().map(|name| (Symbol::Variable, &**name)))
 }
 
 impl<'a> Files<'a> {
     fn kernel(&self, name: &'a str) -> Kernel<'a> {
-        let outputs = self.ptx.keys().copied().chain(self.binaries.iter().map(|it| &it.path));
-        let loaded = |&gpu: &Gpu| Some((gpu, symbols(self.loaded_on(gpu)?).collect()));
+        let own =
+            self.ptx.keys().copied().filter(|it| {
+                !it.is_unkept() && !self.sources.is_empty() || self.binaries.is_empty()
+            });
+        let outputs = own.chain(self.binaries.iter().map(|it| &it.path));
+        let loaded =
+            |&gpu: &Gpu| Some((gpu, self.loaded_on(gpu)?.into_iter().flat_map(symbols).collect()));
         Kernel {
             name,
             paths: self.sources.iter().copied().chain(outputs).collect(),
@@ -70,13 +81,13 @@ impl<'a> Files<'a> {
     }
 
     /// The driver takes a binary's machine code before its PTX, and a binary stands in for the PTX files.
-    fn loaded_on(&self, gpu: Gpu) -> Option<&'a Interface> {
+    fn loaded_on(&self, gpu: Gpu) -> Option<Vec<&'a Interface>> {
         let loaded = self.binaries.iter().filter_map(|binary| binary.loaded_on(gpu));
         if let Some(loaded) = loaded.max_by_key(|it| (it.is_native, it.arch)) {
-            return self.ptx.get(&loaded.output.path).copied();
+            return loaded.outputs.iter().map(|it| self.ptx.get(&it.path).copied()).collect();
         }
         let arch = Arch { number: gpu.number, suffix: Suffix::Specific };
         let target = compat::nearest_ptx(self.ptx.values().map(|it| it.target), arch)?;
-        self.ptx.values().copied().find(|interface| interface.target == target)
+        Some(vec![self.ptx.values().find(|interface| interface.target == target)?])
     }
 }

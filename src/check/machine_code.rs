@@ -20,6 +20,11 @@ pub fn was_machine_code(bytes: &[u8]) -> bool {
     }
 }
 
+#[cfg(feature = "build")]
+pub fn is_optix_ir(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"\xED\x43\x4E\x7F")
+}
+
 /// What completes "the file ...", and the help for it.
 pub type Damage = (&'static str, &'static str);
 

@@ -61,6 +61,7 @@ pub enum Staleness {
         new: Vec<Arch>,
     },
     EmbeddedPtx,
+    Linked,
     Ptx,
     /// Generating it again gives other text.
     Text,
@@ -83,7 +84,11 @@ pub fn of(
             of_compilation(output, compiled, snapshot)
         }
         (Artifact::Binary(binary), Some(Origin::Assembled(assembly))) => {
-            Ok(of_assembly(binary, assembly, |input| Some(others.record(&input.path)?.hash)))
+            let basis = |record: &Record| match binary.kind {
+                FileKind::OptixIr => Some(record.compilation()?.seal),
+                _ => Some(record.hash),
+            };
+            Ok(of_assembly(binary, assembly, |input| basis(others.record(&input.path)?)))
         }
         (Artifact::Frozen(output), _) => record
             .zip(found)
@@ -171,6 +176,8 @@ pub fn of_assembly<'a>(
     let archs = binary.image_archs();
     if archs != assembly.images {
         reasons.push(Staleness::Architectures { old: assembly.images.clone(), new: archs });
+    } else if !binary.members().map(|it| &it.name).eq(&assembly.linked) {
+        reasons.push(Staleness::Linked);
     } else if binary.ptx_archs() != assembly.ptx {
         reasons.push(Staleness::EmbeddedPtx);
     } else if binary.seal(ptx_of) != Some(assembly.seal) {
@@ -294,6 +301,7 @@ impl fmt::Display for Staleness {
             }
             Self::EmbeddedPtx => f.write_str("it is to hold other PTX than it does"),
             Self::Ptx => f.write_str("its PTX, or that PTX's flags, changed"),
+            Self::Linked => f.write_str("other kernels are linked in it"),
             Self::Text => f.write_str("it is not what kernels.lock and the outputs give"),
             Self::Unbuilt(path) => write!(f, "{path} is not built"),
             Self::Unsealed => {

@@ -8,6 +8,8 @@ use crate::config::RelPath;
 use crate::diagnostic::Result;
 use crate::graph::{Artifact, Project};
 use crate::lock::Record;
+#[cfg(feature = "build")]
+use crate::util::hash::Hash;
 
 pub struct Status<'a> {
     pub artifact: &'a Artifact,
@@ -40,7 +42,9 @@ impl<'a> Status<'a> {
         // After a merge there may be two records. Keep the one that is truer, or else ours.
         for theirs in sides {
             let (record, staleness) = (Some(theirs), judge(Some(theirs))?);
-            let other = Self { record, file: status.file.clone(), staleness, ..status };
+            let is_unkept = artifact.path().is_unkept();
+            let file = if is_unkept { FoundFile::as_recorded(theirs) } else { status.file.clone() };
+            let other = Self { record, file, staleness, ..status };
             let truth = |it: &Self| (it.is_fresh(), it.is_described(), it.lacking().is_empty());
             if truth(&other) > truth(&status) {
                 status = other;
@@ -60,6 +64,12 @@ impl<'a> Status<'a> {
 
     pub fn path(&self) -> &'a RelPath {
         self.artifact.path()
+    }
+
+    /// The hash of what lies on disk.
+    #[cfg(feature = "build")]
+    pub fn found(&self) -> Option<Hash> {
+        Some(self.file.as_ref().filter(|_| !self.path().is_unkept())?.hash)
     }
 
     /// Whether the file is the one that the record describes.

@@ -112,8 +112,11 @@ pub fn of_orphan(path: &RelPath, ptx: &PtxFile, ceiling: Isa) -> Vec<Finding> {
 /// The `.ptx` files in the folders of `outputs`, and below those that are for outputs alone.
 fn ptx_among(project: &Project, outputs: &BTreeSet<&RelPath>) -> Result<BTreeSet<RelPath>> {
     // A build's folder may hold what others made.
-    let folders: BTreeSet<RelPath> =
-        outputs.iter().filter(|path| path.in_out().is_none()).map(|path| path.parent()).collect();
+    let folders: BTreeSet<RelPath> = outputs
+        .iter()
+        .filter(|path| path.in_out().is_none() && !path.is_unkept())
+        .map(|path| path.parent())
+        .collect();
     let mut above_sources = BTreeSet::from([RelPath::root()]);
     for source in project.artifacts().iter().filter_map(Artifact::source).map(RelPath::as_str) {
         above_sources

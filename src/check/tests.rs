@@ -22,7 +22,14 @@ fn built() -> TempDir {
         let origin = if let Some(binary) = artifact.binary() {
             let (images, ptx, seal) =
                 (binary.image_archs(), binary.ptx_archs(), binary.seal(|_| Some(hash)));
-            Origin::Assembled(Assembly { images, ptx, seal: seal.unwrap(), size: 0, nvcc })
+            Origin::Assembled(Assembly {
+                images,
+                ptx,
+                linked: Vec::new(),
+                seal: seal.unwrap(),
+                size: 0,
+                nvcc,
+            })
         } else {
             let seen =
                 [Seen::Header("a.h".parse().unwrap(), empty), Seen::Absent("b.h".parse().unwrap())];

@@ -8,6 +8,7 @@ use crate::diagnostic::Result;
 use crate::graph::{Artifact, Output, Project};
 use crate::host::lookups;
 use crate::lock::{Record, Seen};
+use crate::util::files;
 
 /// Whether Cargo can be made to watch a folder without what lies below it.
 pub const CAN_WATCH_LISTINGS: bool = cfg!(target_os = "linux");
@@ -112,6 +113,10 @@ impl Watched {
         }
         self.listings.retain(|folder| !folder.ancestors().any(|above| self.paths.contains(above)));
         self.paths.extend(inputs(project, records)?);
+        // The build script writes there after Cargo has taken the time, so those files would always seem new.
+        for places in [&mut self.paths, &mut self.listings] {
+            places.retain(|place| !out.is_some_and(|out| files::resolved(place).starts_with(out)));
+        }
         // Nothing names such a header, and Cargo takes a file that is absent for one that has changed.
         let is_built = |record: &Record| record.path.in_out().is_some();
         if records.iter().any(|record| is_built(record) && record.has_foreign_headers()) {

@@ -9,19 +9,28 @@ use super::render::Report;
 use crate::build::BuildOptions;
 use crate::commands::build::{self, BuildSystem, Listing};
 use crate::config::{ArchChoice, root};
-use crate::cuda::Arch;
 use crate::diagnostic::Result;
 use crate::exec::MakeOptions;
+use crate::graph::Wishes;
 use crate::util::text::Invalid;
 
 #[derive(Debug, clap::Args)]
 pub struct BuildArgs {
+    /// Build only these kernels (names or globs). What an earlier build made of the others is removed
+    #[arg(value_name = "KERNEL")]
+    kernels: Vec<String>,
     /// The folder that {out} stands for
     #[arg(long, value_name = "DIR")]
     out_dir: PathBuf,
-    /// Replaces the top-level `arch`, and each `native`: an architecture, several with commas, or native
+    /// Replaces the top-level `arch`, and each `native`: an architecture, several with commas, native, all or all-major
     #[arg(long, value_name = "ARCH", value_parser = arch_choice)]
     arch: Option<ArchChoice>,
+    /// One more nvcc flag for all that goes to {out}; repeat it for more
+    #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
+    flags: Vec<String>,
+    /// One more header folder for the same
+    #[arg(short = 'I', long, value_name = "DIR")]
+    include: Vec<PathBuf>,
     /// Write there a rule that has make, Ninja or Meson run this every time
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
@@ -39,23 +48,16 @@ pub struct BuildArgs {
 }
 
 fn arch_choice(text: &str) -> Result<ArchChoice, Invalid> {
-    if ArchChoice::is_native(text) {
-        return Ok(ArchChoice::Native);
-    }
-    let mut archs = Arch::parse_list(text)?;
-    archs.sort();
-    archs.dedup();
-    if archs.is_empty() {
-        return Err(Invalid::new("no architecture is named", "write one such as sm_86, or native"));
-    }
-    Ok(ArchChoice::Named(archs))
+    text.parse::<ArchChoice>()?.not_empty()
 }
 
 pub fn run(args: &BuildArgs, context: &Context) -> Result<Report> {
     let make = MakeOptions { force: args.force, ..args.compiling.options().make };
-    let (out, arch) = (args.out_dir.clone(), args.arch.clone());
-    let options = BuildOptions { out, is_private: false, arch, make };
-    let (machine, root) = (&context.machine(), root::require(context.environment.cwd())?);
+    let (machine, cwd) = (&context.machine(), context.environment.cwd());
+    let root = root::require(cwd)?;
+    let wishes = Wishes::parse(root, cwd, &args.flags, &args.include, &args.kernels)?;
+    let wishes = Wishes { arch: args.arch.clone(), ..wishes };
+    let options = BuildOptions { out: args.out_dir.clone(), is_private: false, wishes, make };
     if args.list {
         return Ok(listing(args, &build::list(machine, root, &options)?));
     }

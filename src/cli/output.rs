@@ -31,19 +31,20 @@ pub struct Printer {
     verbosity: Verbosity,
     /// Where findings' paths start.
     base: PathBuf,
+    csproj: Option<PathBuf>,
     annotation_prefix: String,
     step_summary: Option<PathBuf>,
 }
 
 impl Printer {
     pub fn new(format: OutputFormat, verbosity: Verbosity) -> Self {
-        let (base, annotation_prefix, step_summary) = Default::default();
-        Self { format, verbosity, base, annotation_prefix, step_summary }
+        let (base, csproj, annotation_prefix, step_summary) = Default::default();
+        Self { format, verbosity, base, csproj, annotation_prefix, step_summary }
     }
 
     /// Notes that findings' paths start at `base`. GitHub wants them from the workspace, and MSBuild whole.
     pub fn locate(&mut self, environment: &Environment, base: &Path) {
-        self.base = base.to_owned();
+        (self.base, self.csproj) = (base.to_owned(), environment.path("_PTXBUILD_PROJECT"));
         self.step_summary =
             environment.path("GITHUB_STEP_SUMMARY").filter(|_| self.format == OutputFormat::Github);
         let workspace =
@@ -99,7 +100,14 @@ impl Printer {
             OutputFormat::Markdown => markdown::render(&report),
             OutputFormat::Msbuild => {
                 let project = report.findings.first().and_then(|_| Project::load(&self.base).ok());
-                msbuild::render(&report, &msbuild::Places { base: self.base.clone(), project })
+                msbuild::render(
+                    &report,
+                    &msbuild::Places {
+                        base: self.base.clone(),
+                        project,
+                        csproj: self.csproj.clone(),
+                    },
+                )
             }
         };
         let mut stdout = anstream::stdout().lock();

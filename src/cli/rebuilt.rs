@@ -73,7 +73,7 @@ pub fn conclude<'a>(report: &mut Report, rebuilt: &'a RebuildReport) {
     report.summary.extend(left_for_build(rebuilt.left_for_build));
     report.summary.push(tally(rebuilt, report.is_ok()));
 
-    let written = |file: &Summary| file.differs && rebuilt.committed;
+    let written = |file: &Summary| file.differs && rebuilt.committed && !file.path.is_unkept();
     let file_json = |file: &'a Summary| {
         let Summary { name, path, provenance, reasons, .. } = file;
         FileJson { name, path, status: *provenance, written: written(file), reasons }
@@ -124,7 +124,7 @@ fn tally(rebuilt: &RebuildReport, passed: bool) -> String {
         (rebuilt.kernels.iter().filter(|kernel| kernel.provenance == kind).count(), label)
     }));
     let [ptx, binaries, bindings] = [&rebuilt.kernels, &rebuilt.binaries, &rebuilt.bindings]
-        .map(|files| files.iter().filter(|file| file.differs).count());
+        .map(|files| files.iter().filter(|file| file.differs && !file.path.is_unkept()).count());
     let effect = if !passed {
         "nothing was written".to_owned()
     } else if rebuilt.committed {

@@ -164,7 +164,9 @@ impl Verification {
                 verdict.findings.clone_from(&made.findings);
                 if verdict.reproduced {
                     verdict.findings.extend(untrue_notes(status, &made.record));
-                } else if let Some(output) = status.artifact.output() {
+                } else if let Some(output) =
+                    status.artifact.output().filter(|it| !it.path.is_unkept())
+                {
                     let committed = FileKind::Ptx.read(&project.roots, status.path())?;
                     verdict.explain_ptx(status, output, &committed.unwrap_or_default(), made)?;
                 } else {

@@ -47,6 +47,7 @@ fn looks_generated(kind: FileKind, bytes: &[u8]) -> bool {
         || match kind {
             FileKind::Ptx => memmem::find(&text::without_encoding(bytes), NVCC_BANNER).is_some(),
             FileKind::FatBinary | FileKind::Cubin => machine_code::was_machine_code(bytes),
+            FileKind::OptixIr => machine_code::is_optix_ir(bytes),
             FileKind::Bindings => bindings::is_generated(bytes),
             FileKind::Lock | FileKind::Configuration => false,
         }

@@ -9,7 +9,7 @@ use crate::cuda::Arch;
 use crate::cuda::block::{MOST_THREADS, largest_block};
 use crate::diagnostic::{Code, Finding};
 use crate::lock::{Record, Resources, Usage};
-use crate::ptx::names;
+use crate::ptx::{Interface, names};
 use crate::util::text;
 
 #[derive(Debug, Clone)]
@@ -109,13 +109,17 @@ pub fn more_spills(moves: &[Move]) -> Option<Finding> {
 }
 
 /// For each entry whose registers allow a smaller block than before, and than it may be launched with.
-pub fn block_limit(old: Option<&Record>, new: &Record) -> Option<Finding> {
+pub fn block_limit<'a>(
+    old: Option<&Record>,
+    new: &Record,
+    interfaces: impl IntoIterator<Item = &'a Interface>,
+) -> Option<Finding> {
     let before = old.iter().flat_map(|old| &old.resources).flat_map(|(gpu, entries)| {
         entries.iter().map(move |(name, usage)| ((*gpu, names::stable(name)), usage.registers))
     });
     let before: HashMap<_, _> = before.collect();
     let mut lines = Vec::new();
-    for entry in &new.interface()?.entries {
+    for entry in interfaces.into_iter().flat_map(|it| &it.entries) {
         let wanted = entry.signature.most_threads().unwrap_or(MOST_THREADS);
         for (&gpu, entries) in &new.resources {
             let Some(Usage { registers, .. }) = entries.get(&entry.name) else { continue };

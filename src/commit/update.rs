@@ -163,13 +163,16 @@ impl<'a> Update<'a> {
 
     fn add_made(&mut self, status: &'a Status<'a>, made: Made) -> Result<()> {
         let Made { record, content, provenance, findings } = made;
+        let old = status.record.or(status.predecessor);
         self.findings.extend(findings);
         if let Some(output) = status.artifact.output() {
             self.findings.extend(compared_in_part(status));
             let more_spills = || resources::more_spills(&resources::moves_of(status, &record));
             self.findings.extend(policy::too_many_spills(output, &record).or_else(more_spills));
-            self.findings
-                .extend(resources::block_limit(status.record.or(status.predecessor), &record));
+            self.findings.extend(resources::block_limit(old, &record, record.interface()));
+        } else if let Some(binary) = status.artifact.binary() {
+            let members = binary.members().filter_map(|it| self.next.get(&it.path)?.interface());
+            self.findings.extend(resources::block_limit(old, &record, members));
         }
         self.add(status, provenance, Some(record), Some(content))
     }
@@ -262,7 +265,7 @@ impl<'a> Update<'a> {
     ) -> Result<()> {
         let mut owner = Owner::Ptxbuild;
         if let Some(new) = &record {
-            let found = status.file.as_ref().map(|file| file.hash);
+            let found = status.found();
             let is_shared =
                 status.record.is_some_and(|it| self.survey.project.store().is_shared(it));
             // Bindings that follow from the old records are ptxbuild's, even if none has their hash.
@@ -370,8 +373,8 @@ impl<'a> Update<'a> {
             let Some(record) = record else { continue };
             let step = Step {
                 path: record.path.clone(),
-                before: status.file.as_ref().map(|file| file.hash),
-                after: Some(record.hash),
+                before: status.found(),
+                after: Some(record.hash).filter(|_| !record.path.is_unkept()),
                 accepted: file.is_accepted.then(|| Interrupted::fingerprint(record)),
             };
             transaction.write(step, content.clone(), file.owner);

@@ -108,6 +108,10 @@ impl Flag {
             .collect()
     }
 
+    pub fn relocatable() -> Self {
+        Self { arguments: vec!["-rdc=true".to_owned()] }
+    }
+
     pub fn arguments(&self) -> &[String] {
         &self.arguments
     }

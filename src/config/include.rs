@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
-use super::{InputPath, RelPath, paths, shell};
+use super::{InputPath, OUT, RelPath, paths, shell};
 use crate::util::text::Invalid;
+
+/// A header folder in `{out}` counts as an SDK's, which keeps that folder's place out of records and bytes.
+pub const OUT_VARIABLE: &str = "_out";
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Include {
@@ -17,6 +20,9 @@ pub enum Include {
 impl Include {
     pub fn parse(text: &str, root: &Path) -> Result<Self, Invalid> {
         Self::check(text)?;
+        if let Some(rest) = text.strip_prefix(OUT) {
+            return Self::parse(&format!("${{{OUT_VARIABLE}}}{rest}"), root);
+        }
         let spelled = InputPath::root().join(&text.replace('\\', "/"));
         if !paths::is_absolute(text) {
             return if spelled.in_sdk().is_some() {

@@ -52,6 +52,8 @@ pub enum Shape {
     Versions,
     Bytes,
     Switch,
+    TextOrFalse,
+    SwitchOrVersions,
     Table(Scope),
     Tables(Scope),
     NamedTables(Scope),
@@ -83,17 +85,18 @@ keys! {
     SOURCE: "source" = "gpu/reduce.cu", Text in Kernel;
 
     /// Files, folders or globs (`*`, `**`, `?`, `[ab]`, `{a,b}`). Each source is a *kernel*, named after its file's stem.
-    /// Wildcards skip hidden names, and follow links to folders. `**` enters each folder once.
+    /// Wildcards skip hidden names, and follow links to folders. `**` enters each folder once. Generated sources start with [`{out}`](build-time.md#generated-sources-and-headers).
     SOURCES: "sources" = ["gpu/*.cu"], Texts in Top;
     /// Files, folders or globs to leave out of `sources`.
     EXCLUDE: "exclude" = ["gpu/bench_*.cu"], Texts in Top;
     /// Where the PTX goes: a folder, or a path that ends in `.ptx`, with [the placeholders](#output-paths) `{name}`, `{arch}`, `{cc}`, `{dir}` and `{out}`.
-    OUTPUT: "output" = "gpu/ptx", Text in Top | Kernel;
-    /// One [architecture](#architectures), or a list. A list needs `{arch}` or `{cc}` in `output`. `native` is for `{out}`.
+    /// `false` [keeps no PTX](machine-code.md#keeping-no-ptx).
+    OUTPUT: "output" = "gpu/ptx", TextOrFalse in Top | Override | Kernel;
+    /// One [architecture](#architectures), or a list. A list needs `{arch}` or `{cc}` in `output`. `native`, `all` and `all-major` are for `{out}`.
     ARCH: "arch" = "sm_75", Versions in Top | Override | Kernel;
     /// The C++ standard. Default `"c++17"`. It is always passed, because nvcc's own default follows the host compiler.
     STD: "std" = "c++17", Version in Top | Override | Kernel;
-    /// Header folders, which add up. A folder may hold `{dir}`, or start with [a `${VARIABLE}`](#an-sdk-by-variable).
+    /// Header folders, which add up. A folder may hold `{dir}`, or start with `{out}` or [a `${VARIABLE}`](#an-sdk-by-variable).
     INCLUDE: "include" = ["gpu/include"], Texts in Top | Override | Kernel;
     /// [nvcc flags](#flags), which add up.
     FLAGS: "flags" = ["--use_fast_math"], Texts in Top | Override | Kernel;
@@ -149,12 +152,14 @@ keys! {
     EMBED: "embed" = false, Switch in Bindings;
     /// In C#, `"internal"` keeps the bindings out of a library's API. Default `"public"`.
     VISIBILITY: "visibility" = "internal", Text in Bindings;
-    /// A path that ends in `.fatbin` or `.cubin`, or a folder for fat binaries. It takes the placeholders of the PTX's `output`.
+    /// A path that ends in `.fatbin`, `.cubin` or [`.optixir`](machine-code.md#optix-ir), or a folder for fat binaries. It takes the placeholders of the PTX's `output`.
     BINARY_OUTPUT: "output" = "gpu/bin/{name}.fatbin", Text in Binary, required = true;
-    /// The architectures to make machine code for.
-    BINARY_ARCH: "arch" = ["sm_80", "sm_90"], Versions in Binary, required = true;
-    /// Whether a fat binary also holds the PTX, for other GPUs.
-    PTX: "ptx" = true, Switch in Binary;
+    /// The architectures to make machine code for. `[]` gives a fat binary of PTX alone. Only OptiX-IR has no such key.
+    BINARY_ARCH: "arch" = ["sm_80", "sm_90"], Versions in Binary;
+    /// The PTX that a fat binary also holds, for other GPUs: `true` for all, which is the default, `false`, or that for some architectures.
+    PTX: "ptx" = ["sm_90"], SwitchOrVersions in Binary;
+    /// `true` [links its kernels](machine-code.md#linking) into one module.
+    LINK: "link" = false, Switch in Binary;
 
     /// Files, folders or globs of the host program's code.
     FILES: "files" = ["src/**/*.cs"], Texts in Host, required = true;

@@ -13,15 +13,16 @@ mod tables;
 
 use std::path::Path;
 
-pub use include::Include;
+pub use include::{Include, OUT_VARIABLE};
 pub use keys::Scope;
 pub use paths::root::{self, KERNELS_FILE, LOCK_FILE, TOOLCHAINS_FILE};
 pub use paths::{FileKind, Glob, InputPath, OUT, RelPath, Roots, Template};
 pub use standard::Standard;
-pub use tables::binary::BinaryTable;
+pub use tables::arch::{ArchChoice, Archs};
+pub use tables::binary::{BinaryTable, PtxChoice};
 pub use tables::host::{Bindings, HostCode, Language};
 pub use tables::kernels::{Kernel, Kernels, SOURCE_EXAMPLE};
-pub use tables::settings::{ArchChoice, Policy, Settings};
+pub use tables::settings::{Policy, Settings};
 pub use tables::toolchains::{CompilerChoice, Toolchain, Toolchains};
 
 use crate::diagnostic::Result;

@@ -30,8 +30,11 @@ impl Arch {
 
     /// Parses one architecture or several, as PyTorch lists them, `8.6;8.9+PTX`, or one on each line.
     pub fn parse_list(list: &str) -> Result<Vec<Self>, Invalid> {
-        let words = list.split([';', ',', ' ', '\t', '\n']).filter(|word| !word.trim().is_empty());
-        words.map(str::parse).collect()
+        Self::words(list).map(str::parse).collect()
+    }
+
+    pub fn words(list: &str) -> impl Iterator<Item = &str> {
+        list.split([';', ',', ' ', '\t', '\n']).map(str::trim).filter(|word| !word.is_empty())
     }
 }
 

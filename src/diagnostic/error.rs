@@ -50,7 +50,7 @@ impl Error {
 }
 
 /// A mistake on the command line.
-#[cfg(feature = "cli")]
+#[cfg(feature = "build")]
 pub fn usage_error(invalid: Invalid) -> Error {
     Error::new(Code::Usage, invalid.problem, invalid.help)
 }

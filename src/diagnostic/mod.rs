@@ -8,7 +8,7 @@ pub mod group;
 pub mod plain;
 
 pub use code::Code;
-#[cfg(feature = "cli")]
+#[cfg(feature = "build")]
 pub use error::usage_error;
 pub use error::{Error, IoContext, Result};
 pub use finding::{Finding, Severity};

@@ -176,7 +176,7 @@ impl<'a> Executor<'a> {
                     self.cache.put(key, compiler, &product, hash);
                     self.has_stored.store(true, Ordering::Relaxed);
                 }
-                self.keep(product, hash, Some(compiler.version), Provenance::Compiled)?
+                self.keep(action, product, hash, Some(compiler.version), Provenance::Compiled)?
             }
             Err(Stop::Failed(finding)) => Err(finding),
             Err(Stop::Error(error)) => return Err(error),
@@ -195,7 +195,8 @@ impl<'a> Executor<'a> {
         else {
             return Ok(None);
         };
-        let outcome = self.keep(product, hash, Some(wanted.version()), Provenance::Cached)?;
+        let outcome =
+            self.keep(action, product, hash, Some(wanted.version()), Provenance::Cached)?;
         Ok(Some(outcomes.set(action, outcome)))
     }
 
@@ -234,17 +235,24 @@ impl<'a> Executor<'a> {
         outcomes: &Outcomes<'g>,
     ) -> Result<Hash> {
         let hash = action.hash_of(&product.bytes);
-        let _ = outcomes.set(action, self.keep(product, hash, None, Provenance::Fresh)?);
+        let _ = outcomes.set(action, self.keep(action, product, hash, None, Provenance::Fresh)?);
         Ok(hash)
     }
 
     fn keep(
         &self,
-        product: Product,
-        hash: Hash,
+        action: Action,
+        mut product: Product,
+        mut hash: Hash,
         nvcc: Option<NvccVersion>,
         provenance: Provenance,
     ) -> Result<Outcome> {
+        // After the cache, which one project's lock must not reach.
+        if let Action::Compile(output) = action
+            && let Some(recorded) = self.tools.compiles.as_recorded(output, &product, hash)
+        {
+            (product.bytes, hash) = recorded;
+        }
         let Product { bytes, notes } = product;
         let (size, content) = (bytes.len() as u64, self.spool.put(bytes)?);
         Ok(Ok(Arc::new(Done { content, hash, size, notes, nvcc, provenance })))

@@ -74,6 +74,8 @@ fn as_output(status: &Status) -> Option<Output> {
         include: Vec::new(),
         flags: Flag::parse_all(&Vec::from_iter(flags)).ok()?,
         assemble: true,
+        is_linked: false,
+        folder: frozen.path.parent(),
         types: TypesWanted::No,
         resources: Vec::new(),
         toolchain: Arc::clone(&frozen.toolchain),

@@ -27,13 +27,21 @@ pub fn of<'a>(
     outcomes: &Outcomes<'a>,
 ) -> Attempt<Option<Made>> {
     if let Some(binary) = artifact.binary() {
-        if binary.inputs().any(|input| outcomes.ptx_of(input).is_none()) {
+        if let Some(input) = binary.inputs().find(|input| outcomes.ptx_of(input).is_none()) {
+            // Nothing else tells of a compile for another store.
+            if input.path.in_out().is_some() != binary.path.in_out().is_some() {
+                outcomes.get(Action::Compile(input)).transpose()?;
+            }
             return Ok(None);
         }
         for image in Action::images(binary) {
             if let Some(Err(failure)) = outcomes.get(image) {
                 let finding = ptxas::does_not_assemble(image.output(), &binary.path, image.arch());
-                return Err(finding.details(failure.details).into());
+                let is_usual = failure.help
+                    == ptxas::does_not_assemble(image.output(), &image.output().path, image.arch())
+                        .help;
+                let finding = finding.details(failure.details);
+                return Err(if is_usual { finding } else { finding.help(failure.help) }.into());
             }
         }
     }
@@ -52,7 +60,7 @@ pub fn of<'a>(
             outcomes.get(Action::Verdict(output)).transpose()?;
             (types(output, kept, outcomes, &mut findings)?, resources(output, kept, outcomes)?)
         }
-        None => Default::default(),
+        None => (RecordedTypes::None, linked_resources(artifact, outcomes)?),
     };
     let record = Record { path, kernel, hash: done.hash, origin, types, resources };
     Ok(Some(Made { record, content: done.content.clone(), provenance: done.provenance, findings }))
@@ -62,8 +70,16 @@ fn origin<'a>(artifact: &'a Artifact, done: &Done, outcomes: &Outcomes<'a>) -> O
     let nvcc = done.nvcc?;
     if let Some(binary) = artifact.binary() {
         let (images, ptx) = (binary.image_archs(), binary.ptx_archs());
-        let seal = binary.seal(|input| outcomes.ptx_of(input))?;
-        return Some(Origin::Assembled(Assembly { images, ptx, seal, size: done.size, nvcc }));
+        let seal = binary.seal(|input| outcomes.basis_of(binary, input))?;
+        let linked = binary.members().map(|member| member.name.clone()).collect();
+        return Some(Origin::Assembled(Assembly {
+            images,
+            ptx,
+            linked,
+            seal,
+            size: done.size,
+            nvcc,
+        }));
     }
     let (recipe, inputs) = (artifact.output()?.recipe(), done.notes.inputs.clone()?);
     let (seal, interface) = (inputs.seal(&recipe), done.notes.interface.clone()?);
@@ -99,6 +115,16 @@ fn types<'a>(
             RecordedTypes::Failed
         }
     })
+}
+
+fn linked_resources<'a>(artifact: &'a Artifact, outcomes: &Outcomes<'a>) -> Attempt<Resources> {
+    let mut resources = Resources::new();
+    for action in artifact.binary().into_iter().flat_map(Action::counts) {
+        if let Some(done) = outcomes.get(action).transpose()? {
+            resources.insert(action.arch(), done.json()?);
+        }
+    }
+    Ok(resources)
 }
 
 fn resources<'a>(

@@ -48,29 +48,41 @@ impl<'a> Order<'a> {
             }
         }
 
-        let (mut due, mut compiling) = (Vec::new(), HashSet::new());
-        for status in survey.statuses.iter().filter(|status| selected.contains(status.path())) {
+        let chosen = || survey.statuses.iter().filter(|status| selected.contains(status.path()));
+        let is_stale = |status: &Status| {
             // Nothing shows whether a foreign header has changed. A project's older lock is left alone.
             let is_in_doubt = status.record.is_some_and(Record::has_foreign_headers)
                 && !(store.lock.is_outdated && store.project.is_none());
-            let is_stale = force || is_in_doubt || !status.is_fresh();
-            let is_due = match status.artifact {
-                Artifact::Ptx(output) if is_stale => compiling.insert(&output.path),
-                Artifact::Ptx(_) => !status.lacking().is_empty(),
-                Artifact::Binary(binary) => {
-                    let is_new = |input: &Output| compiling.contains(&input.path);
-                    let is_fresh =
-                        |input: &Output| survey.status(&input.path).is_some_and(Status::is_fresh);
-                    (is_stale || binary.inputs().any(is_new))
-                        && binary.inputs().all(|input| is_new(input) || is_fresh(input))
-                }
-                Artifact::Frozen(_) | Artifact::Bindings(_) => false,
-            };
-            if is_due {
-                due.push(status);
+            force || is_in_doubt || !status.is_fresh()
+        };
+        let ptx = chosen().filter(|status| status.artifact.output().is_some());
+        let is_needed = |it: &Status| it.path().is_unkept() && !it.lacking().is_empty();
+        let mut compiling =
+            HashSet::from_iter(ptx.filter(|it| is_stale(it) || is_needed(it)).map(Status::path));
+        let is_due = |status: &Status, compiling: &HashSet<&RelPath>| match status.artifact {
+            Artifact::Ptx(output) => {
+                compiling.contains(&output.path) || !status.lacking().is_empty()
+            }
+            Artifact::Binary(binary) => {
+                let is_new = |input: &Output| compiling.contains(&input.path);
+                let is_fresh =
+                    |input: &Output| survey.status(&input.path).is_some_and(Status::is_fresh);
+                (is_stale(status) || binary.inputs().any(is_new))
+                    && binary.inputs().all(|input| is_new(input) || is_fresh(input))
+            }
+            Artifact::Frozen(_) | Artifact::Bindings(_) => false,
+        };
+        // PTX that is not kept is compiled again for each binary that is due, which may make more of them due.
+        loop {
+            let due = Vec::from_iter(chosen().filter(|status| is_due(status, &compiling)));
+            let inputs = due.iter().filter_map(|it| it.artifact.binary()).flat_map(Binary::inputs);
+            let before = compiling.len();
+            compiling
+                .extend(inputs.map(|it| &it.path).filter(|it| it.is_unkept() && store.holds(it)));
+            if compiling.len() == before {
+                return Self { survey, force, selected, due, compiling };
             }
         }
-        Self { survey, force, selected, due, compiling }
     }
 
     /// The action of each artifact that is due, and those whose results its record holds.
@@ -80,6 +92,7 @@ impl<'a> Order<'a> {
             let (kept, mut actions) = (self.kept_record(status), Vec::new());
             if kept.is_none() {
                 actions.extend(status.artifact.action());
+                actions.extend(status.artifact.binary().into_iter().flat_map(Action::counts));
             }
             if let Some(output) = status.artifact.output() {
                 let is_recorded =
@@ -93,8 +106,8 @@ impl<'a> Order<'a> {
             goals.extend(actions.into_iter().map(|action| Goal { action, file: status.path() }));
         }
 
-        let all =
-            goals.iter().flat_map(|goal| goal.action.inputs().into_iter().chain([goal.action]));
+        let images = self.due.iter().filter_map(|it| it.artifact.binary()).flat_map(Action::images);
+        let all = goals.iter().map(|goal| goal.action).chain(images);
         let proved: HashSet<&RelPath> = all
             .filter(|action| action.proves_loading())
             .map(|action| &action.output().path)
@@ -118,20 +131,24 @@ impl<'a> Order<'a> {
     pub fn make(&self, executor: &Executor, toolkits: &mut Toolkits) -> Result<Results<'a>> {
         let (goals, outcomes) = (self.goals(), Outcomes::default());
         for goal in &goals {
-            if let Action::Compile(output) | Action::Types(output) = goal.action {
-                require_sdks(self.survey.project, output)?;
+            if let Action::Compile(_) | Action::Types(_) | Action::OptixIr(_) = goal.action {
+                require_sdks(self.survey.project, goal.action.output())?;
             }
         }
         let mut binaries_of: HashMap<Action, Vec<&Status>> = HashMap::new();
         for status in &self.due {
             if let Some(binary) = status.artifact.binary() {
-                for action in Action::images(binary).chain(status.artifact.action()) {
+                let parts = Action::images(binary)
+                    .chain(Action::cubins(binary))
+                    .chain(Action::counts(binary));
+                for action in parts.chain(status.artifact.action()) {
                     binaries_of.entry(action).or_default().push(status);
                 }
             }
         }
         for action in goals.iter().flat_map(|goal| goal.action.inputs()) {
             if let Action::Compile(output) = action
+                && !output.path.is_unkept()
                 && !self.compiling.contains(&output.path)
                 && outcomes.get(action).is_none()
             {
@@ -166,7 +183,8 @@ impl<'a> Order<'a> {
         !self.force
             && both.is_some_and(|(binary, assembly)| {
                 status.is_described()
-                    && staleness::of_assembly(binary, assembly, |it| outcomes.ptx_of(it)).is_empty()
+                    && staleness::of_assembly(binary, assembly, |it| outcomes.basis_of(binary, it))
+                        .is_empty()
             })
     }
 

@@ -8,10 +8,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::spool::Spooled;
-use crate::config::RelPath;
+use crate::config::{FileKind, RelPath};
 use crate::cuda::NvccVersion;
 use crate::diagnostic::{Finding, IoContext, Result};
-use crate::graph::{Action, Output};
+use crate::graph::{Action, Binary, Output};
 use crate::tools::Notes;
 use crate::util::hash::Hash;
 use crate::util::parallel::locked;
@@ -68,6 +68,15 @@ impl<'a> Outcomes<'a> {
     pub fn set(&self, action: Action<'a>, outcome: Outcome) -> Outcome {
         locked(&self.0).insert(action, outcome.clone());
         outcome
+    }
+
+    /// What [`Binary::seal`] takes of an input.
+    pub fn basis_of(&self, binary: &Binary, input: &'a Output) -> Option<Hash> {
+        let done = self.get(Action::Compile(input))?.ok()?;
+        match binary.kind {
+            FileKind::OptixIr => Some(done.notes.inputs.as_ref()?.seal(&input.recipe())),
+            _ => Some(done.hash),
+        }
     }
 
     /// The hash of `output`'s PTX, once there is some.

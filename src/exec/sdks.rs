@@ -10,6 +10,8 @@ pub fn require_sdks(project: &Project, output: &Output) -> Result<()> {
         let (Include::Sdk(folder), Some(variable)) = (include, include.variable()) else {
             continue;
         };
+        // A build may well generate no header in some run.
+        let Some(setting) = project.sdk_variables.get(variable) else { continue };
         let place = project.roots.locate(folder);
         let problem = match place.to_str().filter(|_| project.roots.reaches(folder)) {
             None if !project.roots.reaches(folder) => {
@@ -25,7 +27,7 @@ pub fn require_sdks(project: &Project, output: &Output) -> Result<()> {
             },
         };
         let help = format!("set {variable} to the SDK's folder; `ptxbuild check` does without it");
-        return Err(project.sdk_variables[variable].error(problem, help));
+        return Err(setting.error(problem, help));
     }
     Ok(())
 }

@@ -25,6 +25,12 @@ pub enum Action<'a> {
     Image(&'a Output, Arch),
     /// A fat binary.
     Pack(&'a Binary),
+    /// One cubin from those of several kernels.
+    Link(&'a Binary, Arch),
+    /// What each entry of that takes.
+    LinkedResources(&'a Binary, Arch),
+    /// A compile of its own.
+    OptixIr(&'a Binary),
 }
 
 impl<'a> Action<'a> {
@@ -37,6 +43,20 @@ impl<'a> Action<'a> {
         binary.images.iter().map(|(arch, output)| Self::Image(output, *arch))
     }
 
+    /// The cubins that the binary holds.
+    pub fn cubins(binary: &'a Binary) -> Vec<Self> {
+        match binary.is_linked {
+            true => binary.image_archs().into_iter().map(|arch| Self::Link(binary, arch)).collect(),
+            false => Self::images(binary).collect(),
+        }
+    }
+
+    /// Those whose results the binary's record holds.
+    pub fn counts(binary: &'a Binary) -> impl Iterator<Item = Self> {
+        let archs = binary.image_archs().into_iter().filter(|_| binary.counts_resources());
+        archs.map(|arch| Self::LinkedResources(binary, arch))
+    }
+
     pub fn inputs(self) -> Vec<Self> {
         match self {
             Self::Compile(_) | Self::DebugCompile(_) => Vec::new(),
@@ -45,8 +65,13 @@ impl<'a> Action<'a> {
                 vec![Self::Compile(output)]
             }
             Self::Pack(binary) => {
-                Self::images(binary).chain(binary.inputs().map(Self::Compile)).collect()
+                Self::cubins(binary).into_iter().chain(binary.inputs().map(Self::Compile)).collect()
             }
+            Self::Link(binary, arch) | Self::LinkedResources(binary, arch) => {
+                let both = |output| [Self::Image(output, arch), Self::Compile(output)];
+                binary.outputs_for(arch).flat_map(both).collect()
+            }
+            Self::OptixIr(binary) => vec![Self::Compile(binary.first())],
         }
     }
 
@@ -59,14 +84,20 @@ impl<'a> Action<'a> {
             | Self::Verdict(output)
             | Self::Resources(output, _)
             | Self::Image(output, _) => output,
-            Self::Pack(binary) => binary.first(),
+            Self::Pack(binary)
+            | Self::Link(binary, _)
+            | Self::LinkedResources(binary, _)
+            | Self::OptixIr(binary) => binary.first(),
         }
     }
 
     /// The architecture that its toolkit must know.
     pub fn arch(self) -> Arch {
         match self {
-            Self::Resources(_, arch) | Self::Image(_, arch) => arch,
+            Self::Resources(_, arch)
+            | Self::Image(_, arch)
+            | Self::Link(_, arch)
+            | Self::LinkedResources(_, arch) => arch,
             _ => self.output().arch,
         }
     }
@@ -94,6 +125,13 @@ impl<'a> Action<'a> {
                 facts.push(output.for_ptxas(ptx_of(output)?));
             }
             Self::Pack(binary) => facts.push(binary.seal(ptx_of)?.to_string()),
+            Self::Link(binary, arch) | Self::LinkedResources(binary, arch) => {
+                for output in binary.outputs_for(arch) {
+                    facts.push(output.for_ptxas(ptx_of(output)?));
+                }
+            }
+            // The folder decides it too.
+            Self::OptixIr(_) => return None,
         }
         Some(facts)
     }
@@ -107,11 +145,11 @@ impl<'a> Action<'a> {
         };
         let size = guess_ptx_size(roots, &self.output().source, &self.output().path);
         match self {
-            Self::Compile(_) => headers + size,
+            Self::Compile(_) | Self::OptixIr(_) => headers + size,
             Self::DebugCompile(_) => headers / 2 + size / 3,
             Self::Verdict(_) => size / 3,
             Self::Resources(..) | Self::Image(..) => size / 2,
-            Self::Types(_) | Self::Pack(_) => 0,
+            Self::Types(_) | Self::Pack(_) | Self::Link(..) | Self::LinkedResources(..) => 0,
         }
     }
 
@@ -125,6 +163,17 @@ impl<'a> Action<'a> {
         }
     }
 
+    /// The binary for which alone it runs.
+    pub fn binary(self) -> Option<&'a Binary> {
+        match self {
+            Self::Pack(binary)
+            | Self::Link(binary, _)
+            | Self::LinkedResources(binary, _)
+            | Self::OptixIr(binary) => Some(binary),
+            _ => None,
+        }
+    }
+
     /// What tells it from the other actions of its output. The compile needs nothing.
     fn step(self) -> Option<String> {
         Some(match self {
@@ -135,14 +184,14 @@ impl<'a> Action<'a> {
             Self::Resources(_, arch) => format!("resources on {arch}"),
             Self::Image(_, arch) => arch.to_string(),
             Self::Pack(_) => "fat binary".to_owned(),
+            Self::Link(_, arch) => format!("link for {arch}"),
+            Self::LinkedResources(_, arch) => format!("linked resources on {arch}"),
+            Self::OptixIr(_) => "OptiX-IR".to_owned(),
         })
     }
 
     fn identity(self) -> (Discriminant<Self>, &'a RelPath, Arch) {
-        let path = match self {
-            Self::Pack(binary) => &binary.path,
-            _ => &self.output().path,
-        };
+        let path = self.binary().map_or(&self.output().path, |binary| &binary.path);
         (mem::discriminant(&self), path, self.arch())
     }
 }
@@ -159,8 +208,11 @@ impl Artifact {
     pub fn action(&self) -> Option<Action<'_>> {
         match self {
             Self::Ptx(output) => Some(Action::Compile(output)),
-            Self::Binary(binary) if binary.kind == FileKind::Cubin => Action::images(binary).next(),
-            Self::Binary(binary) => Some(Action::Pack(binary)),
+            Self::Binary(binary) => match binary.kind {
+                FileKind::Cubin => Action::cubins(binary).pop(),
+                FileKind::OptixIr => Some(Action::OptixIr(binary)),
+                _ => Some(Action::Pack(binary)),
+            },
             Self::Frozen(_) | Self::Bindings(_) => None,
         }
     }
@@ -183,7 +235,7 @@ impl hash::Hash for Action<'_> {
 /// `reduce`, or `reduce (sm_90)`
 impl fmt::Display for Action<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.output().name)?;
+        f.write_str(self.binary().map_or(&self.output().name, |binary| &binary.name))?;
         self.step().map_or(Ok(()), |step| write!(f, " ({step})"))
     }
 }

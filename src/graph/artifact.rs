@@ -30,7 +30,7 @@ impl Artifact {
         match self {
             Self::Ptx(output) => &output.name,
             Self::Frozen(output) => &output.name,
-            Self::Binary(binary) => &binary.first().name,
+            Self::Binary(binary) => &binary.name,
             Self::Bindings(_) => "",
         }
     }
@@ -49,6 +49,11 @@ impl Artifact {
             Self::Binary(binary) => binary.kind,
             Self::Bindings(_) => FileKind::Bindings,
         }
+    }
+
+    /// Whether a program may load it.
+    pub fn is_shipped(&self) -> bool {
+        self.kind() != FileKind::Bindings && !self.path().is_unkept()
     }
 
     pub fn output(&self) -> Option<&Output> {

@@ -1,4 +1,4 @@
-//! Machine code, made from a kernel's PTX outputs.
+//! What is made from the PTX outputs of a kernel, or of several that are linked.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -8,16 +8,19 @@ use crate::config::{FileKind, RelPath};
 use crate::cuda::{Arch, Gpu, Suffix, compat};
 use crate::util::hash::Hash;
 
-/// A fat binary or a cubin that the project plans.
+/// A fat binary, a cubin or OptiX-IR that the project plans.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Binary {
     pub path: RelPath,
     pub kind: FileKind,
-    /// Each architecture, with the PTX output that its machine code is made from. Sorted, and never empty.
+    /// Its kernel's; or if it is linked, its own.
+    pub name: String,
+    pub is_linked: bool,
+    /// Each architecture, with the PTX output that its machine code is made from; or with each, if it is linked. Sorted.
     pub images: Vec<(Arch, Arc<Output>)>,
     /// The architectures of its table on which none of its kernel's PTX runs.
     pub left_out: BTreeSet<Arch>,
-    /// The PTX outputs that it holds as they are, sorted by their targets.
+    /// The PTX outputs that it holds as they are, sorted by their targets. OptiX-IR is a twin of its one.
     pub ptx: Vec<Arc<Output>>,
 }
 
@@ -27,26 +30,44 @@ pub struct Loaded<'a> {
     pub is_native: bool,
     pub arch: Arch,
     /// The PTX that it is, or is made from.
-    pub output: &'a Output,
+    pub outputs: Vec<&'a Output>,
 }
 
 impl Binary {
     /// The driver takes the nearest machine code that runs on the GPU, or else the nearest PTX.
     pub fn loaded_on(&self, gpu: Gpu) -> Option<Loaded<'_>> {
-        if let Some((arch, output)) =
-            self.images.iter().rfind(|it| compat::cubin_runs_on(it.0, gpu))
-        {
-            return Some(Loaded { is_native: true, arch: *arch, output });
+        if let Some(&(arch, _)) = self.images.iter().rfind(|it| compat::cubin_runs_on(it.0, gpu)) {
+            return Some(Loaded {
+                is_native: true,
+                arch,
+                outputs: self.outputs_for(arch).collect(),
+            });
         }
         let own = Arch { number: gpu.number, suffix: Suffix::Specific };
         let arch = compat::nearest_ptx(self.ptx.iter().map(|output| output.arch), own)?;
         let output = self.ptx.iter().find(|output| output.arch == arch)?;
-        Some(Loaded { is_native: false, arch, output })
+        Some(Loaded { is_native: false, arch, outputs: vec![output] })
     }
 
-    /// The output that gives it its kernel's name and its toolchain.
+    /// Those whose machine code makes its image for `arch`.
+    pub fn outputs_for(&self, arch: Arch) -> impl Iterator<Item = &Output> {
+        self.images.iter().filter(move |it| it.0 == arch).map(|(_, output)| output.as_ref())
+    }
+
+    /// The output that gives it its toolchain.
     pub fn first(&self) -> &Output {
-        &self.images[0].1
+        self.images.first().map_or_else(|| &self.ptx[0], |(_, output)| output)
+    }
+
+    /// If it is linked, each kernel's output for its oldest architecture.
+    pub fn members(&self) -> impl Iterator<Item = &Output> {
+        let oldest = self.images.first().filter(|_| self.is_linked);
+        oldest.into_iter().flat_map(|(arch, _)| self.outputs_for(*arch))
+    }
+
+    /// Whether its record says what each entry takes once it is linked.
+    pub fn counts_resources(&self) -> bool {
+        self.is_linked && self.inputs().any(|output| !output.resources.is_empty())
     }
 
     /// The PTX outputs that go into it. One may come several times.
@@ -55,14 +76,15 @@ impl Binary {
     }
 
     pub fn image_archs(&self) -> Vec<Arch> {
-        self.images.iter().map(|(arch, _)| *arch).collect()
+        self.images.chunk_by(|a, b| a.0 == b.0).map(|alike| alike[0].0).collect()
     }
 
     pub fn ptx_archs(&self) -> Vec<Arch> {
         self.ptx.iter().map(|output| output.arch).collect()
     }
 
-    /// One hash over all that it is made from, if `ptx_of` has the hash of each input.
+    /// One hash over all that it is made from, if `ptx_of` has the hash of each input. For OptiX-IR that
+    /// is the seal of the input's compile, since it is made from the source.
     pub fn seal<'a>(&'a self, ptx_of: impl Fn(&'a Output) -> Option<Hash>) -> Option<Hash> {
         let images = self.images.iter().map(|(arch, output)| ("image", *arch, output));
         let ptx = self.ptx.iter().map(|output| ("ptx", output.arch, output));
@@ -70,6 +92,8 @@ impl Binary {
         let parts = images.chain(ptx).map(|(kind, arch, output)| {
             Some(format!("{kind} {arch} {}", output.for_ptxas(ptx_of(output)?)))
         });
+        let how = [(self.is_linked, "linked"), (self.counts_resources(), "counted")];
+        let parts = parts.chain(how.into_iter().filter(|it| it.0).map(|it| Some(it.1.to_owned())));
         Some(Hash::of_parts(parts.collect::<Option<Vec<_>>>()?))
     }
 }

@@ -17,7 +17,7 @@ mod store;
 pub use action::{Action, guess_ptx_size};
 pub use artifact::Artifact;
 pub use binary::Binary;
-pub use build_time::BuildTime;
+pub use build_time::{BuildTime, Host, Wishes};
 pub use output::{FrozenOutput, Output, TypesWanted};
 pub use project::Project;
 #[cfg(feature = "build")]

@@ -16,12 +16,16 @@ pub struct Output {
     pub path: RelPath,
 
     pub source: RelPath,
+    /// What `{dir}` stands for.
+    pub folder: RelPath,
     pub arch: Arch,
     pub std: Standard,
     /// The `include` keys, then each `-I` of the flags.
     pub include: Vec<Include>,
     pub flags: Vec<Flag>,
     pub assemble: bool,
+    /// Whether a `[[binary]]` links it.
+    pub is_linked: bool,
     pub types: TypesWanted,
     /// The GPUs for which this, of its kernel's outputs, has its resources recorded.
     pub resources: Vec<Arch>,

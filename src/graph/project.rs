@@ -12,8 +12,8 @@ use super::plan::Plan;
 use super::store::{BuildFolder, Store};
 use crate::config::document::{Place, Table};
 use crate::config::{
-    Configuration, FileKind, Glob, HostCode, KERNELS_FILE, Kernels, Policy, RelPath, Roots,
-    TOOLCHAINS_FILE, Toolchains,
+    Configuration, FileKind, Glob, HostCode, KERNELS_FILE, Kernels, OUT, OUT_VARIABLE, Policy,
+    RelPath, Roots, TOOLCHAINS_FILE, Toolchains,
 };
 use crate::cuda::Compiler;
 use crate::cuda::Isa;
@@ -32,7 +32,7 @@ pub struct Project {
     pub policy: Policy,
     pub launcher: Vec<String>,
     pub hosts: Vec<HostCode>,
-    /// The sources of the kernels that go to `{out}`. Only a build plans those, and then this is empty.
+    /// The sources of the kernels that go to `{out}`. Only a build plans those, and then this has any that it was not asked for.
     pub left_for_build: BTreeSet<RelPath>,
     /// About settings that do nothing.
     pub warnings: Vec<Finding>,
@@ -64,6 +64,7 @@ impl Project {
             Toolchains::read(&Table::decode(TOOLCHAINS_FILE, &configuration.toolchains)?)?;
         let (committed, mut roots) = (Store::of_project(root)?, Roots::new(root));
         roots.out = build.map(|build| build.out.to_owned());
+        build.inspect(|build| roots.set(OUT_VARIABLE, build.out.to_owned()));
         let build_folder = build.map(|build| BuildFolder::read(&roots, build));
 
         let built = build_folder.iter().flat_map(BuildFolder::records);
@@ -76,6 +77,7 @@ impl Project {
             left_for_build,
             absolute_folders,
             warnings,
+            ..
         } = Plan::make(root, &kernels, &toolchains, &recorded, build)?;
         absolute_folders.iter().for_each(|folder| roots.add_absolute(folder));
         let mut artifacts: Vec<Artifact> = outputs.into_iter().map(Artifact::Ptx).collect();
@@ -93,7 +95,9 @@ impl Project {
             toolchains,
             policy: kernels.policy,
             launcher: if has_nvcc { kernels.launcher } else { Vec::new() },
-            source_patterns: kernels.sources.into_iter().map(|pattern| pattern.value).collect(),
+            source_patterns: (kernels.sources.into_iter().map(|pattern| pattern.value))
+                .filter(|pattern| !pattern.as_str().starts_with(OUT))
+                .collect(),
             exclude: kernels.exclude.into_iter().map(|pattern| pattern.value).collect(),
             hosts: kernels.hosts,
             left_for_build,
@@ -164,11 +168,12 @@ impl Project {
         self.artifacts.iter().filter_map(Artifact::binary)
     }
 
+    /// Those of its files.
     pub fn paths(&self) -> impl Iterator<Item = &RelPath> {
-        self.artifacts.iter().map(Artifact::path)
+        self.artifacts.iter().map(Artifact::path).filter(|path| !path.is_unkept())
     }
 
-    /// The paths of its PTX, frozen or not.
+    /// The paths of its PTX, even if that is frozen, or not kept.
     pub fn ptx_paths(&self) -> impl Iterator<Item = &RelPath> {
         self.artifacts.iter().filter(|it| it.kind() == FileKind::Ptx).map(Artifact::path)
     }

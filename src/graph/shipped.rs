@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::project::Project;
-use crate::config::{FileKind, RelPath};
+use crate::config::RelPath;
 use crate::util::text;
 
 /// The files with each name, whatever its case.
@@ -12,7 +12,7 @@ pub struct ShippedNames<'a>(HashMap<String, Vec<&'a RelPath>>);
 impl<'a> ShippedNames<'a> {
     pub fn of(project: &'a Project) -> Self {
         let mut namesakes: HashMap<_, Vec<_>> = HashMap::new();
-        for artifact in project.artifacts().iter().filter(|it| it.kind() != FileKind::Bindings) {
+        for artifact in project.artifacts().iter().filter(|it| it.is_shipped()) {
             let path = artifact.path();
             namesakes.entry(path.file_name().to_lowercase()).or_default().push(path);
         }

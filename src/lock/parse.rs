@@ -49,6 +49,9 @@ struct StoredBindings {
 struct StoredBinary {
     path: RelPath,
     kernel: String,
+    #[serde(default)]
+    linked: Vec<String>,
+    #[serde(default)]
     images: Vec<Arch>,
     #[serde(default)]
     ptx: Vec<Arch>,
@@ -56,6 +59,10 @@ struct StoredBinary {
     sha256: Hash,
     bytes: u64,
     nvcc: NvccVersion,
+    #[serde(default)]
+    resources: Resources,
+    #[serde(rename = "resources-seal")]
+    resources_seal: Option<Hash>,
 }
 
 #[derive(Deserialize)]
@@ -191,9 +198,10 @@ impl Tables {
 
 impl StoredBinary {
     fn into_record(self) -> Record {
-        let Self { path, kernel, images, ptx, seal, sha256, bytes: size, nvcc } = self;
-        let assembly = Assembly { images, ptx, seal, size, nvcc };
-        Record::new(path, kernel, sha256, Origin::Assembled(assembly))
+        let Self { linked, images, ptx, seal, bytes: size, nvcc, .. } = self;
+        let assembly = Assembly { images, ptx, linked, seal, size, nvcc };
+        let record = Record::new(self.path, self.kernel, self.sha256, Origin::Assembled(assembly));
+        with_resources(record, self.resources, self.resources_seal)
     }
 }
 
@@ -234,12 +242,7 @@ impl StoredOutput {
         } else if types_failed {
             record.types = RecordedTypes::Failed;
         }
-        if resources_seal
-            .is_some_and(|seal| seal == notes::seal(&record, &notes::of_resources(&resources)))
-        {
-            record.resources = resources;
-        }
-        Some(record)
+        Some(with_resources(record, resources, resources_seal))
     }
 
     fn into_origin(self, sets: &HashMap<String, Vec<Seen>>) -> Option<Origin> {
@@ -302,6 +305,12 @@ impl StoredOutput {
             interface,
         }))
     }
+}
+
+fn with_resources(record: Record, resources: Resources, seal: Option<Hash>) -> Record {
+    let holds =
+        seal.is_some_and(|seal| seal == notes::seal(&record, &notes::of_resources(&resources)));
+    if holds { Record { resources, ..record } } else { record }
 }
 
 fn damaged(cause: impl Display, line: Option<usize>) -> Error {

@@ -66,13 +66,15 @@ pub struct Frozen {
 
 pub type Hashes = BTreeMap<InputPath, Hash>;
 
-/// What went into a fat binary or a cubin.
+/// What went into a fat binary, a cubin or OptiX-IR.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Assembly {
     /// The architectures of its machine code.
     pub images: Vec<Arch>,
     /// The targets of the PTX in it.
     pub ptx: Vec<Arch>,
+    /// The kernels that are linked in it, if it is linked.
+    pub linked: Vec<String>,
     /// One hash over the PTX and the flags that it was made from.
     pub seal: Hash,
     pub size: u64,

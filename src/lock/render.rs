@@ -191,16 +191,18 @@ impl Lines {
     }
 
     fn binary(&mut self, record: &Record, assembly: &Assembly) {
-        let Assembly { images, ptx, seal, size, nvcc } = assembly;
+        let Assembly { images, ptx, linked, seal, size, nvcc } = assembly;
         self.raw("\n[[binary]]");
         self.fact("path", &record.path);
         self.fact("kernel", &record.kernel);
+        self.list("linked", linked);
         self.list("images", images);
         self.list("ptx", ptx);
         self.fact("seal", seal);
         self.fact("sha256", record.hash);
         self.raw(format_args!("bytes = {size}"));
         self.fact("nvcc", nvcc);
+        self.notes(record);
     }
 
     fn bindings(&mut self, record: &Record) {

@@ -38,6 +38,17 @@ impl Interface {
         self.entries.is_empty() && self.functions.is_empty() && self.variables.is_empty()
     }
 
+    /// Adds what a link with `other` adds for the host. Both may have an instance of one template.
+    pub fn absorb(&mut self, other: &Self) {
+        (self.version, self.target) =
+            (self.version.max(other.version), self.target.max(other.target));
+        self.entries.extend_from_slice(&other.entries);
+        self.entries.sort_by(|a, b| a.name.cmp(&b.name));
+        self.entries.dedup_by(|a, b| a.name == b.name);
+        self.variables.extend(other.variables.clone());
+        self.initialised.extend(other.initialised.clone());
+    }
+
     /// With its entries and functions by name, as the lock keeps them.
     pub fn sorted(&self) -> Self {
         let mut sorted = self.clone();

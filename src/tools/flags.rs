@@ -10,6 +10,7 @@ use crate::toolchain::host_compiler::{Family, PreparedCompiler};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose<'a> {
     Ptx,
+    OptixIr,
     /// With a path, nvcc starts from that preprocessed source.
     DebugInformation(Option<&'a Path>),
     /// The same, with these lines after the source.
@@ -18,13 +19,16 @@ pub enum Purpose<'a> {
 
 impl Purpose<'_> {
     pub fn flags(self, output: &Output) -> impl Iterator<Item = &Flag> {
-        let is_for_ptx = self == Self::Ptx;
-        output.flags.iter().filter(move |flag| is_for_ptx || !flag.is_about_debugging())
+        output.flags.iter().filter(move |flag| !self.is_for_types() || !flag.is_about_debugging())
+    }
+
+    pub fn is_for_types(self) -> bool {
+        !matches!(self, Self::Ptx | Self::OptixIr)
     }
 
     /// Code that asks whether it is compiled with `-G` must not take another turn than it did for the PTX.
     pub fn prelude(self, output: &Output) -> &'static str {
-        let is_as_it_was = self == Self::Ptx || output.flags.iter().any(Flag::is_device_debug);
+        let is_as_it_was = !self.is_for_types() || output.flags.iter().any(Flag::is_device_debug);
         if is_as_it_was { "" } else { "#undef __CUDACC_DEBUG__\n" }
     }
 }

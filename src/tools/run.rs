@@ -1,4 +1,4 @@
-//! What ptxas and fatbinary share: their options follow from nvcc's flags, and each writes one file.
+//! What ptxas, nvlink and fatbinary share: their options follow from nvcc's flags, and each writes one file.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -57,7 +57,9 @@ impl Run<'_> {
             Err(cause) => format!("reported success, but left no file to read: {cause}"),
         };
         self.machine.check_scratch_room(&run.text())?;
-        let cause = format!("{}: {program} {cause}", self.output.source);
+        let subject =
+            if program == "nvlink" { String::new() } else { format!("{}: ", self.output.source) };
+        let cause = format!("{subject}{program} {cause}");
         Err((self.failure)().detail(cause).details(run.message_lines()).into())
     }
 }

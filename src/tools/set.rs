@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use super::compiler::{Compiles, stale_already};
 use super::nvcc::DryRuns;
-use super::product::{Attempt, Input, Notes, Product};
+use super::product::{Attempt, Input, Notes, Product, Stop};
 use super::run::Run;
-use super::{dwarf, fatbinary, ptxas};
+use super::{dwarf, fatbinary, nvlink, ptxas};
 use crate::check::policy;
 use crate::config::Roots;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Finding, Result};
 use crate::graph::{Action, Output};
 use crate::system::Machine;
 use crate::toolchain::Toolkit;
@@ -40,6 +40,9 @@ impl<'a> Tools<'a> {
         let (&Self { machine, time_limit, .. }, output) = (self, action.output());
         let failure = &|| match action {
             Action::Pack(binary) => fatbinary::could_not_pack(binary),
+            Action::Link(binary, arch) | Action::LinkedResources(binary, arch) => {
+                nvlink::does_not_link(binary, arch)
+            }
             _ => ptxas::does_not_assemble(output, &output.path, action.arch()),
         };
         let run = Run { machine, time_limit, output, toolkit, dry_runs: &self.dry_runs, failure };
@@ -54,6 +57,16 @@ impl<'a> Tools<'a> {
             Action::Resources(_, arch) => ptxas::resources(&run, ptx(), arch),
             Action::Image(_, arch) => ptxas::image(&run, ptx(), arch),
             Action::Pack(binary) => fatbinary::pack(&run, binary, inputs),
+            Action::Link(binary, arch) => nvlink::link(&run, binary, arch, inputs),
+            Action::LinkedResources(binary, arch) => nvlink::resources(&run, binary, arch, inputs),
+            Action::OptixIr(binary) => {
+                let compiled = self.compiles.optix_ir(output, toolkit);
+                let product = compiled.map_err(|stop| match stop {
+                    Stop::Failed(finding) => finding.at(&binary.path).into(),
+                    error => error,
+                })?;
+                require_same_inputs(output, ptx(), &product.notes).map(|()| product)
+            }
         }
     }
 
@@ -65,22 +78,28 @@ impl<'a> Tools<'a> {
         ptx: &Input,
         debug: &Input,
     ) -> Attempt<Product> {
-        let stale = || stale_already(output, "its source or a header");
-        let require_same_inputs = |notes: &Notes| {
-            let both = ptx.notes.inputs.as_ref().zip(notes.inputs.as_ref());
-            both.filter(|(one, other)| one.agrees_with(other)).map(drop).ok_or_else(stale)
-        };
-        require_same_inputs(debug.notes)?;
-        let interface = ptx.notes.interface.as_ref().ok_or_else(stale)?;
+        require_same_inputs(output, ptx, debug.notes)?;
+        let interface = ptx.notes.interface.as_ref().ok_or_else(|| changed_meanwhile(output))?;
         let types = dwarf::read_types(&String::from_utf8_lossy(&debug.bytes), interface);
         let blame =
             |cause| policy::no_types(output).detail(format!("{} with -G: {cause}", output.source));
         let mut types = types.map_err(blame)?;
         dwarf::ask_for_details(&mut types, |questions| {
             let answer = self.compiles.ask(output, toolkit, questions)?;
-            require_same_inputs(&answer.notes)?;
+            require_same_inputs(output, ptx, &answer.notes)?;
             Attempt::Ok(answer.bytes)
         })?;
         Ok(Product::json(&types))
     }
+}
+
+/// `notes` are those of a second compile of `output`.
+fn require_same_inputs(output: &Output, ptx: &Input, notes: &Notes) -> Attempt<()> {
+    let both = ptx.notes.inputs.as_ref().zip(notes.inputs.as_ref());
+    let agree = both.is_some_and(|(one, other)| one.agrees_with(other));
+    if agree { Ok(()) } else { Err(changed_meanwhile(output).into()) }
+}
+
+fn changed_meanwhile(output: &Output) -> Finding {
+    stale_already(output, "its source or a header")
 }

@@ -42,6 +42,19 @@ pub struct Types {
 }
 
 impl Types {
+    /// Adds those of a module that is linked to this one. C++ lets a name mean only one type in them all.
+    pub fn absorb(&mut self, other: &Self) {
+        let Self { parameters, variables, constants, names, definitions, details, gaps } =
+            other.clone();
+        self.parameters.extend(parameters);
+        self.variables.extend(variables);
+        self.constants.extend(constants);
+        self.names.extend(names);
+        self.definitions.extend(definitions);
+        self.details.extend(details);
+        self.gaps.extend(gaps);
+    }
+
     /// The size in bytes. It is `None` for `void`, and for a struct that has no definition.
     pub fn size_of(&self, ty: &Type) -> Option<u64> {
         match ty {

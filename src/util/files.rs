@@ -78,7 +78,6 @@ pub fn list(folder: &Path) -> Vec<fs::DirEntry> {
 }
 
 /// The path without links, as far as it exists.
-#[cfg(feature = "cli")]
 pub fn resolved(path: &Path) -> PathBuf {
     let through =
         |known: &Path| Some(dunce::canonicalize(known).ok()?.join(path.strip_prefix(known).ok()?));

@@ -4,6 +4,7 @@ mod cargo;
 mod init;
 mod native;
 mod systems;
+mod wishes;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

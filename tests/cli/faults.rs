@@ -26,7 +26,12 @@ const ACCEPTING: &str = "rebuild --accept-changes";
 
 impl Scene {
     fn new() -> Self {
+        Self::with("")
+    }
+
+    fn with(tables: &str) -> Self {
         let project = Project::built(&["changed", "grown", "removed", "untouched"]);
+        project.append("kernels.toml", tables).run(ACCEPTING).ok();
         project
             .write("gpu/changed.cu", kernel("changed", "2"))
             .append("gpu/grown.cu", &kernel("extra", "1"));
@@ -68,8 +73,11 @@ impl Scene {
 
 #[test]
 fn a_kill_or_a_failure_at_each_step_of_the_commit_is_recovered() {
-    let scene = Scene::new();
-    for mode in ["kill", "full"] {
+    let linked = "[[override]]\nkernels = ['grown', '*d']\noutput = false\n\
+                  [[binary]]\noutput = 'all.fatbin'\narch = 'sm_80'\nlink = true\n";
+    // One after each removal of a file, and one after each rename but the lock's.
+    let scenes = [(Scene::new(), 4), (Scene::with(linked), 1)];
+    for ((scene, mixed), mode) in scenes.iter().flat_map(|it| [(it, "kill"), (it, "full")]) {
         let mut mixed_states = 0;
         for step in 1.. {
             scene.reset();
@@ -81,7 +89,7 @@ fn a_kill_or_a_failure_at_each_step_of_the_commit_is_recovered() {
             assert_eq!(run.code, (mode == "full").then_some(2), "{run}");
             mixed_states += usize::from(scene.assert_recovers(&format!("{mode} at step {step}")));
         }
-        assert_eq!(mixed_states, 4, "one after the removal, and one after each of three renames");
+        assert_eq!(mixed_states, *mixed);
     }
 }
 

@@ -11,8 +11,10 @@ const EVERY_KIND: &str = "sources = [\"gpu/*.cu\"]\noutput = \"DIR\"\narch = \"s
     [policy]\nmax-ptx-version = \"9.1\"\n\
     [[binary]]\noutput = \"DIR/{name}.fatbin\"\narch = \"sm_80\"\n\
     [[binary]]\noutput = \"DIR/{name}.cubin\"\narch = \"sm_80\"\n\
+    [[binary]]\noutput = \"DIR/{name}-ptx.fatbin\"\narch = []\n\
+    [[binary]]\noutput = \"DIR/a.h.fatbin\"\narch = \"sm_80\"\nlink = true\n\
     [[bindings]]\nlanguage = \"c\"\npath = \"DIR/a.h\"\n";
-const FILES: [&str; 4] = ["a.cubin", "a.fatbin", "a.h", "a.ptx"];
+const FILES: [&str; 6] = ["a-ptx.fatbin", "a.cubin", "a.fatbin", "a.h", "a.h.fatbin", "a.ptx"];
 
 fn every_kind(folder: &str) -> Project {
     let mut project = Project::with_kernels(&["a"]);

@@ -1,7 +1,10 @@
 //! Projects as they are: several folders, an SDK, frozen files, several projects in one repository.
 
 mod frozen;
+mod linked;
+mod optix;
 mod sdk;
+mod unkept;
 
 use crate::support::{KERNELS, Project, TOOLCHAINS, kernel};
 

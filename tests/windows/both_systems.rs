@@ -104,6 +104,25 @@ fn a_fat_binary_and_a_cubin_have_the_same_bytes() {
 }
 
 #[test]
+fn a_linked_module_has_the_same_bytes() {
+    let windows = shared("project");
+    let link = "[[binary]]\noutput = 'all.fatbin'\narch = ['sm_80', 'sm_90']\nlink = true\n";
+    windows
+        .write("gpu/b.cu", "__device__ float twice(float x) { return 2 * x; }")
+        .append("kernels.toml", link);
+    windows.write(
+        "gpu/a.cu",
+        "__device__ float twice(float);\n__global__ void a(float* x) { *x = twice(*x); }",
+    );
+    windows.json("rebuild").ok().finds(&[]);
+    linux(&windows).json("verify").ok().finds(&[]);
+
+    windows.append("gpu/a.cu", "__global__ void parent(float* x) { a<<<1, 1>>>(x); }");
+    windows.run("rebuild --accept-changes").ok();
+    linux(&windows).json("verify").ok().finds(&[]);
+}
+
+#[test]
 fn spaces_parentheses_and_accents_in_any_folder_change_nothing() {
     // The rig's code page has é and ë, but no Cyrillic.
     let mut project = machine::project("Проекты & R,D/Zoë's (x64)", &[]);

@@ -1,6 +1,7 @@
 // A .NET tool must be a managed program. This one starts the binary for its machine.
 
 using System;
+using System.ComponentModel;
 using System.Diagnostics;
 using System.Globalization;
 using System.IO;
@@ -18,9 +19,20 @@ if (!File.Exists(program))
     return 2;
 }
 
+// NuGet lets only the user who installed it run it.
+Process child;
+try
+{
+    child = Process.Start(program, args);
+}
+catch (Win32Exception cause)
+{
+    Console.Error.WriteLine($"error: {cause.Message}\n  help: if another user installed it, have them run `chmod a+x {program}`");
+    return 2;
+}
+
 // Ctrl-C reaches the binary too, which first stops its compilers. A `kill` reaches only this process.
 Console.CancelKeyPress += (_, key) => key.Cancel = true;
-using Process child = Process.Start(program, args);
 using var termination = OperatingSystem.IsWindows() ? null : PosixSignalRegistration.Create(PosixSignal.SIGTERM, signal =>
 {
     signal.Cancel = true;

@@ -14,6 +14,8 @@ use crate::util::text;
 pub struct Places {
     pub base: PathBuf,
     pub project: Option<Project>,
+    /// The project whose NuGet package runs this, and whose user may have no `ptxbuild` command.
+    pub csproj: Option<PathBuf>,
 }
 
 /// A compiler's message about a line of a source.
@@ -40,7 +42,9 @@ impl Places {
         let line = |file: Option<&str>, line: Option<usize>, severity: Severity, text: &str| {
             let origin = file.map_or("ptxbuild".to_owned(), |it| self.full_path(it));
             let line = line.map(|line| format!("({line})")).unwrap_or_default();
-            plain::printable(&format!("{origin}{line}: {severity} {}: {text}", finding.code()))
+            let code =
+                if severity == finding.severity { finding.code } else { Code::CompilerWarning };
+            plain::printable(&format!("{origin}{line}: {severity} {}: {text}", code.name()))
         };
         let (mut lines, mut parts, mut is_quote) = (Vec::new(), vec![finding.headline()], false);
         for detail in &finding.details {
@@ -55,6 +59,7 @@ impl Places {
         }
         if finding.is_error() || lines.is_empty() {
             parts.push(format!("help: {}", finding.help));
+            parts.extend(self.with_only_the_package(&finding.help));
             lines.push(line(
                 self.to_open(finding),
                 finding.line,
@@ -63,6 +68,17 @@ impl Places {
             ));
         }
         lines
+    }
+
+    fn with_only_the_package(&self, help: &str) -> Option<String> {
+        let rebuild = format!("dotnet build \"{}\" -t:RebuildPtx", self.csproj.as_ref()?.display());
+        let hints = [
+            ("--accept", format!("run `{rebuild} -p:PtxBuildArgs=--accept-changes`")),
+            ("ptxbuild rebuild", format!("run `{rebuild}`")),
+            ("toolchain install", "set `auto-install = true` in toolchains.toml".to_owned()),
+        ];
+        let (_, hint) = hints.into_iter().find(|(words, _)| help.contains(words))?;
+        Some(format!("with only the package, {hint}"))
     }
 
     /// What is wrong with an output is mostly mended in its source.

@@ -183,6 +183,16 @@ impl<'a> Audit<'a> {
 
     fn judge(&mut self, file: &Span, input: &Input) -> Readable<Option<&'static str>> {
         let path = &input.shown;
+        if input.path.extension().is_some_and(|extension| extension == "optixir") {
+            let finding = wording::skipped(
+                path,
+                "it is OptiX-IR, which OptiX compiles, and the driver never loads",
+            );
+            self.report.findings.push(
+                finding.help("the release notes of your OptiX SDK name the driver that it needs"),
+            );
+            return Ok(None);
+        }
         let found = self.read(file, input)?;
         self.report.findings.extend(found.skipped.into_iter().map(|it| wording::unread(path, it)));
         let Some(units) = found.units else {

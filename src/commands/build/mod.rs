@@ -60,7 +60,7 @@ pub fn run(
 
 /// The files that [`run`] would make. It needs no toolkit, and makes none.
 pub fn list(machine: &Machine, root: &Path, options: &BuildOptions) -> Result<Listing> {
-    let out = machine.environment.cwd().join(&options.out);
+    let out = files::resolved(&machine.environment.cwd().join(&options.out));
     let (project, _) = build::plan_without_toolkit(machine, root, &out, options)?;
     MsBuild::asking(machine.environment).map(|it| it.tell(&project)).transpose()?;
     Ok(Listing {

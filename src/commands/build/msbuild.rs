@@ -33,10 +33,14 @@ impl MsBuild {
     }
 
     pub fn tell(&self, project: &Project) -> Result<()> {
-        let folder = self.obj.join("ptxbuild");
-        write_if_new(&folder.join(ITEMS_FILE), self.items(project).as_bytes())?;
+        write_if_new(
+            &project.store().folder.with_file_name(ITEMS_FILE),
+            self.items(project).as_bytes(),
+        )?;
         let assets = as_private(&self.obj.join(ASSETS_FILE));
-        assets.map_or(Ok(()), |it| write_if_new(&folder.join(ASSETS_FILE), it.as_bytes()))
+        assets.map_or(Ok(()), |it| {
+            write_if_new(&self.obj.join("ptxbuild").join(ASSETS_FILE), it.as_bytes())
+        })
     }
 
     /// A project whose one target returns the bindings to compile, and each output with what to do with it.
@@ -56,15 +60,22 @@ impl MsBuild {
                 items += &item(&table.path, "Bindings", &resources_symbol(table));
                 let record = project.committed.lock.versions(&table.path).first();
                 items.extend(record.map(|it| format!("    <!-- {} -->\n", it.hash)));
-                embedded.extend(table.modules.iter().filter(|_| table.embed));
+                let knows_all = table.path.in_out().is_some();
+                embedded
+                    .extend(table.modules.iter().filter(|_| table.embed).map(|it| (it, knows_all)));
             }
         }
         let names = ShippedNames::of(project);
-        for artifact in project.artifacts() {
+        for artifact in project.artifacts().iter().filter(|it| it.is_shipped()) {
+            // Bindings that are committed know only files that are.
+            let is_committed = artifact.path().in_out().is_none();
+            let has = |ptx| {
+                embedded.contains(&(ptx, true))
+                    || (is_committed && embedded.contains(&(ptx, false)))
+            };
             let is_embedded = match artifact {
-                Artifact::Bindings(_) => continue,
-                Artifact::Binary(binary) => binary.inputs().any(|it| embedded.contains(&it.path)),
-                _ => embedded.contains(artifact.path()),
+                Artifact::Binary(binary) => binary.inputs().any(|it| has(&it.path)),
+                _ => has(artifact.path()),
             };
             let kind = if is_embedded { "Resource" } else { "File" };
             items += &item(artifact.path(), kind, &names.get(artifact.path()));
@@ -105,7 +116,7 @@ fn as_private(assets: &Path) -> Option<String> {
     Some(all.to_string())
 }
 
-/// Builds for several frameworks share the folder, and Windows replaces no file that one of them is reading.
+/// Builds for several frameworks share a folder, and Windows replaces no file that one of them is reading.
 fn write_if_new(path: &Path, bytes: &[u8]) -> Result<()> {
     let is_there = || fs::read(path).is_ok_and(|old| old == bytes);
     if is_there() {

@@ -77,8 +77,15 @@ fn reasons(status: &Status) -> Vec<String> {
 }
 
 fn of_binary(binary: &Binary, new: &Record, differs: bool) -> String {
-    let Some(Assembly { images, ptx, size, .. }) = new.assembly() else { return String::new() };
-    let ptx = if ptx.is_empty() { "" } else { " and PTX" };
+    let Some(Assembly { images, ptx, linked, size, .. }) = new.assembly() else {
+        return String::new();
+    };
+    let ptx = match (images.is_empty(), binary.kind) {
+        (_, FileKind::OptixIr) => format!("OptiX-IR for {}", text::join(ptx, ", ")),
+        (true, _) => format!("PTX for {}", text::join(ptx, ", ")),
+        _ if binary.is_linked => format!(", linked from {}", text::count(linked.len(), "kernel")),
+        _ => if ptx.is_empty() { "" } else { " and PTX" }.to_owned(),
+    };
     let bytes = if differs { "" } else { ", same bytes" };
     let left_out = match text::join(&binary.left_out, " or ") {
         archs if archs.is_empty() => archs,

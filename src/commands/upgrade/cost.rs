@@ -1,6 +1,7 @@
 //! How the new PTX differs from what is committed.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use crate::commit::Update;
 use crate::commit::resources::{self, Move};
@@ -67,18 +68,32 @@ impl Cost {
         };
         let isas = [newest(&mut old.records()), newest(&mut update.records())];
 
-        let mut pairs = Vec::new();
-        for (path, content) in update.contents() {
-            if let Some(output) = moving(path)
-                && let Some(committed) = FileKind::Ptx.read(&old.roots, path)?
+        let changed =
+            Vec::from_iter(update.contents().filter_map(|(path, new)| Some((moving(path)?, new))));
+        let unkept = changed.iter().filter_map(|(it, _)| old.artifact(&it.path)?.output());
+        let unkept = Vec::from_iter(unkept.filter(|output| output.path.is_unkept()));
+        let (mut pairs, mut findings) = (Vec::new(), Vec::new());
+        let mut compiled = compile_again(machine, old, &unkept, options).or_else(|error| {
+            match error.finding() {
+                missing if missing.code == Code::ToolchainNotFound => {
+                    let cause = "no PTX is kept, and the toolkit that made it is not here";
+                    findings.push(not_compared(cause, &missing.help));
+                    Ok(HashMap::new())
+                }
+                _ => Err(error),
+            }
+        })?;
+        for (output, content) in changed {
+            if let Some(was) =
+                compiled.remove(&output.path).or(FileKind::Ptx.read(&old.roots, &output.path)?)
             {
-                pairs.push(Pair { output, ptx: [committed, content.bytes()?.into_owned()] });
+                pairs.push(Pair { output, ptx: [was, content.bytes()?.into_owned()] });
             }
         }
 
         let moved = update.records().filter(|it| moving(&it.path).is_some());
         let kernels = moved.filter_map(Record::interface).map(|it| it.entries.len()).sum();
-        let mut cost = Self { isas, kernels, ..Self::default() };
+        let mut cost = Self { isas, kernels, findings, ..Self::default() };
         let threads = parallel::threads_for_files(pairs.len());
         cost.changed =
             parallel::map(&pairs, threads, Pair::changed_kernels).into_iter().flatten().collect();
@@ -165,6 +180,32 @@ impl Cost {
         self.gpus.dedup();
         Ok(())
     }
+}
+
+/// The PTX of outputs that keep none, from the cache or the old toolkit.
+fn compile_again<'a>(
+    machine: &Machine,
+    old: &'a Project,
+    outputs: &[&'a Output],
+    options: &MakeOptions,
+) -> Result<HashMap<&'a RelPath, Vec<u8>>> {
+    let (outcomes, mut all) = (Outcomes::default(), HashMap::new());
+    if outputs.is_empty() {
+        return Ok(all);
+    }
+    let goals = Vec::from_iter(
+        outputs.iter().map(|it| Goal { action: Action::Compile(it), file: &it.path }),
+    );
+    let executor =
+        Executor::new(machine, &old.roots, options.jobs, &old.launcher, CacheUse::ReadAndWrite)?;
+    let supply = ToolkitOptions { nvcc: None, offline: true };
+    executor.run(&goals, &outcomes, &mut Toolkits::new(machine, old, &supply)?, |_| false)?;
+    for Goal { action, file } in goals {
+        if let Some(Ok(done)) = outcomes.get(action) {
+            all.insert(file, done.content.bytes()?.into_owned());
+        }
+    }
+    Ok(all)
 }
 
 fn not_compared(cause: &str, help: &str) -> Finding {

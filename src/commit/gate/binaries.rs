@@ -13,8 +13,24 @@ use crate::graph::Binary;
 use crate::images::Overview;
 use crate::ptx::{Change, Module, names};
 
+/// Those kernels' own records stay as they were, yet the module loses their entries.
+fn unlinked(binary: &Binary, file: &FileUpdate) -> Option<Finding> {
+    let now = BTreeSet::from_iter(binary.members().chain([binary.first()]).map(|it| &it.name));
+    let lost = Vec::from_iter(
+        file.status.record?.assembly()?.linked.iter().filter(|it| !now.contains(it)),
+    );
+    let refusal = super::refusal::to_accept(
+        Code::EntryRemoved,
+        &binary.path,
+        "would lose the entries of a kernel",
+    );
+    (!lost.is_empty()).then(|| refusal.details(lost))
+}
+
 pub fn refusals(roots: &Roots, binary: &Binary, file: &FileUpdate) -> Result<Vec<Finding>> {
-    let (Owner::Tool, Some(content)) = (file.owner, &file.content) else { return Ok(Vec::new()) };
+    let (Owner::Tool, Some(content)) = (file.owner, &file.content) else {
+        return Ok(Vec::from_iter(unlinked(binary, file)));
+    };
     let read = |bytes: &[u8]| Overview::read(bytes, binary.path.as_str()).ok();
     let on_disk = binary.kind.read(roots, &binary.path)?.unwrap_or_default();
     // No driver loads what cannot be read, so no host relies on it.

@@ -13,6 +13,7 @@ pub enum FileKind {
     Ptx,
     FatBinary,
     Cubin,
+    OptixIr,
     Bindings,
     Lock,
     /// One of the two TOML files.
@@ -21,8 +22,12 @@ pub enum FileKind {
 
 impl FileKind {
     /// The kinds of device code, by their files' endings.
-    pub const CODE: &[(&str, Self)] =
-        &[("ptx", Self::Ptx), ("fatbin", Self::FatBinary), ("cubin", Self::Cubin)];
+    pub const CODE: &[(&str, Self)] = &[
+        ("ptx", Self::Ptx),
+        ("fatbin", Self::FatBinary),
+        ("cubin", Self::Cubin),
+        ("optixir", Self::OptixIr),
+    ];
 
     /// `None` for a path that ptxbuild would never write, and so must never replace or delete.
     pub fn of(path: &RelPath) -> Option<Self> {
@@ -46,13 +51,13 @@ impl FileKind {
     }
 
     pub fn is_binary(self) -> bool {
-        matches!(self, Self::FatBinary | Self::Cubin)
+        matches!(self, Self::FatBinary | Self::Cubin | Self::OptixIr)
     }
 
     pub fn limit(self) -> Limit {
         match self {
             Self::Ptx => Limit::PTX,
-            Self::FatBinary | Self::Cubin | Self::Bindings => Limit::BINARY,
+            Self::FatBinary | Self::Cubin | Self::OptixIr | Self::Bindings => Limit::BINARY,
             Self::Lock => Limit::LOCK,
             Self::Configuration => Limit::CONFIG,
         }
@@ -62,7 +67,9 @@ impl FileKind {
     pub fn hash(self, bytes: &[u8]) -> Hash {
         match self {
             Self::Ptx => Hash::of_trimmed_text(bytes),
-            Self::FatBinary | Self::Cubin | Self::Configuration => Hash::of_bytes(bytes),
+            Self::FatBinary | Self::Cubin | Self::OptixIr | Self::Configuration => {
+                Hash::of_bytes(bytes)
+            }
             Self::Bindings => Hash::of_trimmed_text(&text::without_encoding(bytes)),
             Self::Lock => Hash::of_text(bytes),
         }

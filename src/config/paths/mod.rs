@@ -11,6 +11,6 @@ mod template;
 pub use glob::Glob;
 pub use input_path::InputPath;
 pub use kind::FileKind;
-pub use rel_path::{OUT, RelPath, is_absolute};
+pub use rel_path::{OUT, RelPath, UNKEPT, is_absolute};
 pub use roots::Roots;
 pub use template::Template;

@@ -13,6 +13,8 @@ pub struct RelPath(String);
 
 /// Stands for the folder of a build, at the start of the path of what is made at build time.
 pub const OUT: &str = "{out}";
+/// Starts the made-up path of PTX that has a record, and no file.
+pub const UNKEPT: &str = "{unkept}";
 
 /// Whether `text` is absolute on any system: one configuration serves them all.
 pub fn is_absolute(text: &str) -> bool {
@@ -88,6 +90,10 @@ impl RelPath {
     /// For a path that starts with `{out}`, the rest of it.
     pub fn in_out(&self) -> Option<&str> {
         self.0.strip_prefix(OUT)?.strip_prefix('/')
+    }
+
+    pub fn is_unkept(&self) -> bool {
+        self.in_out().unwrap_or(&self.0).starts_with(UNKEPT)
     }
 
     pub fn under(&self, root: &Path) -> PathBuf {

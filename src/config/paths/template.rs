@@ -2,14 +2,14 @@
 
 use std::str::FromStr;
 
-use super::OUT;
+use super::{OUT, UNKEPT};
 use crate::config::{FileKind, RelPath};
 use crate::cuda::Arch;
 use crate::util::text::{self, Invalid};
 
 const PLACEHOLDERS: [&str; 5] = ["{name}", "{arch}", "{cc}", "{dir}", OUT];
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Template {
     /// As written: a `..` may follow `{dir}`, which is not known yet.
     text: String,
@@ -53,6 +53,31 @@ impl Template {
         Self::parse(text, FileKind::is_binary)
     }
 
+    /// Stands in for the path of PTX that is not kept. It gives the lock a name for its record.
+    pub fn unkept(is_build_time: bool) -> Self {
+        let store = if is_build_time { OUT } else { "." };
+        Self {
+            text: format!("{store}/{UNKEPT}/{{dir}}/{{name}}.{{arch}}.ptx"),
+            kind: FileKind::Ptx,
+        }
+    }
+
+    /// The stem without the architecture, if that is the same for every kernel.
+    pub fn common_name(&self) -> Option<String> {
+        let stem =
+            RelPath::root().join(&self.text).stem().replace("{arch}", "").replace("{cc}", "");
+        let is_common = !self.text.contains("{name}") && !self.text.contains("{dir}");
+        is_common.then(|| stem.trim_matches(['_', '-', '.']).to_owned())
+    }
+
+    /// What stands before and after `{name}`, if that is its one placeholder.
+    pub fn pattern(&self) -> Option<(String, String)> {
+        let path = RelPath::root().join(&self.text);
+        let (before, after) = path.as_str().split_once("{name}")?;
+        (!before.contains('{') && !after.contains('{'))
+            .then(|| (before.to_owned(), after.to_owned()))
+    }
+
     pub fn has_arch(&self) -> bool {
         ["{arch}", "{cc}"].iter().any(|placeholder| self.text.contains(placeholder))
     }
@@ -76,8 +101,8 @@ impl Template {
         let arch = arch.map(|arch| arch.to_string()).unwrap_or_default();
         let text =
             self.text.replace("{arch}", &arch).replace("{cc}", arch.trim_start_matches("sm_"));
-        let path =
-            RelPath::root().join(&text.replace("{dir}", folder.as_str()).replace("{name}", name));
+        let folder = folder.as_str().replace("..", if text.contains(UNKEPT) { "_" } else { ".." });
+        let path = RelPath::root().join(&text.replace("{dir}", &folder).replace("{name}", name));
         if path.in_out().is_some() != self.is_build_time() {
             Err(Invalid::new(
                 format!("`{name}` would go to {path}, outside {OUT}"),

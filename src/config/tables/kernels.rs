@@ -5,8 +5,8 @@ use std::path::Path;
 
 use crate::config::document::{Place, Placed, Table};
 use crate::config::{
-    BinaryTable, Bindings, Glob, HostCode, Include, Policy, RelPath, Scope, Settings, Template,
-    keys,
+    BinaryTable, Bindings, Glob, HostCode, Include, OUT_VARIABLE, Policy, RelPath, Scope, Settings,
+    Template, keys,
 };
 use crate::cuda::{Arch, Isa};
 use crate::diagnostic::Result;
@@ -18,7 +18,6 @@ pub struct Kernels {
     pub place: Place,
     pub sources: Vec<Placed<Glob>>,
     pub exclude: Vec<Placed<Glob>>,
-    pub output: Option<Placed<Template>>,
     pub defaults: Settings,
     pub launcher: Vec<String>,
     pub policy: Policy,
@@ -38,42 +37,50 @@ pub struct Override {
 }
 
 /// A `[[kernel]]`, or a file that `sources` found.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Kernel {
+    /// Empty in a table for a folder of frozen files.
     pub name: String,
     /// Only a frozen one may have none.
     pub source: Option<RelPath>,
     /// Where its source is named; or its table, if it has none.
     pub place: Place,
-    pub output: Option<Placed<Template>>,
+    /// What `{dir}` stands for.
+    pub folder: RelPath,
     pub settings: Settings,
 }
 
 impl Kernels {
     pub fn read(file: &Table) -> Result<Self> {
         file.allow(Scope::Top)?;
-        let output: Option<Placed<Template>> = file.parsed(keys::OUTPUT)?;
-        let named: Vec<Kernel> = file.read_tables(keys::KERNEL, Kernel::read)?;
-        let mut templates =
-            output.iter().chain(named.iter().flat_map(|kernel| &kernel.output)).peekable();
+        let (defaults, named) =
+            (Settings::read(file)?, file.read_tables(keys::KERNEL, Kernel::read)?);
+        let overrides = file.read_tables(keys::OVERRIDE, Override::read)?;
+        let binaries = file.read_tables(keys::BINARY, BinaryTable::read)?;
+        let tables =
+            overrides.iter().map(|it| &it.settings).chain(named.iter().map(|it| &it.settings));
+        let outputs = Vec::from_iter(tables.chain([&defaults]).flat_map(|it| &it.output));
+        let is_for_a_build = |template: Option<&Template>| match template {
+            Some(template) => template.is_build_time(),
+            None => binaries.iter().all(|table| table.output.value.is_build_time()),
+        };
         let commits_nothing =
-            templates.peek().is_some() && templates.all(|template| template.value.is_build_time());
+            !outputs.is_empty() && outputs.iter().all(|it| is_for_a_build(it.value.as_ref()));
         let kernels = Self {
             place: file.place.clone(),
             sources: file.all_parsed(keys::SOURCES)?,
             exclude: file.all_parsed(keys::EXCLUDE)?,
-            defaults: Settings::read(file)?,
+            defaults,
             launcher: file.texts(keys::LAUNCHER)?.into_iter().map(|word| word.value).collect(),
-            overrides: file.read_tables(keys::OVERRIDE, Override::read)?,
+            overrides,
             fallback_archs: file
                 .list(keys::FALLBACK_ARCH, Arch::parse_list)?
                 .map(|archs| archs.value)
                 .unwrap_or_default(),
-            binaries: file.read_tables(keys::BINARY, BinaryTable::read)?,
+            binaries,
             bindings: file.read_tables(keys::BINDINGS, Bindings::read)?,
             hosts: file.read_tables(keys::HOST, HostCode::read)?,
             policy: read_policy(file, commits_nothing)?,
-            output,
             named,
         };
         if kernels.sources.is_empty() && kernels.named.is_empty() {
@@ -91,8 +98,11 @@ impl Kernels {
             .chain(self.named.iter().map(|kernel| &kernel.settings));
         let mut variables = BTreeMap::new();
         for folder in tables.flat_map(|settings| &settings.include) {
-            if let Some(variable) =
-                Include::parse(&folder.value, root).ok().as_ref().and_then(Include::variable)
+            if let Some(variable) = Include::parse(&folder.value, root)
+                .ok()
+                .as_ref()
+                .and_then(Include::variable)
+                .filter(|it| *it != OUT_VARIABLE)
             {
                 variables.entry(variable.to_owned()).or_insert_with(|| folder.place.clone());
             }
@@ -139,7 +149,8 @@ impl Kernel {
     fn read(table: &Table) -> Result<Self> {
         table.allow(Scope::Kernel)?;
         let source: Option<Placed<RelPath>> = table.parsed(keys::SOURCE)?;
-        let output: Option<Placed<Template>> = table.parsed(keys::OUTPUT)?;
+        let settings = Settings::read(table)?;
+        let is_frozen = settings.frozen.as_ref().is_some_and(|set| set.value);
         let place = source.as_ref().map_or(&table.place, |source| &source.place).clone();
         let source = source.map(|source| source.value);
         let name = match table.text(keys::NAME)? {
@@ -150,27 +161,29 @@ impl Kernel {
                 ));
             }
             Some(name) => name.value,
+            None if is_frozen
+                && source.is_none()
+                && settings.template().is_some_and(|it| it.pattern().is_some()) =>
+            {
+                String::new()
+            }
             None => {
-                let own_file = output.as_ref().and_then(|output| output.value.fixed());
+                let own_file = settings.template().and_then(Template::fixed);
                 let named_after = source.clone().or(own_file);
                 named_after.ok_or_else(|| table.missing(keys::SOURCE))?.stem().to_owned()
             }
         };
-        Ok(Self { name, source, place, output, settings: Settings::read(table)? })
-    }
-
-    /// What `{dir}` stands for.
-    pub fn folder(&self) -> RelPath {
-        self.source.as_ref().map_or_else(RelPath::root, RelPath::parent)
+        let folder = source.as_ref().map_or_else(RelPath::root, RelPath::parent);
+        Ok(Self { name, source, place, folder, settings })
     }
 
     pub fn found(source: RelPath, place: &Place) -> Self {
-        let name = source.stem().to_owned();
+        let (name, folder) = (source.stem().to_owned(), source.parent());
         Self {
             name,
             source: Some(source),
             place: place.clone(),
-            output: None,
+            folder,
             settings: Settings::default(),
         }
     }

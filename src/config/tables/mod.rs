@@ -1,5 +1,6 @@
 //! The reader of each table of the two files.
 
+pub mod arch;
 pub mod binary;
 pub mod host;
 pub mod kernels;

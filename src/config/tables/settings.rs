@@ -1,16 +1,18 @@
 //! The keys that the top level, an `[[override]]` and a `[[kernel]]` have in common.
 
+use super::arch::ArchChoice;
 use crate::config::document::{Placed, Table};
 use crate::config::flags::Flag;
-use crate::config::keys::{self, Key};
-use crate::config::{Include, Standard};
+use crate::config::{Include, Standard, Template, keys};
 use crate::cuda::{Arch, Driver, Gpu, Isa};
 use crate::diagnostic::Result;
 use crate::util::text::Invalid;
 
 /// What one table sets. A key that the table may not have is simply never set.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Settings {
+    /// With no template, the PTX is not kept.
+    pub output: Option<Placed<Option<Template>>>,
     pub arch: Option<Placed<ArchChoice>>,
     pub types: Option<Placed<bool>>,
     pub resources: Option<Placed<Vec<Arch>>>,
@@ -35,38 +37,17 @@ pub struct Policy {
     pub max_spill_bytes: Option<u64>,
 }
 
-/// The value of an `arch` key.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum ArchChoice {
-    /// Those of the machine that builds.
-    Native,
-    /// Sorted, and never empty.
-    Named(Vec<Arch>),
-}
-
-impl ArchChoice {
-    pub fn is_native(text: &str) -> bool {
-        text.trim().eq_ignore_ascii_case("native")
-    }
-
-    pub fn read(table: &Table, key: Key) -> Result<Option<Placed<Self>>> {
-        if let [only] = &table.texts(key)?[..]
-            && Self::is_native(&only.value)
-        {
-            return only.then(|_| Ok(Self::Native)).map(Some);
-        }
-        let named = |archs: &Vec<Arch>| match archs[..] {
-            [] => Err(Invalid::new("`arch` is empty", "name an architecture, such as \"sm_75\"")),
-            _ => Ok(Self::Named(archs.clone())),
-        };
-        table.list(key, Arch::parse_list)?.map(|archs| archs.then(named)).transpose()
-    }
-}
-
 impl Settings {
+    pub fn template(&self) -> Option<&Template> {
+        self.output.as_ref()?.value.as_ref()
+    }
+
     pub fn read(table: &Table) -> Result<Self> {
         let mut settings = Self {
-            arch: ArchChoice::read(table, keys::ARCH)?,
+            output: output(table)?,
+            arch: ArchChoice::read(table, keys::ARCH)?
+                .map(|it| it.then(ArchChoice::not_empty))
+                .transpose()?,
             types: table.switch(keys::TYPES)?,
             resources: table.list(keys::RESOURCES, Arch::parse_list)?,
             max_spill_bytes: table.parsed_by(keys::MAX_SPILL_BYTES, bytes)?,
@@ -112,6 +93,13 @@ impl Settings {
             }
         }
         Ok(())
+    }
+}
+
+fn output(table: &Table) -> Result<Option<Placed<Option<Template>>>> {
+    match table.switch(keys::OUTPUT) {
+        Ok(Some(Placed { value: false, place })) => Ok(Some(Placed { value: None, place })),
+        _ => table.parsed_by(keys::OUTPUT, |text| text.parse().map(Some)),
     }
 }
 

@@ -43,7 +43,7 @@ pub struct CompilerChoice {
 }
 
 impl Toolchains {
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "build")]
     pub fn load(root: &Path) -> Result<Self> {
         Self::read(&Table::decode(
             TOOLCHAINS_FILE,

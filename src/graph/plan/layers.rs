@@ -4,17 +4,20 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::config::document::Placed;
+use crate::config::flags::Flag;
 use crate::config::keys;
 use crate::config::{
-    ArchChoice, Glob, Include, InputPath, Kernel, Kernels, LOCK_FILE, Policy, RelPath,
-    SOURCE_EXAMPLE, Settings, Standard, Template, Toolchain, Toolchains, paths, shell,
+    ArchChoice, BinaryTable, FileKind, Glob, Include, InputPath, Kernel, Kernels, LOCK_FILE, OUT,
+    OUT_VARIABLE, Policy, RelPath, SOURCE_EXAMPLE, Settings, Standard, Template, Toolchain,
+    Toolchains, paths, shell,
 };
 use crate::cuda::{Arch, Pin, Suffix, compat};
 use crate::diagnostic::{Error, IoContext, Result};
-use crate::graph::build_time::{self, BuildTime};
+use crate::graph::build_time::{BuildTime, Targets};
 use crate::graph::output::search_folders;
 use crate::graph::{FrozenOutput, Output, TypesWanted};
-use crate::util::{files, text};
+use crate::util::files;
+use crate::util::text::{self, Invalid};
 
 impl Glob {
     /// With a slash, a pattern of `kernels` is for sources' paths; without one, for names.
@@ -25,6 +28,12 @@ impl Glob {
 
 pub fn applies_to(pattern: &Glob, kernel: &Kernel) -> bool {
     pattern.names_kernel(&kernel.name, kernel.source.as_ref())
+}
+
+impl BinaryTable {
+    pub fn takes(&self, kernel: &Kernel) -> bool {
+        self.kernels.is_empty() || self.kernels.iter().any(|it| applies_to(&it.value, kernel))
+    }
 }
 
 /// How closely a table applies to a kernel. The closest decides a key.
@@ -111,20 +120,21 @@ impl<'a> Layers<'a> {
         self.file.place.error(problem, format!("add a line such as: {example}"))
     }
 
-    fn archs(&self, build: Option<&BuildTime>) -> Result<Placed<Vec<Arch>>> {
+    fn archs(&self, toolchain: &Toolchain, build: Option<&BuildTime>) -> Result<Placed<Vec<Arch>>> {
         let set = self.decide(keys::ARCH.name, |settings| &settings.arch)?;
         let is_top_level = set.is_none() || set == self.file.defaults.arch.as_ref();
-        let choice = match (build.and_then(|build| build.arch).filter(|_| is_top_level), set) {
-            (Some(given), _) => {
-                Placed { value: given.clone(), place: self.template()?.place.clone() }
-            }
+        let given = build.and_then(|build| build.wishes.arch.as_ref());
+        let choice = match (given.filter(|_| is_top_level), set) {
+            (Some(given), _) => Placed { value: given.clone(), place: self.template()?.place },
             (None, Some(set)) => set.clone(),
             (None, None) => return Err(self.missing("arch", "arch = \"sm_75\"")),
         };
-        let mut archs = build_time::archs(&choice, build, &self.file.fallback_archs)?;
+        let (fallback, ceiling) = (&self.file.fallback_archs, self.policy()?.ceiling);
+        let mut archs = Targets { build, fallback, toolchain, ceiling }.of(&choice)?.all();
         // PTX for the oldest of a machine's GPUs runs on them all, unless a suffix ties it down.
         let serves_all = archs.first().is_some_and(|oldest| oldest.suffix == Suffix::None);
-        if choice.value == ArchChoice::Native && serves_all && !self.template()?.value.has_arch() {
+        let is_open = !matches!(choice.value, ArchChoice::Named(_));
+        if is_open && serves_all && !self.template()?.value.has_arch() {
             archs.truncate(1);
         }
         Ok(Placed { value: archs, place: choice.place })
@@ -134,22 +144,35 @@ impl<'a> Layers<'a> {
         Ok(self.template()?.value.is_build_time())
     }
 
-    fn template(&self) -> Result<&'a Placed<Template>> {
-        let template = self.kernel.output.as_ref().or(self.file.output.as_ref());
-        template.ok_or_else(|| self.missing("output", "output = \"gpu/ptx\""))
+    fn binaries(&self) -> impl Iterator<Item = &'a BinaryTable> {
+        self.file.binaries.iter().filter(|table| table.takes(self.kernel))
+    }
+
+    /// PTX that is not kept has its record in the project if any of its binaries is there.
+    fn template(&self) -> Result<Placed<Template>> {
+        let set = self.decide(keys::OUTPUT.name, |settings| &settings.output)?;
+        let set = set.ok_or_else(|| self.missing("output", "output = \"gpu/ptx\""))?;
+        set.then(|template| match template {
+            Some(template) => Ok(template.clone()),
+            None if self.binaries().next().is_none() => Err(Invalid::new(
+                format!("`{}` keeps no PTX, and no [[binary]] is made from it", self.kernel.name),
+                "add a [[binary]] for it, or give it an `output`",
+            )),
+            None => Ok(Template::unkept(self.binaries().all(|it| it.output.value.is_build_time()))),
+        })
     }
 
     fn path(&self, arch: Option<Arch>) -> Result<RelPath> {
         Ok(self
             .template()?
-            .then(|template| template.expand(&self.kernel.name, &self.kernel.folder(), arch))?
+            .then(|template| template.expand(&self.kernel.name, &self.kernel.folder, arch))?
             .value)
     }
 
     fn assemble(&self) -> Result<bool> {
-        Ok(self
-            .decide(keys::ASSEMBLE.name, |settings| &settings.assemble)?
-            .is_none_or(|set| set.value))
+        let set = self.decide(keys::ASSEMBLE.name, |settings| &settings.assemble)?;
+        let is_for_optix = self.binaries().any(|it| it.output.value.kind == FileKind::OptixIr);
+        Ok(set.map_or(!is_for_optix, |set| set.value))
     }
 
     fn policy(&self) -> Result<Policy> {
@@ -197,7 +220,7 @@ impl<'a> Layers<'a> {
     }
 
     fn include(&self, root: &Path) -> Result<Vec<Include>> {
-        let dir = self.kernel.folder();
+        let dir = &self.kernel.folder;
         let parse = |text: &String| Include::parse(&text.replace("{dir}", dir.as_str()), root);
         self.added(|settings| &settings.include)
             .iter()
@@ -215,7 +238,7 @@ impl<'a> Layers<'a> {
     fn inputs(&self, root: &Path, output: &RelPath) -> Result<Vec<(Glob, Vec<InputPath>)>> {
         let mut inputs = Vec::new();
         for Placed { value, place } in self.added(|settings| &settings.inputs) {
-            let dir = self.kernel.folder();
+            let dir = &self.kernel.folder;
             let mut text =
                 value.replace("{name}", &self.kernel.name).replace("{dir}", dir.as_str());
             if root.join(text.replace('\\', "/")).is_dir() {
@@ -248,7 +271,8 @@ impl<'a> Layers<'a> {
             kernel.place.error("`source` is missing", help)
         })?;
         shell::check_path(source.as_str()).map_err(|invalid| kernel.place.invalid(invalid))?;
-        let (archs, template) = (self.archs(build)?, self.template()?);
+        let toolchain = self.toolchain(toolchains)?;
+        let (archs, template) = (self.archs(&toolchain, build)?, self.template()?);
         if archs.value.len() > 1 && !template.value.has_arch() {
             return Err(archs.place.error(
                 format!(
@@ -265,7 +289,6 @@ impl<'a> Layers<'a> {
                 .place
                 .error(problem, "remove it: a compile records all that it reads"));
         }
-        let toolchain = self.toolchain(toolchains)?;
         if matches!(toolchain.pin, Pin::Range(_)) && build.is_none() {
             let (name, range) = (&kernel.name, &toolchain.name);
             let problem = format!(
@@ -281,7 +304,22 @@ impl<'a> Layers<'a> {
             .decide(keys::STD.name, |settings| &settings.std)?
             .map_or(Standard::CPP17, |set| set.value);
         let assemble = self.assemble()?;
-        let include = self.include(root)?;
+        let (mut include, mut flags) =
+            (self.include(root)?, self.added(|settings| &settings.flags));
+        if let Some(BuildTime { wishes, .. }) = build {
+            include.extend_from_slice(&wishes.include);
+            flags.extend_from_slice(&wishes.flags);
+        } else if include.iter().any(|folder| folder.variable() == Some(OUT_VARIABLE)) {
+            let problem =
+                format!("`{}` is committed, but its `include` has a folder in {OUT}", kernel.name);
+            return Err(template
+                .place
+                .error(problem, "start `output` with {out}, or commit those headers"));
+        }
+        let is_linked = self.binaries().any(|table| table.is_linked);
+        flags.extend(
+            (is_linked && !flags.iter().any(Flag::makes_relocatable)).then(Flag::relocatable),
+        );
 
         let mut outputs = Vec::new();
         for &arch in &archs.value {
@@ -297,11 +335,13 @@ impl<'a> Layers<'a> {
                     })
                     .collect(),
                 source: source.clone(),
+                folder: kernel.folder.clone(),
                 arch,
                 std,
                 include: include.clone(),
-                flags: self.added(|settings| &settings.flags),
+                flags: flags.clone(),
                 assemble,
+                is_linked,
                 toolchain: Arc::clone(&toolchain),
                 policy: self.policy()?,
             });
@@ -315,7 +355,8 @@ impl<'a> Layers<'a> {
         root: &Path,
         toolchains: &Toolchains,
     ) -> Result<Vec<FrozenOutput>> {
-        let Kernel { name, source, place, output, .. } = self.kernel;
+        let Kernel { name, source, place, settings, .. } = self.kernel;
+        let toolchain = self.toolchain(toolchains)?;
         if self.is_build_time()? {
             let problem =
                 format!("`{name}` is frozen, but its `output` is made anew by each build");
@@ -325,7 +366,7 @@ impl<'a> Layers<'a> {
             ));
         }
         let archs = match self.template()?.value.has_arch() {
-            true => self.archs(None)?.value.into_iter().map(Some).collect(),
+            true => self.archs(&toolchain, None)?.value.into_iter().map(Some).collect(),
             false => vec![None],
         };
         let mut outputs = Vec::new();
@@ -335,7 +376,8 @@ impl<'a> Layers<'a> {
                 let set = self
                     .decide(keys::FROZEN.name, |settings| &settings.frozen)?
                     .map(|set| &set.place);
-                let place = output.as_ref().map(|output| &output.place).or(set).unwrap_or(place);
+                let place =
+                    settings.output.as_ref().map(|output| &output.place).or(set).unwrap_or(place);
                 let help = "restore it from version control, or correct `output`; to have it built, take `frozen` off this kernel";
                 return Err(
                     place.error(format!("{path} is frozen, but there is no such file"), help)
@@ -346,7 +388,7 @@ impl<'a> Layers<'a> {
                 inputs: self.inputs(root, &path)?,
                 path,
                 source: source.clone(),
-                toolchain: self.toolchain(toolchains)?,
+                toolchain: Arc::clone(&toolchain),
                 assemble: self.assemble()?,
                 policy: self.policy()?,
             });

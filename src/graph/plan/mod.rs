@@ -9,15 +9,15 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
+use super::output::search_folders;
 use super::{Binary, BuildTime, FrozenOutput, Output, TypesWanted};
 use crate::config::document::{Place, Placed};
-use crate::config::{Bindings, Glob, Kernel, Kernels, RelPath, Toolchains};
+use crate::config::{Bindings, FileKind, Glob, Kernel, Kernels, OUT, RelPath, Toolchains, paths};
 use crate::cuda::Arch;
-use crate::diagnostic::{Code, Finding, IoContext, Result};
+use crate::diagnostic::{Code, Finding, Result};
 use crate::lock::Record;
-use crate::util::files;
+use binaries::Ptx;
 use layers::Layers;
-use sources::{check_patterns_match, find_sources, no_such_source};
 
 /// Each list is sorted by path.
 #[derive(Default)]
@@ -31,6 +31,8 @@ pub struct Plan {
     /// The header folders that are written as absolute paths.
     pub absolute_folders: BTreeSet<String>,
     pub warnings: Vec<Finding>,
+    /// Whether a build leaves kernels out, so that a table may have none.
+    is_partial: bool,
 }
 
 impl Plan {
@@ -41,19 +43,8 @@ impl Plan {
         recorded: &[&Record],
         build: Option<&BuildTime>,
     ) -> Result<Self> {
-        let found = find_sources(root, file, recorded)?;
-        for kernel in &file.named {
-            if let Some(source) = &kernel.source
-                && !files::is_file(&source.under(root)).cannot("read", source)?
-            {
-                return Err(no_such_source(root, source, &kernel.place));
-            }
-        }
-        let kernels: Vec<&Kernel> = found.iter().chain(&file.named).collect();
-        check_patterns_match(file, &kernels)?;
-
         let (mut plan, mut owners) = (Self::default(), Owners::default());
-        for kernel in kernels {
+        for kernel in &plan.kernels(root, file, recorded, build)? {
             let layers = Layers::of(kernel, file);
             let is_build_time = layers.is_build_time()?;
             plan.absolute_folders.extend(layers.absolute_folders(root)?);
@@ -97,6 +88,42 @@ impl Plan {
         Ok(plan)
     }
 
+    fn kernels(
+        &mut self,
+        root: &Path,
+        file: &Kernels,
+        recorded: &[&Record],
+        build: Option<&BuildTime>,
+    ) -> Result<Vec<Kernel>> {
+        let mut kernels = sources::find(root, file, recorded)?;
+        let generated = sources::generated(file, build.map(|build| build.out))?;
+        for kernel in &generated {
+            if !Layers::of(kernel, file).is_build_time()? {
+                let problem = "a source that the build generates cannot have a committed output";
+                return Err(kernel.place.error(problem, "start its `output` with {out}"));
+            }
+        }
+        // Until the build has generated them, nothing tells which kernels a pattern gives.
+        let are_all_known = !file.sources.iter().any(|it| it.value.as_str().starts_with(OUT))
+            || build.is_some_and(|_| !generated.is_empty());
+        kernels.extend(generated);
+        if are_all_known {
+            sources::check_patterns_match(file, &kernels)?;
+        }
+        let Some(build) = build else { return Ok(kernels) };
+        let others = sources::keep_wished(file, &mut kernels, &build.wishes.kernels)?;
+        self.left_for_build.extend(others.into_iter().flat_map(|kernel| kernel.source));
+        self.is_partial = !are_all_known || !self.left_for_build.is_empty();
+        for kernel in
+            kernels.iter_mut().filter(|it| it.source.as_ref().is_some_and(sources::is_generated))
+        {
+            sources::place_generated(kernel, root, build.out)?;
+        }
+        let given = search_folders(&build.wishes.include, &build.wishes.flags);
+        self.absolute_folders.extend(given.filter(|it| paths::is_absolute(it)).map(str::to_owned));
+        Ok(kernels)
+    }
+
     fn add_binaries(
         &mut self,
         file: &Kernels,
@@ -111,9 +138,9 @@ impl Plan {
             let build = if is_build_time { build } else { None };
             // The name of a `[[kernel]]` was chosen, so its namesakes are meant to serve together.
             let chosen: BTreeSet<&str> = file.named.iter().map(|kernel| &*kernel.name).collect();
-            let mut kernels: BTreeMap<(&str, Option<&RelPath>), Vec<&Arc<Output>>> =
-                BTreeMap::new();
-            for output in self.outputs.iter().filter(|output| output.assemble) {
+            let mut kernels: BTreeMap<(&str, Option<&RelPath>), Ptx> = BTreeMap::new();
+            let is_for_optix = table.output.value.kind == FileKind::OptixIr;
+            for output in self.outputs.iter().filter(|output| output.assemble || is_for_optix) {
                 if draws_on(
                     &table.kernels,
                     is_build_time,
@@ -122,10 +149,10 @@ impl Plan {
                     &output.path,
                 ) {
                     let source = Some(&output.source).filter(|_| !chosen.contains(&*output.name));
-                    kernels.entry((&output.name, source)).or_default().push(output);
+                    kernels.entry((&output.name, source)).or_default().insert(output.arch, output);
                 }
             }
-            if kernels.is_empty() {
+            if kernels.is_empty() && !self.is_partial {
                 return Err(table.output.place.error(
                     "no PTX serves this [[binary]]",
                     "it is made from PTX that is not frozen, that ptxas can judge, \
@@ -133,10 +160,11 @@ impl Plan {
                 ));
             }
             let mut unused: Option<BTreeSet<Arch>> = None;
-            for outputs in kernels.values() {
-                for binary in table.binaries(outputs, build, &file.fallback_archs)? {
+            let kernels = Vec::from_iter(kernels.into_values());
+            for module in kernels.chunk_by(|_, _| table.is_linked) {
+                for binary in table.binaries(module, build, &file.fallback_archs)? {
                     unused = Some(&binary.left_out & unused.as_ref().unwrap_or(&binary.left_out));
-                    let owner = format!("the binary of {}", outputs[0].source);
+                    let owner = format!("the binary of {}", binary.first().source);
                     let help = "put {name} or {dir} in `output`, or give each [[binary]] a folder of its own";
                     owners.claim(&binary.path, owner, &table.output.place, help)?;
                     self.binaries.push(binary);
@@ -170,7 +198,7 @@ impl Plan {
             let described = compiled.chain(frozen).filter(|it| describes(table, it.0, it.1, it.2));
             let mut modules: Vec<RelPath> = described.map(|(.., path)| path.clone()).collect();
             modules.sort();
-            if modules.is_empty() && !self.left_for_build.is_empty() {
+            if modules.is_empty() && !self.left_for_build.is_empty() && !is_build_time {
                 let help = "start this path with {out}: bindings that are committed can describe only PTX that is";
                 return Err(table.place.error("these bindings have no kernel to describe", help));
             }

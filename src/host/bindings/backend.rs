@@ -51,7 +51,9 @@ pub fn helpers(template: &str, model: &Model) -> String {
     let has = |scalar| types.contains(&Type::Scalar(scalar));
     let is_used = |feature| match feature {
         "bfloat16" => has(Scalar::BFloat16),
-        "binaries" => model.embeds && model.modules.iter().any(|module| module.files.len() > 1),
+        "binaries" => {
+            model.embeds && model.modules.iter().any(|module| module.binaries().next().is_some())
+        }
         "blocks" => model.has_required_blocks,
         "clusters" => model.has_clusters,
         "embed" => model.embeds,

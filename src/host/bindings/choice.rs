@@ -95,8 +95,11 @@ fn ways<'a>(serving: &[&'a Module<'a>], gpu: Gpu) -> Vec<Way<'a>> {
     let mut ways = Vec::new();
     for module in serving {
         let (arch, for_ptx) = (module.interface.target, version_for(module.interface.version));
-        for (binary, file) in &module.binaries {
-            let loaded = binary.loaded_on(gpu).filter(|it| it.output.path == *module.ptx.path);
+        // The driver cannot load OptiX-IR.
+        for (binary, file) in module.binaries.iter().filter(|it| it.0.kind != FileKind::OptixIr) {
+            let loaded = binary
+                .loaded_on(gpu)
+                .filter(|it| binary.is_linked || it.outputs[0].path == *module.path);
             ways.extend(loaded.map(|it| {
                 // Machine code loads on every driver of its toolkit's major release.
                 let own = if it.is_native { for_ptx - for_ptx % 1000 } else { for_ptx };
@@ -104,13 +107,8 @@ fn ways<'a>(serving: &[&'a Module<'a>], gpu: Gpu) -> Vec<Way<'a>> {
                 Way { is_native: it.is_native, arch: it.arch, driver_version, file: file.path }
             }));
         }
-        if compat::ptx_runs_on(arch, gpu) {
-            ways.push(Way {
-                is_native: false,
-                arch,
-                driver_version: for_ptx,
-                file: module.ptx.path,
-            });
+        if module.ptx.is_some() && compat::ptx_runs_on(arch, gpu) {
+            ways.push(Way { is_native: false, arch, driver_version: for_ptx, file: module.path });
         }
     }
     ways.sort_by_key(|way| Reverse((way.is_native, way.arch)));

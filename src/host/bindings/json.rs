@@ -26,7 +26,7 @@ struct Document<'a> {
 #[derive(Serialize)]
 struct Module<'a> {
     kernel: &'a str,
-    path: &'a str,
+    path: Option<&'a str>,
     target: String,
     entries: Vec<Entry<'a>>,
     variables: Vec<Value<'a>>,
@@ -146,18 +146,22 @@ fn module<'a>(model: &Model, bound: &'a Bound, types: &'a Types) -> Module<'a> {
         |file: &File| Some(file.bytes.as_ref()?.iter().map(|it| format!("{it:02x}")).collect());
     let binaries = source.binaries.iter().map(|(binary, file)| {
         let arch = (binary.kind == FileKind::Cubin).then(|| binary.images[0].0.to_string());
-        let kind = if arch.is_some() { "cubin" } else { "fatbin" };
+        let kind = FileKind::CODE.iter().find(|it| it.1 == binary.kind).map_or("", |it| it.0);
         Binary { path: file.path.as_str(), kind, arch, hex: hex(file) }
     });
     Module {
         kernel: source.kernel,
-        path: source.ptx.path.as_str(),
+        path: source.ptx.as_ref().map(|it| it.path.as_str()),
         target: source.interface.target.to_string(),
         entries: entries.collect(),
         variables: variables.collect(),
         types: definitions.collect(),
         binaries: binaries.collect(),
-        ptx: source.ptx.bytes.as_ref().map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
+        ptx: source
+            .ptx
+            .as_ref()
+            .and_then(|it| it.bytes.as_ref())
+            .map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
     }
 }
 

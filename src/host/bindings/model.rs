@@ -30,7 +30,7 @@ pub struct Bound<'a> {
     pub index: usize,
     pub name: Name,
     pub source: &'a Module<'a>,
-    /// Its PTX comes first.
+    /// Any PTX comes first.
     pub files: Vec<BoundFile<'a>>,
     pub entries: Vec<Entry<'a>>,
     pub variables: Vec<Variable<'a>>,
@@ -143,7 +143,7 @@ impl<'a> Bound<'a> {
         collector: &mut Collector,
         signatures: &mut Signatures,
     ) -> Self {
-        let (kernel, path) = (source.kernel, source.ptx.path.as_str());
+        let (kernel, path) = (source.kernel, source.path.as_str());
         let with_target = format!("{kernel} {}", source.interface.target);
         let choices =
             vec![kernel.to_owned(), with_target, path.trim_end_matches(".ptx").to_owned()];
@@ -161,12 +161,13 @@ impl<'a> Bound<'a> {
         let binaries = source.binaries.iter().map(|(binary, file)| {
             let kind = match binary.kind {
                 FileKind::Cubin => format!("cubin {}", binary.images[0].0),
+                FileKind::OptixIr => "optix ir".to_owned(),
                 _ => "fatbin".to_owned(),
             };
             let key = file.path.to_string();
             (Some(Name { choices: vec![kind, key.clone()], key }), file)
         });
-        let files = [(None, &source.ptx)].into_iter().chain(binaries);
+        let files = source.ptx.iter().map(|ptx| (None, ptx)).chain(binaries);
         let files = files.map(|(name, source)| BoundFile { name, source });
         Self {
             index,

@@ -6,12 +6,15 @@ use crate::lock::Recipe;
 use crate::ptx::{Entry, Interface, Shape, names};
 use crate::types::Types;
 
-/// One PTX output, with all that bindings say of it.
+/// One PTX output, or the kernels of one link, with all that bindings say of it.
 pub struct Module<'a> {
     pub kernel: &'a str,
     /// How it was compiled, unless it is frozen.
     pub recipe: Option<&'a Recipe>,
-    pub ptx: File<'a>,
+    /// What tells it from the others: the path of its PTX, or of its first linked file.
+    pub path: &'a RelPath,
+    /// `None` if it is not kept, or does not load alone.
+    pub ptx: Option<File<'a>>,
     /// The interface is sorted.
     pub interface: &'a Interface,
     /// They [agree](Types::disagreement) with the interface. A file that ptxbuild never compiled has none.
@@ -36,7 +39,7 @@ impl<'a> Module<'a> {
         let is_alike = |(own, other): (&Recipe, &Recipe)| {
             own.arch > other.arch && Recipe { arch: other.arch, ..own.clone() } == *other
         };
-        self.ptx.path == other.ptx.path || self.recipe.zip(other.recipe).is_some_and(is_alike)
+        self.path == other.path || self.recipe.zip(other.recipe).is_some_and(is_alike)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &'a Entry> {

@@ -62,6 +62,7 @@ pub fn compile(
         version(&raw mut major, &raw mut minor);
         // Its own cache starts the driver, which takes longer than most compiles.
         options.extend(((major, minor) >= (12, 9)).then(|| "--no-cache".to_owned()));
+        let is_ptx = options.iter().all(|it| it != "--optix-ir");
         let options = options.iter().map(|it| ansi::encode(it)).collect::<Result<Vec<_>, _>>()?;
         let pointers = Vec::from_iter(options.iter().map(|option| option.as_ptr()));
         if create(&raw mut program, source.as_ptr(), name.as_ptr(), 0, ptr::null(), ptr::null())
@@ -71,7 +72,7 @@ pub fn compile(
         }
         let has_compiled = compile(program, pointers.len().try_into()?, pointers.as_ptr()) == 0;
 
-        let fetch = |getter: &str| -> Result<Vec<u8>, libloading::Error> {
+        let fetch = |getter: &str, is_text: bool| -> Result<Vec<u8>, libloading::Error> {
             let (mut size, name) = (0, format!("{getter}Size"));
             library.get::<unsafe extern "C" fn(Program, *mut usize) -> c_int>(&*name)?(
                 program,
@@ -82,11 +83,13 @@ pub fn compile(
                 program,
                 bytes.as_mut_ptr(),
             );
-            bytes.truncate(memchr::memchr(0, &bytes).unwrap_or(size));
+            bytes.truncate(memchr::memchr(0, &bytes).filter(|_| is_text).unwrap_or(size));
             Ok(bytes)
         };
-        let code = has_compiled.then(|| fetch("nvrtcGetPTX")).transpose()?;
-        let log = fetch("nvrtcGetProgramLog")?;
+        let code = has_compiled
+            .then(|| fetch(if is_ptx { "nvrtcGetPTX" } else { "nvrtcGetOptiXIR" }, is_ptx))
+            .transpose()?;
+        let log = fetch("nvrtcGetProgramLog", true)?;
         library.get::<unsafe extern "C" fn(*mut Program) -> c_int>("nvrtcDestroyProgram")?(
             &raw mut program,
         );

@@ -1,4 +1,4 @@
-//! The two compiles of an output, each with proof of what it read.
+//! The compiles of an output, each with proof of what it read.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -9,11 +9,11 @@ use tempfile::TempDir;
 
 use super::findings::{self, check_new_ptx, failure, rejected, stale_already};
 use super::id::CompilerId;
-use crate::config::{InputPath, RelPath, Roots};
+use crate::config::{FileKind, InputPath, RelPath, Roots};
 use crate::cuda::Compiler;
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::graph::{Output, Project, TypesWanted};
-use crate::lock::{Inputs, Record, Seen};
+use crate::lock::{Compilation, Inputs, Record, Seen};
 use crate::system::Machine;
 use crate::system::process::Finished;
 use crate::toolchain::host_compiler::PreparedCompiler;
@@ -84,7 +84,6 @@ impl<'a> Compiles<'a> {
         };
         let Witnessed { scratch, run, reading, result: (interface, bytes) } =
             self.witness(output, Purpose::Ptx, toolkit, judge)?;
-        let bytes = self.as_recorded(output, toolkit, &reading.inputs, &bytes).unwrap_or(bytes);
         let warnings = findings::warnings(output, toolkit, &run, &reading, &bytes, scratch.path());
         // A wrapper or a launcher may expect to see the source itself.
         if output.types != TypesWanted::No
@@ -131,6 +130,15 @@ impl<'a> Compiles<'a> {
             }
         }
         let done = self.witness(output, Purpose::DebugInformation(None), toolkit, judge)?;
+        Ok(product(done.result, done.reading.inputs))
+    }
+
+    pub fn optix_ir(&self, output: &Output, toolkit: &Toolkit) -> Attempt<Product> {
+        let judge = |origins: &Origins, run: &Finished| match run.succeeded() {
+            true => written(OUTPUT_FILE, output, origins, run),
+            false => Err(rejected(origins.root, output, toolkit, run)),
+        };
+        let done = self.witness(output, Purpose::OptixIr, toolkit, judge)?;
         Ok(product(done.result, done.reading.inputs))
     }
 
@@ -193,19 +201,22 @@ impl<'a> Compiles<'a> {
     }
 
     /// What this very compile gave before, if NVRTC has only numbered its registers otherwise now.
-    fn as_recorded(
+    pub fn as_recorded(
         &self,
         output: &Output,
-        toolkit: &Toolkit,
-        inputs: &Inputs,
-        ptx: &[u8],
-    ) -> Option<Vec<u8>> {
-        let project = self.project.filter(|_| toolkit.compiler() == Compiler::Nvrtc)?;
-        let record = project.versions(&output.path).first()?;
-        record.compilation().filter(|it| it.recipe == output.recipe() && it.inputs == *inputs)?;
-        let old = text::with_lf(&files::read(&self.roots.place(&output.path), Limit::PTX).ok()?);
-        (record.hash == Hash::of_trimmed_text(&old) && nvrtc::differ_only_in_registers(&old, ptx))
-            .then_some(old)
+        new: &Product,
+        hash: Hash,
+    ) -> Option<(Vec<u8>, Hash)> {
+        let project = self.project.filter(|_| output.toolchain.compiler == Compiler::Nvrtc)?;
+        let record = project.versions(&output.path).first().filter(|it| it.hash != hash)?;
+        let is_the_same = |it: &&Compilation| {
+            it.recipe == output.recipe() && Some(&it.inputs) == new.notes.inputs.as_ref()
+        };
+        record.compilation().filter(is_the_same)?;
+        let old = text::with_lf(&FileKind::Ptx.read(self.roots, &output.path).ok()??);
+        let holds = record.hash == FileKind::Ptx.hash(&old)
+            && nvrtc::differ_only_in_registers(&old, &new.bytes);
+        holds.then_some((old, record.hash))
     }
 
     fn recorded_headers(&self, output: &Output) -> Vec<InputPath> {

@@ -41,8 +41,12 @@ pub fn pack(run: &Run, binary: &Binary, inputs: &HashMap<Action, Input>) -> Atte
         Ok(format!("--image3=kind={kind},sm={number},file={name}"))
     };
     let command = run.toolkit.command("fatbinary", folder).arg(format!("--create={PRODUCT_FILE}"));
-    let mut command = command.args(&run.options()?.fatbinary);
-    for image in Action::images(binary) {
+    let linked = |option: &String| {
+        if binary.is_linked && option == "--device-c" { "-link".to_owned() } else { option.clone() }
+    };
+    let (mut command, images) =
+        (command.args(run.options()?.fatbinary.iter().map(linked)), Action::cubins(binary));
+    for &image in &images {
         command = command.arg(part("elf", image.arch(), &inputs[&image].bytes)?);
     }
     for output in &binary.ptx {
@@ -52,7 +56,7 @@ pub fn pack(run: &Run, binary: &Binary, inputs: &HashMap<Action, Input>) -> Atte
     let (mut product, _) = run.product("fatbinary", command, folder)?;
     forget_the_system(&mut product.bytes);
 
-    let of_images = Action::images(binary).flat_map(|image| &inputs[&image].notes.warnings);
+    let of_images = images.iter().flat_map(|image| &inputs[image].notes.warnings);
     let lines = of_images.chain(&product.notes.warnings).flat_map(|it| it.details.clone());
     product.notes.warnings = Vec::from_iter(drew_messages(&binary.path, lines.collect()));
     Ok(product)

@@ -64,7 +64,8 @@ pub fn command(
     Ok(host
         .nvcc_command(&toolkit.path, scratch)
         .cwd(&origins.working_folder)
-        .args(["-ptx", &format!("-arch={}", output.arch.compute_name())])
+        .arg(if purpose == Purpose::OptixIr { "--optix-ir" } else { "-ptx" })
+        .arg(format!("-arch={}", output.arch.compute_name()))
         .args([&format!("-std={}", output.std), "-Wno-deprecated-gpu-targets"])
         .args(["-Xcudafe", &flags::fixed_path(output)])
         .args(["-Xcicc", "--signed_chars"])
@@ -74,7 +75,7 @@ pub fn command(
         .args(host.include_arguments(&folders))
         .args(flags::relative_system_headers(output, host))
         .args(purpose.flags(output).flat_map(|flag| flag.arguments()))
-        .args(if purpose == Purpose::Ptx { Vec::new() } else { debug_arguments(scratch) })
+        .args(if purpose.is_for_types() { debug_arguments(scratch) } else { Vec::new() })
         // The kept source names every header for free, where -MD would preprocess again.
         .args(["--keep".as_ref(), "--keep-dir".as_ref(), scratch.as_os_str()])
         .args(if is_cuda { &[][..] } else { &["-x", "cu"] })

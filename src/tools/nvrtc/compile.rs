@@ -115,7 +115,8 @@ fn options(output: &Output, purpose: Purpose, origins: &Origins) -> Result<Vec<S
     ];
     // As with nvcc and gcc.
     options.extend((!cfg!(windows)).then(|| "--device-int128".to_owned()));
-    options.extend((purpose != Purpose::Ptx).then(|| "-G".to_owned()));
+    options.extend(purpose.is_for_types().then(|| "-G".to_owned()));
+    options.extend((purpose == Purpose::OptixIr).then(|| "--optix-ir".to_owned()));
     options.extend(origins.include_folders().iter().map(|folder| format!("-I{folder}")));
     Ok(options)
 }

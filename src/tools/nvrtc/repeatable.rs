@@ -81,7 +81,7 @@ pub fn differ_only_in_registers(one: &[u8], other: &[u8]) -> bool {
 
 /// Each piece between two `%`, with the register that it starts with numbered by its first use in its function.
 fn in_order_of_use(ptx: &[u8]) -> impl Iterator<Item = (&[u8], usize, &[u8])> {
-    let mut seen = HashMap::new();
+    let (mut seen, mut depth) = (HashMap::new(), 0);
     ptx.split(|&byte| byte == b'%').map(move |piece| {
         let kind = piece.iter().take_while(|it| it.is_ascii_lowercase()).count();
         let digits = piece[kind..].iter().take_while(|it| it.is_ascii_digit()).count();
@@ -90,7 +90,13 @@ fn in_order_of_use(ptx: &[u8]) -> impl Iterator<Item = (&[u8], usize, &[u8])> {
         let (register, rest) = piece.split_at(if is_own { kind + digits } else { 0 });
         let next = seen.len();
         let number = *seen.entry(register).or_insert(next);
-        if memmem::find(rest, b"\n}\n").is_some() {
+        // Inline assembly has braces too.
+        let mut has_ended = false;
+        for brace in memchr::memchr2_iter(b'{', b'}', rest) {
+            depth += if rest[brace] == b'{' { 1 } else { -1 };
+            has_ended |= depth == 0;
+        }
+        if has_ended {
             seen.clear();
         }
         (&piece[..kind], number, rest)
@@ -110,6 +116,9 @@ mod tests {
         assert!(!is_alike("mov %f2, %clock64; add %f3, %f3;"));
         assert!(!is_alike("mov %f2, %clock32; add %f3, %f2;"));
         assert!(!is_alike("mov %r2, %clock64; add %f3, %r2;"));
+        let with_block =
+            |last: &str| format!("{{ add %f1, %f2; {{\n}}\n div {last}; }}").into_bytes();
+        assert!(!differ_only_in_registers(&with_block("%f1, %f2"), &with_block("%f2, %f1")));
     }
 
     #[test]

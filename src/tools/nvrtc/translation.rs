@@ -11,7 +11,7 @@ const SAME: &str = "use_fast_math ftz prec-div prec-sqrt extra-device-vectorizat
     diag-error diag-suppress diag-warn optimization-info opt-info no-display-error-number no-err-no";
 /// These are about host code, linking or nvcc's own run.
 const IDLE: &str = "O O0 O1 O2 O3 optimize g debug m64 cudart l library L library-path Wno-deprecated-gpu-targets \
-    forward-unknown-to-host-compiler forward-unknown-to-host-linker forward-unknown-opts";
+    forward-unknown-to-host-compiler forward-unknown-to-host-linker forward-unknown-opts Xnvlink nvlink-options";
 /// The starts of the host compiler's options that leave its preprocessor's work as it is.
 const IDLE_FOR_THE_HOST: [&str; 11] = [
     "fPIC",

@@ -7,11 +7,12 @@ use std::fs;
 use super::product::{Attempt, Input, OUTPUT_FILE, Product, Stop};
 use super::run::{PRODUCT_FILE, Run};
 use crate::config::RelPath;
-use crate::cuda::Arch;
+use crate::cuda::{Arch, Suffix};
 use crate::diagnostic::{Code, Finding, IoContext};
 use crate::graph::Output;
 use crate::system::process::Finished;
 use crate::util::text;
+pub(super) use usage::number_before;
 
 /// `path` is the file that needs `output`'s code for `arch`.
 pub fn does_not_assemble(output: &Output, path: &RelPath, arch: Arch) -> Finding {
@@ -67,10 +68,37 @@ pub(super) fn resources(run: &Run, ptx: &Input, arch: Arch) -> Attempt<Product> 
 }
 
 fn assemble(run: &Run, ptx: &Input, arguments: &[String]) -> Attempt<(Product, Finished)> {
+    start(run, &ptx.bytes, arguments).map_err(|stop| match stop {
+        Stop::Failed(finding) if finding.message().contains("not supported on .target") => {
+            match form_that_has_it(run, ptx) {
+                Some(form) => finding
+                    .help(format!(
+                        "{form} has it: give this kernel `arch = \"{form}\"` in an [[override]]"
+                    ))
+                    .into(),
+                None => finding.into(),
+            }
+        }
+        other => other,
+    })
+}
+
+/// The `f` or `a` form of the target for which the PTX assembles. The first runs on more GPUs.
+fn form_that_has_it(run: &Run, ptx: &Input) -> Option<Arch> {
+    let (own, text) = (run.output.arch, String::from_utf8_lossy(&ptx.bytes));
+    let forms = [Suffix::Family, Suffix::Specific].map(|suffix| Arch { suffix, ..own });
+    forms.into_iter().filter(|form| *form != own).find(|form| {
+        let ptx = text.replacen(&format!(".target {own}"), &format!(".target {form}"), 1);
+        start(run, ptx.as_bytes(), &[format!("-arch={form}"), "-O0".to_owned(), "-c".to_owned()])
+            .is_ok()
+    })
+}
+
+fn start(run: &Run, ptx: &[u8], arguments: &[String]) -> Attempt<(Product, Finished)> {
     let scratch = run.machine.scratch_folder()?;
     let folder = scratch.path();
     // With -lineinfo the text enters the cubin, so a checkout's line ends must not.
-    fs::write(folder.join(OUTPUT_FILE), text::trimmed_runs(&ptx.bytes).concat())
+    fs::write(folder.join(OUTPUT_FILE), text::trimmed_runs(ptx).concat())
         .cannot("write to", folder)?;
     let command = run.toolkit.command("ptxas", folder).args(arguments);
     run.product("ptxas", command.args([OUTPUT_FILE, "-o", PRODUCT_FILE]), folder)

@@ -66,7 +66,7 @@ fn add(usage: &mut Usage, frame: Usage) {
     usage.stack_bytes += frame.stack_bytes;
 }
 
-fn number_before(line: &str, label: &str) -> Option<u64> {
+pub fn number_before(line: &str, label: &str) -> Option<u64> {
     line.split_once(label)?.0.rsplit(' ').next()?.parse().ok()
 }
 

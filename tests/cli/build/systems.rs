@@ -24,11 +24,11 @@ fn example_in(folder: &str) -> Project {
     project
 }
 
-fn example() -> Project {
+pub fn example() -> Project {
     example_in("my examples")
 }
 
-fn shell(project: &Project, line: &str) -> Run {
+pub fn shell(project: &Project, line: &str) -> Run {
     Run::of(project.program("sh").args(["-c", line]))
 }
 

@@ -55,6 +55,10 @@ fn other_numbers_for_the_same_registers_are_no_change() {
     let before = project.read("ptx/a.ptx");
     project.write("../renumber", "").without_writing("verify").ok();
     project.without_writing("rebuild --force").ok();
+    // The cache has what NVRTC gave.
+    project.remove("kernels.lock").remove("ptx/a.ptx").json("rebuild").kernels(&["a cached"]);
+    assert_ne!(project.read("ptx/a.ptx"), before);
+    let before = project.remove("../renumber").read("ptx/a.ptx");
     // Only the very same compile keeps its bytes.
     project.append("gpu/a.cu", "// edited\n").run("rebuild").ok();
     assert_ne!(project.read("ptx/a.ptx"), before);

@@ -173,3 +173,18 @@ fn neither_a_new_name_nor_a_respelled_pattern_makes_it_fresh() {
     project.append("gpu/k.h", "// new");
     project.without_writing("rebuild --accept entry-removed").exits(1).says("gpu/k.h changed");
 }
+
+#[test]
+fn one_table_covers_a_folder_of_another_compilers_files() {
+    let mut project = Project::built(&["a", "b"]);
+    let table = "[[kernel]]\noutput = 'ptx'\nfrozen = true\ninputs = ['gpu/{name}.cu']\n";
+    project
+        .write("kernels.toml", format!("policy.max-ptx-version = '8.7'\n{table}"))
+        .remove("kernels.lock");
+    project.offer(&[]).json("rebuild").ok().kernels(&["a frozen", "b frozen"]);
+    project.append("gpu/b.cu", "\n").json("check").exits(1).finds(&["stale ptx/b.ptx"]);
+    project.write("gpu/c.cu", "").write("ptx/c.ptx", project.read("ptx/a.ptx")).remove("ptx/a.ptx");
+    let expected = ["entry-removed ptx/a.ptx", "stale ptx/b.ptx", "unlocked ptx/c.ptx"];
+    project.json("check").exits(1).finds(&expected);
+    project.replace("kernels.toml", "'ptx'", "'ptz'").run("check").exits(2).says("no file matches");
+}

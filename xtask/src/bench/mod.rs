@@ -7,6 +7,7 @@ mod dotnet;
 mod first;
 mod growth;
 mod launches;
+mod link;
 mod lookups;
 mod machine;
 mod measure;
@@ -55,6 +56,8 @@ enum Case {
     Cold,
     /// Fat binaries: cold, one kernel changed, and one architecture added
     Binaries,
+    /// A device link of twenty generated sources: cold, and one changed
+    Link,
     /// With no toolkit yet: installing NVRTC through a conda client and rebuilding, beside nvcc
     First,
     /// What the NuGet package in target/dist adds to `dotnet build`
@@ -102,6 +105,10 @@ pub fn run(args: &Args) -> Result<()> {
             Case::Binaries => machine::run(&contenders()?, args.rounds, &mut table)?,
             Case::First => first::run(&contenders()?[0], &args.cuda, args.rounds, &mut table)?,
             Case::Dotnet => dotnet::run(&contenders()?[0], args.rounds, &mut table)?,
+            Case::Link => {
+                let contender = Contender { tools: &tools, root: folder.path().to_owned() };
+                link::run(&contender, &args.cuda, args.rounds, &mut table)?
+            }
             Case::Doctor => cases::doctor(&tools, folder.path(), &mut table)?,
             Case::Scale => {
                 cases::scale(&tools, folder.path(), &args.cuda, args.rounds, &mut table)?

@@ -110,6 +110,25 @@ impl<'a> Peers<'a> {
         time(&mut self.ninja_command(&name, from_clean)?)
     }
 
+    /// Ninja compiling each source to an object with these images, and linking those into a fat binary.
+    pub fn linked(&self, archs: &[&str], from_clean: bool) -> Result<Sample> {
+        let images = |compute: &str| {
+            String::from_iter(archs.iter().map(|it| format!(" -gencode=arch={compute},code={it}")))
+        };
+        self.write_ninja("link", "", &|compute| format!("-dc{}", images(compute)))?;
+        let path = self.root.join("link.ninja");
+        let objects = String::from_iter(
+            (0..self.outputs.len()).map(|index| format!(" link.out/{index:04}.o")),
+        );
+        let nvcc = self.lines[0].split(" -std").next().unwrap_or_default();
+        let link = format!(
+            "rule link\n  command = {nvcc} -dlink -fatbin{} $in -o $out\nbuild link.out/all.fatbin: link{objects}\n",
+            images("compute_75")
+        );
+        fs::write(&path, fs::read_to_string(&path)?.replace(".ptx: ", ".o: ") + &link)?;
+        time(&mut self.ninja_command("link", from_clean)?)
+    }
+
     pub fn serial(&self) -> Result<Sample> {
         time(Command::new("sh").arg("serial.sh").current_dir(self.root))
     }

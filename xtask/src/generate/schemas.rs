@@ -35,6 +35,10 @@ fn property(key: &Key) -> Value {
         }
         Shape::Bytes => json!({ "type": ["integer", "string"] }),
         Shape::Switch => json!({ "type": "boolean", "default": example }),
+        Shape::TextOrFalse => json!({ "type": ["string", "boolean"], "not": { "const": true } }),
+        Shape::SwitchOrVersions => {
+            json!({ "type": ["boolean", "array", "string", "number"], "items": { "type": ["string", "number"] } })
+        }
         Shape::Table(scope) => table(scope),
         Shape::Tables(scope) => json!({ "type": "array", "items": table(scope) }),
         Shape::NamedTables(scope) => {

@@ -78,6 +78,8 @@ pub fn output(
         types: TypesWanted::No,
         resources: Vec::new(),
         source: subject.source.path.clone(),
+        folder: subject.source.path.parent(),
+        is_linked: false,
         arch,
         std: settings.std,
         include: settings.include.clone(),

@@ -6,10 +6,13 @@ use std::path::Path;
 use crate::commands::init::Adopted;
 use crate::commands::shared::replaced::Replaced;
 use crate::commit::{Owner, destination, ownership};
+use crate::config::Toolchain;
 use crate::config::{Configuration, OUT, RelPath, Roots};
 use crate::cuda::Pin;
+use crate::cuda::{Arch, Isa};
 use crate::diagnostic::{Code, Error, Finding, IoContext, Result};
 use crate::graph::{Artifact, BuildTime, Output, Project};
+use crate::graph::{Host, Wishes};
 use crate::system::Environment;
 use crate::system::write::overwrite;
 use crate::util::files::{self, Limit};
@@ -54,12 +57,18 @@ pub fn save(
 
 /// As `rebuild` will see it, or a build on a machine with no GPU.
 pub fn plan(root: &Path, configuration: &Configuration, files: &[Adopted]) -> Result<Project> {
-    let build = BuildTime {
-        out: &root.join(OUT),
-        is_private: false,
-        arch: None,
-        native: &|fallback| Ok(fallback.to_vec()),
-    };
+    struct NoGpu;
+    impl Host for NoGpu {
+        fn native(&self, fallback: &[Arch]) -> Result<Vec<Arch>> {
+            Ok(fallback.to_vec())
+        }
+
+        fn buildable(&self, _: &Toolchain, _: Isa) -> Result<Vec<Arch>> {
+            Ok(vec![Arch::plain(80)])
+        }
+    }
+    let (out, wishes) = (&root.join(OUT), &Wishes::default());
+    let build = BuildTime { out, is_private: false, wishes, host: &NoGpu };
     let is_for_build = files.iter().any(|file| file.path.in_out().is_some());
     Project::plan(root, configuration, is_for_build.then_some(&build))
 }
