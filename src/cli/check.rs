@@ -9,6 +9,7 @@ use super::moves::UsageJson;
 use super::rebuilt;
 use super::render::{Report, row};
 use crate::commands::check::{self, CheckReport, CheckedModule, Trust};
+use crate::config::RelPath;
 use crate::cuda::{Arch, Driver, Isa};
 use crate::diagnostic::Result;
 use crate::lock::Usage;
@@ -83,7 +84,8 @@ pub fn run(args: &CheckArgs, context: &Context) -> Result<Report> {
         report.table(&["file", "ISA", "target", "entries"], rows);
     }
 
-    let files = rebuilt::count_files(modules.len(), binaries, bindings);
+    let kept = modules.iter().filter(|it| !RelPath::root().join(it.path).is_unkept());
+    let files = rebuilt::count_files(kept.count(), binaries, bindings);
     let errors = report.findings.iter().filter(|finding| finding.is_error()).count();
     report.summary.extend(rebuilt::left_for_build(left_for_build));
     let isa = modules.iter().map(|module| module.version).max();

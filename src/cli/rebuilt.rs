@@ -36,8 +36,10 @@ struct AcceptedJson<'a> {
 pub fn report(rebuilt: &RebuildReport, verbose: bool) -> Report {
     let mut report = Report::default();
     let files = rebuilt.kernels.iter().chain(&rebuilt.binaries).chain(&rebuilt.bindings);
-    let rows = files.filter(|file| !file.description.is_empty());
-    let rows = rows.map(|file| row![file.path, file.description, why(file, verbose)]);
+    let mut rows = Vec::from_iter(files.filter(|file| !file.description.is_empty()));
+    // Files first, since a long table is cut.
+    rows.sort_by_key(|file| file.path.is_unkept());
+    let rows = rows.into_iter().map(|file| row![file.path, file.description, why(file, verbose)]);
     let removed = rebuilt.removed.iter().map(|(path, is_kept)| {
         row![path, if *is_kept { "record removed; the file is kept" } else { "removed" }]
     });

@@ -73,7 +73,7 @@ fn cmake_has_a_say() {
         .write("one.in", "#define ONE 3.0f\n");
     project.write("gpu/scale.cu", "#include <one.h>\n".to_owned() + &project.read("gpu/scale.cu"));
     let call = r#"add_custom_command(OUTPUT one.h COMMAND "${CMAKE_COMMAND}" -E copy "${PROJECT_SOURCE_DIR}/one.in" one.h DEPENDS one.in)
-        ptxbuild_add_kernels(kernels KERNELS scale ARCH 80-real FLAGS -lineinfo "$<1:-DTWO=1;-w>" "$<0:-G>"
+        ptxbuild_add_kernels(kernels KERNELS scale ARCH 80-real FLAGS -lineinfo "$<1:-DTWO=1$<SEMICOLON>-w>" "$<0:-G>"
             INCLUDE "${PROJECT_BINARY_DIR}" DEPENDS one.h)"#;
     project.replace("CMakeLists.txt", "ptxbuild_add_kernels(kernels)", call);
     shell(&project, "cmake -G Ninja -B build && cmake --build build --target kernels_build")
