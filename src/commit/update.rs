@@ -19,6 +19,7 @@ use crate::graph::{Artifact, FrozenOutput, Selection, Store, TypesWanted};
 use crate::lock::{Lock, Origin, Record, RecordedTypes, Seen};
 use crate::ptx::names;
 use crate::system::Machine;
+use crate::tools::nvlink;
 use crate::util::hash::Hash;
 
 pub struct Update<'a> {
@@ -173,6 +174,9 @@ impl<'a> Update<'a> {
         } else if let Some(binary) = status.artifact.binary() {
             let members = binary.members().filter_map(|it| self.next.get(&it.path)?.interface());
             self.findings.extend(resources::block_limit(old, &record, members));
+            if binary.is_linked && binary.path.in_out().is_none() {
+                self.findings.extend(nvlink::with_device_runtime(binary, &content.bytes()?));
+            }
         }
         self.add(status, provenance, Some(record), Some(content))
     }

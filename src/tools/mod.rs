@@ -6,7 +6,7 @@ pub mod fatbinary;
 mod flags;
 mod inputs;
 mod nvcc;
-mod nvlink;
+pub mod nvlink;
 mod nvrtc;
 mod options;
 mod product;

@@ -104,7 +104,7 @@ fn a_fat_binary_and_a_cubin_have_the_same_bytes() {
 }
 
 #[test]
-fn a_linked_module_has_the_same_bytes() {
+fn a_linked_module_has_the_same_bytes_or_says_why_not() {
     let windows = shared("project");
     let link = "[[binary]]\noutput = 'all.fatbin'\narch = ['sm_80', 'sm_90']\nlink = true\n";
     windows
@@ -118,8 +118,8 @@ fn a_linked_module_has_the_same_bytes() {
     linux(&windows).json("verify").ok().finds(&[]);
 
     windows.append("gpu/a.cu", "__global__ void parent(float* x) { a<<<1, 1>>>(x); }");
-    windows.run("rebuild --accept-changes").ok();
-    linux(&windows).json("verify").ok().finds(&[]);
+    windows.json("rebuild --accept-changes").ok().finds(&["host-difference all.fatbin"]);
+    linux(&windows).json("check").ok().finds(&[]);
 }
 
 #[test]

@@ -27,6 +27,14 @@ pub fn does_not_link(binary: &Binary, arch: Arch) -> Finding {
         .help(help)
 }
 
+/// NVIDIA builds that library anew for each system.
+pub fn with_device_runtime(binary: &Binary, bytes: &[u8]) -> Option<Finding> {
+    memchr::memmem::find(bytes, b"cuda_device_runtime")?;
+    let problem = "holds CUDA's device runtime, so its bytes differ between Linux and Windows";
+    let help = "it runs on both; run `verify` on the system that built it";
+    Some(Finding::about(Code::HostDifference, &binary.path, problem).help(help).warning())
+}
+
 pub fn link(run: &Run, binary: &Binary, arch: Arch, inputs: &Inputs) -> Attempt<Product> {
     let (mut product, _) = start(run, binary, arch, inputs, None)?;
     let images = binary.outputs_for(arch).map(|output| &inputs[&Action::Image(output, arch)]);

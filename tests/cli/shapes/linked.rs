@@ -29,7 +29,7 @@ fn it_is_one_module_with_its_real_resources_and_follows_each_source() {
     project.append("kernels.toml", "[[bindings]]\nlanguage = 'json'\npath = 'k.json'\n");
     project.append("kernels.toml", "[[host]]\nfiles = 'host.c'\nlookups = 'find(module, name)'\n");
     project.replace("kernels.toml", "[policy]", "[policy]\ngpus = ['sm_86', 'sm_90']");
-    project.json("rebuild").ok().finds(&[]);
+    project.json("rebuild").ok().finds(&["host-difference bin/solver.fatbin"]);
     project.json("check").ok().finds(&[]);
     project.without_writing("verify").ok().finds(&[]);
     project.run("audit bin/solver.fatbin --gpu sm_90").ok().says("native");
@@ -87,7 +87,7 @@ fn losing_a_kernel_needs_accepting() {
         .run("check")
         .exits(1)
         .says("other kernels are linked");
-    project.without_writing("rebuild").exits(1).finds(&["entry-removed bin/solver.fatbin"]);
+    project.without_writing("rebuild").exits(1).says("would lose the entries of a kernel");
     project.run("rebuild --accept entry-removed").ok();
 }
 

@@ -120,7 +120,8 @@ impl<'a> Peers<'a> {
         let objects = String::from_iter(
             (0..self.outputs.len()).map(|index| format!(" link.out/{index:04}.o")),
         );
-        let nvcc = self.lines[0].split(" -std").next().unwrap_or_default();
+        let nvcc =
+            shlex::try_quote(&shlex::split(&self.lines[0]).context("no nvcc")?[0])?.into_owned();
         let link = format!(
             "rule link\n  command = {nvcc} -dlink -fatbin{} $in -o $out\nbuild link.out/all.fatbin: link{objects}\n",
             images("compute_75")
