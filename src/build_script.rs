@@ -133,7 +133,8 @@ impl Build {
     ) -> Result<T> {
         let environment = Environment::capture(Some(&self.folder))?;
         let out = environment.path("OUT_DIR").ok_or_else(|| {
-            let help = "call `ptxbuild::build` from build.rs; elsewhere, run `ptxbuild build --out-dir DIR`";
+            let help = "call `ptxbuild::build` from build.rs; \
+                        elsewhere, run `ptxbuild build --out-dir DIR`";
             Error::new(Code::Usage, "OUT_DIR is not set", help)
         })?;
         let root = root::require(environment.cwd())?;

@@ -48,6 +48,9 @@ pub fn run<T>(
     let settling = RefCell::default();
     let load = || settle(machine, root, &out, options, &mut settling.borrow_mut());
     let (project, interrupted) = commit::recover(machine, load)?;
+    if let Some(unmatched) = &project.awaited {
+        return Err(unmatched.clone().into());
+    }
     let Settling { warnings, watched } = settling.into_inner();
     let survey = Survey::take(&project)?;
     let selection = &Selection::default();

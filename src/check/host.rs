@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::lookups;
 use crate::config::{Bindings, FileKind, RelPath};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Code, Finding, Result};
 use crate::graph::{Binary, Project, ShippedNames};
 use crate::host::bindings::{self, File, Module};
 use crate::host::lookups::Checked;
@@ -77,6 +77,9 @@ impl<'a> HostView<'a> {
             Ok(subjects) => subjects,
             Err(missing) => return Ok(Err(missing.clone())),
         };
+        for binary in subjects.iter().flat_map(|subject| &subject.binaries) {
+            self.refuse_namesake_types(binary)?;
+        }
         let mut modules = Vec::new();
         for Subject { kernel, path, recipe, interface, types, binaries } in &subjects {
             let types = types.as_deref();
@@ -122,7 +125,8 @@ impl<'a> HostView<'a> {
                 binaries: Vec::new(),
             })
         };
-        let (mut alone, mut linked) = (BTreeMap::new(), BTreeMap::new());
+        let (mut alone, mut linked, mut absorbed) =
+            (BTreeMap::new(), BTreeMap::new(), BTreeSet::new());
         for path in &table.modules {
             alone.insert(path, known(path)?);
         }
@@ -135,7 +139,7 @@ impl<'a> HostView<'a> {
                     alone.entry(input).and_modify(|it| it.binaries.push(binary));
                 }
             } else if inputs.iter().any(|input| table.modules.binary_search(input).is_ok()) {
-                alone.retain(|path, _| !inputs.contains(path));
+                absorbed.extend(inputs);
                 let key = (&binary.name, Vec::from_iter(binary.members().map(|it| &it.source)));
                 let members =
                     binary.members().filter(|it| table.modules.binary_search(&it.path).is_ok());
@@ -146,9 +150,29 @@ impl<'a> HostView<'a> {
                 linked.entry(key).or_insert(whole).binaries.push(binary);
             }
         }
+        alone.retain(|path, subject| !absorbed.contains(path) || !subject.binaries.is_empty());
         let mut all = Vec::from_iter(alone.into_values().chain(linked.into_values()));
         all.sort_by_key(|subject| subject.path);
         Ok(all)
+    }
+
+    /// The linker lets each file have its own `Params`, but the bindings of one module have only one.
+    fn refuse_namesake_types(&self, binary: &Binary) -> Result<()> {
+        let mut seen = HashMap::new();
+        for member in binary.members() {
+            let types = self.record(&member.path).and_then(|record| record.types.known());
+            for (name, definition) in types.iter().flat_map(|types| &types.definitions) {
+                let (known, source) = *seen.entry(name).or_insert((definition, &member.source));
+                if known != definition {
+                    let problem =
+                        format!("has two types called {name}, so it cannot have bindings");
+                    let finding = Finding::about(Code::InvalidBinary, &binary.path, problem)
+                        .detail(format!("{source} defines one, and {} another", member.source));
+                    return Err(finding.help("rename one, or put it in a namespace").into());
+                }
+            }
+        }
+        Ok(())
     }
 
     fn way(&self, from: &RelPath, to: &RelPath) -> String {

@@ -176,7 +176,7 @@ pub fn of_assembly<'a>(
     let archs = binary.image_archs();
     if archs != assembly.images {
         reasons.push(Staleness::Architectures { old: assembly.images.clone(), new: archs });
-    } else if !binary.members().map(|it| &it.name).eq(&assembly.linked) {
+    } else if binary.member_names() != assembly.linked {
         reasons.push(Staleness::Linked);
     } else if binary.ptx_archs() != assembly.ptx {
         reasons.push(Staleness::EmbeddedPtx);

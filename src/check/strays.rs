@@ -58,6 +58,7 @@ impl Departed<'_> {
             }
             (Origin::Compiled(Compilation { recipe, interface, .. }), None) => {
                 let entries = text::join(interface.entries.iter().map(|entry| &entry.name), ", ");
+                let entries = if entries.is_empty() { "none" } else { &entries };
                 let help = "restore the source; or `ptxbuild rebuild --accept-changes` removes the file and its record";
                 removed("is no longer an output: its source was deleted, renamed or excluded")
                     .detail(format!(
@@ -67,8 +68,9 @@ impl Departed<'_> {
                     .help(help)
             }
             (Origin::Frozen(_), _) => {
-                let help = "put it back in kernels.toml; or `ptxbuild rebuild --accept-changes` removes its record, and keeps the file";
-                removed("was frozen, and is no longer in kernels.toml").help(help)
+                let help = "restore whichever is missing; or `ptxbuild rebuild --accept-changes` removes its record, and keeps the file";
+                removed("was frozen, and either the file or its table in kernels.toml is gone")
+                    .help(help)
             }
             (Origin::Assembled(_), _) => {
                 let help =

@@ -124,6 +124,9 @@ fn untrue_notes(status: &Status, new: &Record) -> Option<Finding> {
         Some((was, is)) => was != is,
         None => false,
     };
+    if new.path.is_unkept() && old.interface() != new.interface() {
+        lines.push("its entries or variables differ".to_owned());
+    }
     if old.contract().zip(new.contract()).is_some_and(differ) {
         lines.push("its types differ".to_owned());
     }

@@ -71,7 +71,7 @@ fn origin<'a>(artifact: &'a Artifact, done: &Done, outcomes: &Outcomes<'a>) -> O
     if let Some(binary) = artifact.binary() {
         let (images, ptx) = (binary.image_archs(), binary.ptx_archs());
         let seal = binary.seal(|input| outcomes.basis_of(binary, input))?;
-        let linked = binary.members().map(|member| member.name.clone()).collect();
+        let linked = binary.member_names();
         return Some(Origin::Assembled(Assembly {
             images,
             ptx,

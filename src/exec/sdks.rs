@@ -15,7 +15,10 @@ pub fn require_sdks(project: &Project, output: &Output) -> Result<()> {
         let place = project.roots.locate(folder);
         let problem = match place.to_str().filter(|_| project.roots.reaches(folder)) {
             None if !project.roots.reaches(folder) => {
-                format!("`{variable}` is not set, and compiling `{}` needs {folder}", output.name)
+                format!(
+                    "the environment variable `{variable}` is not set, and compiling `{}` needs {folder}",
+                    output.name
+                )
             }
             None => format!("`{variable}` is not UTF-8"),
             Some(text) if !place.is_dir() => {

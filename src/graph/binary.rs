@@ -65,6 +65,15 @@ impl Binary {
         oldest.into_iter().flat_map(|(arch, _)| self.outputs_for(*arch))
     }
 
+    /// What its record calls each member: its source, or the name that a `[[kernel]]` gave it.
+    pub fn member_names(&self) -> Vec<String> {
+        let name = |it: &Output| match it.name == it.source.stem() {
+            true => it.source.to_string(),
+            false => it.name.clone(),
+        };
+        self.members().map(name).collect()
+    }
+
     /// Whether its record says what each entry takes once it is linked.
     pub fn counts_resources(&self) -> bool {
         self.is_linked && self.inputs().any(|output| !output.resources.is_empty())

@@ -36,6 +36,8 @@ pub struct Project {
     pub left_for_build: BTreeSet<RelPath>,
     /// About settings that do nothing.
     pub warnings: Vec<Finding>,
+    /// Says that a pattern for generated sources matches nothing. Only a build that compiles minds.
+    pub awaited: Option<Finding>,
     pub source_patterns: Vec<Glob>,
     pub exclude: Vec<Glob>,
     /// Those of the `[[kernel]]` tables.
@@ -77,6 +79,7 @@ impl Project {
             left_for_build,
             absolute_folders,
             warnings,
+            awaited,
             ..
         } = Plan::make(root, &kernels, &toolchains, &recorded, build)?;
         absolute_folders.iter().for_each(|folder| roots.add_absolute(folder));
@@ -102,6 +105,7 @@ impl Project {
             hosts: kernels.hosts,
             left_for_build,
             warnings,
+            awaited,
             committed,
             build_folder: build_folder.map(|it| it.into_store(|path| positions.contains_key(path))),
             artifacts,

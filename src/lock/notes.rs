@@ -4,6 +4,7 @@
 //! So each group ends in a hash that ties it to the record. One that does not match is not read.
 
 use super::{Record, Resources};
+use crate::ptx::Interface;
 use crate::types::{Definition, Details, Types};
 use crate::util::hash::Hash;
 use crate::util::text::{self, toml_string};
@@ -51,6 +52,21 @@ fn definition(definition: &Definition) -> String {
         }
     };
     format!("{{ kind = \"{kind}\", size = {}, {content} }}", definition.size())
+}
+
+pub fn of_interface(interface: &Interface) -> Vec<String> {
+    let line = |table: &str, name: &str, value: String| {
+        format!("{table}.{} = {}", toml_string(name), toml_string(&value))
+    };
+    let mut lines = Vec::new();
+    for (table, list) in [("entries", &interface.entries), ("functions", &interface.functions)] {
+        lines.extend(list.iter().map(|it| line(table, &it.name, it.signature.to_string())));
+    }
+    for (name, shape) in &interface.variables {
+        let table = if interface.initialised.contains(name) { "initialised" } else { "variables" };
+        lines.push(line(table, name, shape.to_string()));
+    }
+    lines
 }
 
 pub fn of_resources(resources: &Resources) -> Vec<String> {

@@ -115,6 +115,7 @@ struct StoredOutput {
     variables: BTreeMap<String, Shape>,
     #[serde(default)]
     initialised: BTreeMap<String, Shape>,
+    interface_seal: Option<Hash>,
     #[serde(default)]
     types: Types,
     types_seal: Option<Hash>,
@@ -232,7 +233,7 @@ impl StoredOutput {
     /// `None` if it has a [missing key](Self::missing_key).
     fn into_record(mut self, sets: &HashMap<String, Vec<Seen>>) -> Option<Record> {
         let (types, resources) = (take(&mut self.types), take(&mut self.resources));
-        let Self { types_seal, types_failed, resources_seal, sha256, .. } = self;
+        let Self { interface_seal, types_seal, types_failed, resources_seal, sha256, .. } = self;
         let (path, kernel) = (self.path.clone(), take(&mut self.kernel));
         let mut record = Record::new(path, kernel, sha256, self.into_origin(sets)?);
         if types_seal.is_some_and(|seal| seal == notes::seal(&record, &notes::of_types(&types)))
@@ -242,7 +243,15 @@ impl StoredOutput {
         } else if types_failed {
             record.types = RecordedTypes::Failed;
         }
-        Some(with_resources(record, resources, resources_seal))
+        let mut record = with_resources(record, resources, resources_seal);
+        if record.path.is_unkept()
+            && interface_seal
+                != Some(notes::seal(&record, &notes::of_interface(record.interface()?)))
+            && let Origin::Compiled(compiled) = &mut record.origin
+        {
+            compiled.seal = Hash::UNKNOWN;
+        }
+        Some(record)
     }
 
     fn into_origin(self, sets: &HashMap<String, Vec<Seen>>) -> Option<Origin> {

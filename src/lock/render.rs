@@ -127,7 +127,7 @@ impl Lines {
         if frozen.is_assembled {
             self.raw("assembled = true");
         }
-        self.interface(&frozen.interface, &[]);
+        self.interface(record, &frozen.interface, &[]);
         self.notes(record);
     }
 
@@ -151,7 +151,7 @@ impl Lines {
         self.fact("sha256", record.hash);
         self.fact(recipe.compiler.name(), nvcc);
         self.fact("host", system.map_or("any".to_owned(), |it| it.to_string().to_lowercase()));
-        self.interface(interface, &division.own);
+        self.interface(record, interface, &division.own);
         self.notes(record);
     }
 
@@ -168,20 +168,15 @@ impl Lines {
         }
     }
 
-    fn interface(&mut self, interface: &Interface, headers: &[&Seen]) {
+    fn interface(&mut self, record: &Record, interface: &Interface, headers: &[&Seen]) {
         self.fact("ptx-version", interface.version);
         self.fact("target", interface.target);
         self.headers(headers);
-        for (table, list) in [("entries", &interface.entries), ("functions", &interface.functions)]
-        {
-            for entry in list {
-                self.fact(&format!("{table}.{}", quoted(&entry.name)), &entry.signature);
-            }
-        }
-        for (name, shape) in &interface.variables {
-            let table =
-                if interface.initialised.contains(name) { "initialised" } else { "variables" };
-            self.fact(&format!("{table}.{}", quoted(name)), shape);
+        let lines = notes::of_interface(interface);
+        // With no file to scan, nothing else vouches for these.
+        match record.path.is_unkept() {
+            true => self.sealed("interface-seal", record, &lines),
+            false => lines.iter().for_each(|line| self.raw(line)),
         }
     }
 

@@ -42,7 +42,7 @@ pub struct Types {
 }
 
 impl Types {
-    /// Adds those of a module that is linked to this one. C++ lets a name mean only one type in them all.
+    /// Adds those of a module that is linked to this one. A name must mean one type in both.
     pub fn absorb(&mut self, other: &Self) {
         let Self { parameters, variables, constants, names, definitions, details, gaps } =
             other.clone();

@@ -91,7 +91,8 @@ pub fn compare(pairs: &[Pair], with_hunks: bool) -> Result<Differences> {
     let binaries = parallel::map(&binaries, threads, |pair| BinaryDiff::of(pair));
     let binaries: Vec<BinaryDiff> = binaries.into_iter().collect::<Result<_>>()?;
     // Beside the files that they were made from, the PTX in binaries would say everything twice.
-    let changed = binaries.iter().filter(|it| ptx.is_empty() && it.status == DiffStatus::Changed);
+    let has_no_files = ptx.iter().all(|pair| pair.is_only_recorded());
+    let changed = binaries.iter().filter(|it| has_no_files && it.status == DiffStatus::Changed);
     let inner = Vec::from_iter(changed.filter_map(|it| Some(Pair::in_memory(&it.path, it.ptx()?))));
     let ptx: Vec<&Pair> = ptx.into_iter().chain(&inner).collect();
     let threads = parallel::threads_for_files(ptx.len());
@@ -119,6 +120,14 @@ fn load(version: &Version) -> Result<Loaded> {
 
 impl FileDiff {
     fn of(pair: &Pair, with_hunks: bool) -> Result<Self> {
+        if let Some(records) = pair.records.as_ref().filter(|_| pair.is_only_recorded()) {
+            let side =
+                |it: &Record| Some(Side { interface: it.interface()?.clone(), build: it.nvcc() });
+            let (path, [old, new]) = (pair.path.clone(), records.1.each_ref().map(side));
+            let mut diff = Self { path, old, new, status: DiffStatus::Changed, ..Self::default() };
+            diff.compare_records(records);
+            return Ok(diff);
+        }
         let old = pair.old.as_ref().map(load).transpose()?;
         let new = pair.new.as_ref().map(load).transpose()?;
         let side = |loaded: &Option<Loaded>| {

@@ -52,6 +52,11 @@ impl<'a> Pair<'a> {
         Self::new(path.to_owned(), old, new)
     }
 
+    /// Whether it is PTX that is not kept.
+    pub fn is_only_recorded(&self) -> bool {
+        self.old.is_none() && self.new.is_none()
+    }
+
     pub fn is_binary(&self) -> bool {
         self.old.iter().chain(&self.new).any(|version| version.kind().is_binary())
     }

@@ -106,7 +106,8 @@ impl RebuildReport {
     /// Without its findings, to which the commit still adds. `changes` has those of each file.
     pub fn of(update: &Update, changes: &[Vec<Change>]) -> Result<Self> {
         let project = update.survey.project;
-        let mut report = Self { left_for_build: project.left_for_build.len(), ..Self::default() };
+        let left_for_build = project.roots.out.as_ref().map_or(project.left_for_build.len(), |_| 0);
+        let mut report = Self { left_for_build, ..Self::default() };
         for (file, changes) in update.files.iter().zip(changes) {
             let list = match file.status.artifact {
                 Artifact::Ptx(_) | Artifact::Frozen(_) => &mut report.kernels,

@@ -51,7 +51,7 @@ impl Summary {
             },
             (Artifact::Binary(binary), Some(new)) => of_binary(binary, new, differs),
             (Artifact::Bindings(table), Some(_)) if differs => {
-                format!("bindings for {}", text::count(table.modules.len(), "module"))
+                format!("bindings for {}", text::count(table.modules.len(), "output"))
             }
             (Artifact::Bindings(_), Some(_)) => String::new(),
         };

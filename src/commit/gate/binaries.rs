@@ -11,25 +11,40 @@ use crate::cuda::Arch;
 use crate::diagnostic::{Code, Finding, Result};
 use crate::graph::Binary;
 use crate::images::Overview;
+use crate::lock::Record;
 use crate::ptx::{Change, Module, names};
 
-/// Those kernels' own records stay as they were, yet the module loses their entries.
-fn unlinked(binary: &Binary, file: &FileUpdate) -> Option<Finding> {
-    let now = BTreeSet::from_iter(binary.members().chain([binary.first()]).map(|it| &it.name));
-    let lost = Vec::from_iter(
-        file.status.record?.assembly()?.linked.iter().filter(|it| !now.contains(it)),
-    );
-    let refusal = super::refusal::to_accept(
-        Code::EntryRemoved,
-        &binary.path,
-        "would lose the entries of a kernel",
-    );
-    (!lost.is_empty()).then(|| refusal.details(lost))
+/// Those kernels' own records stay as they were, yet the module loses or gains their entries.
+fn relinked(binary: &Binary, file: &FileUpdate) -> Vec<Finding> {
+    let Some(assembly) = file.status.record.and_then(Record::assembly) else { return Vec::new() };
+    let (old, new) = (&assembly.linked, &binary.member_names());
+    // A binary that is not linked has one kernel, which a link may begin or end with.
+    let own = [binary.first().name.clone(), binary.first().source.to_string()];
+    let beyond = |some: &[String], others: &[String]| {
+        let others = if others.is_empty() { &own } else { others };
+        Vec::from_iter(some.iter().filter(|it| !others.contains(it)).cloned())
+    };
+    let kinds = [
+        (Code::EntryRemoved, "would lose the entries of a kernel", beyond(old, new)),
+        (Code::EntryAdded, "would gain the entries of a kernel", beyond(new, old)),
+    ];
+    to_accept(binary, kinds)
+}
+
+fn to_accept<const N: usize>(
+    binary: &Binary,
+    kinds: [(Code, &str, Vec<String>); N],
+) -> Vec<Finding> {
+    let present = kinds.into_iter().filter(|(.., details)| !details.is_empty());
+    let finding = |(code, predicate, details): (Code, &str, Vec<String>)| {
+        super::refusal::to_accept(code, &binary.path, predicate).details(details)
+    };
+    present.map(finding).collect()
 }
 
 pub fn refusals(roots: &Roots, binary: &Binary, file: &FileUpdate) -> Result<Vec<Finding>> {
     let (Owner::Tool, Some(content)) = (file.owner, &file.content) else {
-        return Ok(Vec::from_iter(unlinked(binary, file)));
+        return Ok(relinked(binary, file));
     };
     let read = |bytes: &[u8]| Overview::read(bytes, binary.path.as_str()).ok();
     let on_disk = binary.kind.read(roots, &binary.path)?.unwrap_or_default();
@@ -48,12 +63,7 @@ pub fn refusals(roots: &Roots, binary: &Binary, file: &FileUpdate) -> Result<Vec
         (Code::EntryAdded, "would gain an entry point", readable(new.entries_beyond(&old))),
         (Code::TargetMismatch, "would lose its code for an architecture", lost_archs),
     ];
-    let present = kinds.into_iter().filter(|(.., details)| !details.is_empty());
-    let mut refusals: Vec<Finding> = present
-        .map(|(code, predicate, details)| {
-            super::refusal::to_accept(code, &binary.path, predicate).details(details)
-        })
-        .collect();
+    let mut refusals = to_accept(binary, kinds);
 
     // Machine code shows its entries' names. The rest of an interface shows only in PTX.
     let interface = |side: &Overview| Some(Module::scan(side.ptx.values().next()?).ok()?.interface);

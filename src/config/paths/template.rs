@@ -62,12 +62,17 @@ impl Template {
         }
     }
 
-    /// The stem without the architecture, if that is the same for every kernel.
+    /// The stem without the architecture, or else the folder's name, if that is the same for every kernel.
     pub fn common_name(&self) -> Option<String> {
-        let stem =
-            RelPath::root().join(&self.text).stem().replace("{arch}", "").replace("{cc}", "");
-        let is_common = !self.text.contains("{name}") && !self.text.contains("{dir}");
-        is_common.then(|| stem.trim_matches(['_', '-', '.']).to_owned())
+        if self.text.contains("{name}") || self.text.contains("{dir}") {
+            return None;
+        }
+        let path = RelPath::root().join(&self.text);
+        let bare = |name: &str| {
+            let name = name.replace("{arch}", "").replace("{cc}", "").replace(OUT, "");
+            Some(name.trim_matches(['_', '-', '.']).to_owned()).filter(|it| !it.is_empty())
+        };
+        bare(path.stem()).or_else(|| bare(path.parent().file_name()))
     }
 
     /// What stands before and after `{name}`, if that is its one placeholder.

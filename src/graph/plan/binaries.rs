@@ -51,35 +51,34 @@ impl BinaryTable {
         let held = self.held_ptx(&kernels[0], &archs)?;
         let images = archs.real.iter().map(|&arch| (arch, images(kernels, arch)));
         let (made, left_out): (Vec<_>, Vec<_>) = images.partition(|(_, images)| !images.is_empty());
-        // PTX alone goes into one file, unless the path has room for each architecture.
-        let files = match archs.real.is_empty() {
-            true => held.iter().map(|it| (it.arch, Vec::new(), vec![Arc::clone(it)])).collect(),
-            false => {
-                Vec::from_iter(made.into_iter().map(|(arch, images)| (arch, images, held.clone())))
-            }
-        };
-
+        let left_out = BTreeSet::from_iter(left_out.into_iter().map(|(arch, _)| arch));
         let mut binaries: BTreeMap<RelPath, Binary> = BTreeMap::new();
-        for (arch, images, ptx) in files {
-            let path =
-                self.output.then(|it| it.expand(&first.name, &first.folder, Some(arch)))?.value;
-            let binary = binaries.entry(path.clone()).or_insert_with(|| Binary {
-                path,
+        let empty = |arch: Arch, ptx: &[Arc<Output>]| -> Result<Binary> {
+            let path = self.output.then(|it| it.expand(&first.name, &first.folder, Some(arch)))?;
+            Ok(Binary {
+                path: path.value,
                 kind: template.kind,
                 name: name.clone(),
                 is_linked: self.is_linked,
                 images: Vec::new(),
-                left_out: left_out.iter().map(|(arch, _)| *arch).collect(),
-                ptx: Vec::new(),
-            });
-            if images.first().is_some_and(|new| binary.images.iter().all(|old| old.0 != new.0)) {
+                left_out: left_out.clone(),
+                ptx: ptx.to_vec(),
+            })
+        };
+        for (arch, images) in made {
+            let new = empty(arch, &held)?;
+            let binary = binaries.entry(new.path.clone()).or_insert(new);
+            if binary.images.iter().all(|old| old.0 != images[0].0) {
                 binary.images.extend(images);
                 binary.images.sort_by_key(|(arch, _)| *arch);
             }
-            if binary.ptx.is_empty()
-                || (archs.real.is_empty() && template.kind == FileKind::FatBinary)
-            {
-                binary.ptx.extend(ptx);
+        }
+        // PTX alone goes into one file, unless the path has room for each architecture.
+        for ptx in held.iter().filter(|_| archs.real.is_empty()) {
+            let new = empty(ptx.arch, &[])?;
+            let binary = binaries.entry(new.path.clone()).or_insert(new);
+            if binary.ptx.is_empty() || template.kind == FileKind::FatBinary {
+                binary.ptx.push(Arc::clone(ptx));
             }
         }
         if binaries.is_empty() {

@@ -171,7 +171,8 @@ impl<'a> Layers<'a> {
 
     fn assemble(&self) -> Result<bool> {
         let set = self.decide(keys::ASSEMBLE.name, |settings| &settings.assemble)?;
-        let is_for_optix = self.binaries().any(|it| it.output.value.kind == FileKind::OptixIr);
+        let kinds = Vec::from_iter(self.binaries().map(|it| it.output.value.kind));
+        let is_for_optix = !kinds.is_empty() && kinds.iter().all(|it| *it == FileKind::OptixIr);
         Ok(set.map_or(!is_for_optix, |set| set.value))
     }
 
@@ -220,7 +221,8 @@ impl<'a> Layers<'a> {
     }
 
     fn include(&self, root: &Path) -> Result<Vec<Include>> {
-        let dir = &self.kernel.folder;
+        // A generated source does not lie in the folder that names its outputs.
+        let dir = self.kernel.source.as_ref().map_or(self.kernel.folder.clone(), RelPath::parent);
         let parse = |text: &String| Include::parse(&text.replace("{dir}", dir.as_str()), root);
         self.added(|settings| &settings.include)
             .iter()

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::output::search_folders;
 use super::{Binary, BuildTime, FrozenOutput, Output, TypesWanted};
 use crate::config::document::{Place, Placed};
-use crate::config::{Bindings, FileKind, Glob, Kernel, Kernels, OUT, RelPath, Toolchains, paths};
+use crate::config::{Bindings, FileKind, Glob, Kernel, Kernels, RelPath, Toolchains, paths};
 use crate::cuda::Arch;
 use crate::diagnostic::{Code, Finding, Result};
 use crate::lock::Record;
@@ -31,8 +31,10 @@ pub struct Plan {
     /// The header folders that are written as absolute paths.
     pub absolute_folders: BTreeSet<String>,
     pub warnings: Vec<Finding>,
-    /// Whether a build leaves kernels out, so that a table may have none.
-    is_partial: bool,
+    /// Says that a pattern for generated sources matches nothing yet.
+    pub awaited: Option<Finding>,
+    /// The kernels that a build was not asked for.
+    unwished: Vec<Kernel>,
 }
 
 impl Plan {
@@ -44,7 +46,8 @@ impl Plan {
         build: Option<&BuildTime>,
     ) -> Result<Self> {
         let (mut plan, mut owners) = (Self::default(), Owners::default());
-        for kernel in &plan.kernels(root, file, recorded, build)? {
+        let kernels = plan.kernels(root, file, recorded, build)?;
+        for kernel in &kernels {
             let layers = Layers::of(kernel, file);
             let is_build_time = layers.is_build_time()?;
             plan.absolute_folders.extend(layers.absolute_folders(root)?);
@@ -83,7 +86,7 @@ impl Plan {
         if plan.left_for_build.is_empty() && !plan.outputs.is_empty() {
             plan.warnings.extend(unapplied::resources(file, &plan.outputs));
         }
-        plan.add_binaries(file, build, &mut owners)?;
+        plan.add_binaries(file, &kernels, build, &mut owners)?;
         plan.add_bindings(file, build, &mut owners)?;
         Ok(plan)
     }
@@ -96,7 +99,8 @@ impl Plan {
         build: Option<&BuildTime>,
     ) -> Result<Vec<Kernel>> {
         let mut kernels = sources::find(root, file, recorded)?;
-        let generated = sources::generated(file, build.map(|build| build.out))?;
+        let generated;
+        (generated, self.awaited) = sources::generated(file, build.map(|build| build.out))?;
         for kernel in &generated {
             if !Layers::of(kernel, file).is_build_time()? {
                 let problem = "a source that the build generates cannot have a committed output";
@@ -104,16 +108,13 @@ impl Plan {
             }
         }
         // Until the build has generated them, nothing tells which kernels a pattern gives.
-        let are_all_known = !file.sources.iter().any(|it| it.value.as_str().starts_with(OUT))
-            || build.is_some_and(|_| !generated.is_empty());
         kernels.extend(generated);
-        if are_all_known {
+        if self.awaited.is_none() {
             sources::check_patterns_match(file, &kernels)?;
         }
         let Some(build) = build else { return Ok(kernels) };
-        let others = sources::keep_wished(file, &mut kernels, &build.wishes.kernels)?;
-        self.left_for_build.extend(others.into_iter().flat_map(|kernel| kernel.source));
-        self.is_partial = !are_all_known || !self.left_for_build.is_empty();
+        self.unwished = sources::keep_wished(file, &mut kernels, &build.wishes.kernels)?;
+        self.left_for_build.extend(self.unwished.iter().flat_map(|kernel| kernel.source.clone()));
         for kernel in
             kernels.iter_mut().filter(|it| it.source.as_ref().is_some_and(sources::is_generated))
         {
@@ -127,12 +128,15 @@ impl Plan {
     fn add_binaries(
         &mut self,
         file: &Kernels,
+        all: &[Kernel],
         build: Option<&BuildTime>,
         owners: &mut Owners,
     ) -> Result<()> {
+        let is_partial = build.is_some() && (self.awaited.is_some() || !self.unwished.is_empty());
         for table in &file.binaries {
             let is_build_time = table.output.value.is_build_time();
-            if is_build_time && build.is_none() {
+            let lacks_member = table.is_linked && self.unwished.iter().any(|it| table.takes(it));
+            if is_build_time && (build.is_none() || lacks_member) {
                 continue;
             }
             let build = if is_build_time { build } else { None };
@@ -152,18 +156,24 @@ impl Plan {
                     kernels.entry((&output.name, source)).or_default().insert(output.arch, output);
                 }
             }
-            if kernels.is_empty() && !self.is_partial {
-                return Err(table.output.place.error(
-                    "no PTX serves this [[binary]]",
-                    "it is made from PTX that is not frozen, that ptxas can judge, \
-                     and that is committed if the binary is",
-                ));
+            let help = "a binary is made from PTX that is not frozen, that ptxas can judge, \
+                        and that is committed if the binary is";
+            if kernels.is_empty() && !is_partial {
+                return Err(table.output.place.error("no PTX serves this [[binary]]", help));
+            }
+            let drawn = BTreeSet::from_iter(kernels.keys().map(|(name, _)| *name));
+            let mut named = all.iter().filter(|it| !table.kernels.is_empty() && table.takes(it));
+            if let Some(lost) = named.find(|it| table.is_linked && !drawn.contains(&*it.name)) {
+                let problem = format!("`{}` cannot be linked into this [[binary]]", lost.name);
+                return Err(table.output.place.error(problem, help));
             }
             let mut unused: Option<BTreeSet<Arch>> = None;
             let kernels = Vec::from_iter(kernels.into_values());
             for module in kernels.chunk_by(|_, _| table.is_linked) {
                 for binary in table.binaries(module, build, &file.fallback_archs)? {
                     unused = Some(&binary.left_out & unused.as_ref().unwrap_or(&binary.left_out));
+                    self.warnings
+                        .extend(build.and_then(|it| unapplied::wishes(it.wishes, &binary)));
                     let owner = format!("the binary of {}", binary.first().source);
                     let help = "put {name} or {dir} in `output`, or give each [[binary]] a folder of its own";
                     owners.claim(&binary.path, owner, &table.output.place, help)?;

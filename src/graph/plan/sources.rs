@@ -6,7 +6,7 @@ use std::path::Path;
 use super::layers::{self, Layers};
 use crate::config::document::{Place, Placed};
 use crate::config::{Glob, Kernel, Kernels, OUT, RelPath, Template};
-use crate::diagnostic::{Code, Error, IoContext, Result};
+use crate::diagnostic::{Code, Error, Finding, IoContext, Result};
 use crate::lock::Record;
 use crate::util::{files, text};
 
@@ -52,9 +52,10 @@ pub fn is_generated(source: &RelPath) -> bool {
 }
 
 /// The kernels whose sources lie in `{out}`. One that is named outright need not be there yet.
-pub fn generated(file: &Kernels, out: Option<&Path>) -> Result<Vec<Kernel>> {
+/// The finding is about a pattern that matches nothing so far.
+pub fn generated(file: &Kernels, out: Option<&Path>) -> Result<(Vec<Kernel>, Option<Finding>)> {
     let named = file.named.iter().filter(|it| it.source.as_ref().is_some_and(is_generated));
-    let mut kernels = Vec::from_iter(named.cloned());
+    let (mut kernels, mut awaited) = (Vec::from_iter(named.cloned()), None);
     for Placed { value, place } in &file.sources {
         let whole = RelPath::root().join(value.as_str());
         if !is_generated(&whole) {
@@ -62,19 +63,23 @@ pub fn generated(file: &Kernels, out: Option<&Path>) -> Result<Vec<Kernel>> {
         }
         let pattern: Glob =
             whole.in_out().unwrap_or(".").parse().map_err(|it| place.invalid(it))?;
-        let sources = match out.filter(|_| !pattern.is_exact() || !whole.has_extension("cu")) {
-            Some(out) => pattern
-                .sources(out, |_| false)?
-                .iter()
-                .map(|it| RelPath::root().join(OUT).join(it.as_str()))
-                .collect(),
-            None => vec![whole],
-        };
-        let kept =
-            sources.into_iter().filter(|it| !file.exclude.iter().any(|glob| glob.value.covers(it)));
-        kernels.extend(kept.map(|source| Kernel::found(source, place)));
+        let mut sources = vec![whole.clone()];
+        if !pattern.is_exact() || !whole.has_extension("cu") {
+            let found = out.map(|out| pattern.sources(out, |_| false)).transpose()?;
+            if found.as_ref().is_none_or(Vec::is_empty) {
+                let help = "correct it, or have the build generate those files first";
+                let error = place.error(format!("no source file matches `{whole}`"), help);
+                awaited.get_or_insert(error.finding().clone());
+            }
+            if let Some(found) = found {
+                sources =
+                    found.iter().map(|it| RelPath::root().join(OUT).join(it.as_str())).collect();
+            }
+        }
+        sources.retain(|it| !file.exclude.iter().any(|glob| glob.value.covers(it)));
+        kernels.extend(sources.into_iter().map(|source| Kernel::found(source, place)));
     }
-    Ok(kernels)
+    Ok((kernels, awaited))
 }
 
 /// The compiler and the records know a generated source by its way from the project.

@@ -7,6 +7,7 @@ use crate::config::Kernels;
 use crate::config::document::Placed;
 use crate::cuda::Arch;
 use crate::diagnostic::{Code, Finding};
+use crate::graph::{Binary, Wishes};
 use crate::graph::{FrozenOutput, Output};
 use crate::util::text;
 
@@ -47,4 +48,14 @@ pub fn unused_archs<T>(
     let mut finding = error.finding().clone().warning();
     finding.code = code;
     (!archs.is_empty()).then_some(finding)
+}
+
+/// A build's flags reach only what it compiles for itself.
+pub fn wishes(wishes: &Wishes, binary: &Binary) -> Option<Finding> {
+    let has_any = !wishes.flags.is_empty() || !wishes.include.is_empty();
+    let committed = binary.inputs().find(|input| has_any && input.path.in_out().is_none())?;
+    let problem =
+        format!("does not get the build's flags, since `{}` is committed", committed.name);
+    let help = "put them in kernels.toml, or start that kernel's `output` with {out}";
+    Some(Finding::about(Code::Skipped, &binary.path, problem).help(help).warning())
 }

@@ -58,6 +58,8 @@ fn generated_sources_and_headers_lie_in_out() {
     assert!(texts[0].contains(THREE) && texts.iter().all(|it| *it == texts[0]));
     project.append("build/made/config.h", "\n").append("build/more/d.cu", "\n//");
     project.json("build --out-dir build").ok().kernels(&["a compiled", "c fresh", "d compiled"]);
+    project.replace("kernels.toml", "more", "mroe").run("build --out-dir build --list").ok();
+    project.run("build --out-dir build").exits(2).says("no source file matches `{out}/mroe/*.cu`");
     project
         .replace("kernels.toml", "'{out}'", "'ptx'")
         .run("check")

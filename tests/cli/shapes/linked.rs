@@ -164,3 +164,50 @@ fn on_a_gpu_a_child_kernel_calls_a_function_of_another_file() {
     let project = program();
     Run::of(&mut std::process::Command::new(project.path("a.out"))).ok().says("0 2 4 6");
 }
+
+#[test]
+fn a_module_is_whole_or_is_not_made() {
+    let project = Project::with_kernels(&["a", "b", "c"]);
+    let link = |name: &str, kernels: &str| {
+        format!(
+            "[[binary]]\nkernels = {kernels}\noutput = '{name}.fatbin'\narch = 'sm_80'\nlink = true\n"
+        )
+    };
+    project.replace("kernels.toml", "\"ptx\"", "'{out}'");
+    project.append(
+        "kernels.toml",
+        &(link("{out}/one", "['a', 'b']") + &link("{out}/two", "['b', 'c']")),
+    );
+    project.run("build --out-dir out a").ok().never_says("left for");
+    assert!(project.path("out/one.fatbin").exists() && !project.path("out/two.fatbin").exists());
+
+    project.append("kernels.toml", "[[override]]\nkernels = 'a'\noutput = 'ptx'\n");
+    project.run("build --out-dir out --flag=-DX --list").ok();
+    project.append("kernels.toml", &link("three", "['a', 'c']"));
+    project.run("check").exits(2).says("`c` cannot be linked");
+}
+
+#[test]
+fn members_of_one_name_are_told_apart_and_types_of_one_name_are_refused() {
+    let project = Project::with_kernels(&["a"]);
+    let source = |name: &str, fields: &str| {
+        format!(
+            "struct P {{ {fields}; }};\nextern \"C\" __global__ void {name}(P p, int* x) {{ *x = p.n; }}\n"
+        )
+    };
+    project
+        .write("gpu/x/k.cu", source("x", "int n"))
+        .write("gpu/y/k.cu", source("y", "double m, n"));
+    project.replace("kernels.toml", "*.cu", "**/*.cu").replace(
+        "kernels.toml",
+        "\"ptx\"",
+        "'{dir}'",
+    );
+    let link = "[[binary]]\nkernels = ['a', 'gpu/x/*']\noutput = 'all/{arch}.cubin'\narch = 'sm_80'\nlink = true\n";
+    project.append("kernels.toml", link).run("rebuild").ok();
+    assert!(project.read("kernels.lock").contains("kernel = \"all\""));
+    project.replace("kernels.toml", "'gpu/x/*'", "'k'");
+    project.without_writing("rebuild").exits(1).finds(&["entry-added all/sm_80.cubin"]);
+    project.append("kernels.toml", BINDINGS);
+    project.without_writing("rebuild --accept-changes").says("has two types called P");
+}

@@ -144,3 +144,17 @@ fn the_help_names_the_form_of_the_target_that_has_an_instruction() {
     project.replace("kernels.toml", "sm_75", "sm_90").run("rebuild").exits(1).says("sm_90a has it");
     project.replace("kernels.toml", "sm_90", "sm_80").run("rebuild").exits(1).never_says("has it");
 }
+
+#[test]
+fn its_record_cannot_be_edited_and_diff_reads_it() {
+    let project = only_a_binary("arch = 'sm_80'\nptx = false");
+    project.configure("types = true").run("rebuild").ok();
+    project.commit().replace("kernels.lock", "entries.\"a\"", "entries.\"z\"");
+    project.run("check").exits(1).says("merged or edited");
+    project.run("verify").exits(1).says("its entries or variables differ");
+    project.git("checkout kernels.lock").ok();
+
+    project.replace("gpu/a.cu", "float*", "int*").run("rebuild --accept-changes").ok();
+    let diff = project.json("diff --base HEAD --exit-code").exits(1);
+    diff.finds(&[&format!("signature-changed {RECORD}")]);
+}
