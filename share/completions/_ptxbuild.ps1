@@ -52,6 +52,7 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             [CompletionResult]::new('-I', '-I ', [CompletionResultType]::ParameterName, 'A header folder for every kernel; one outside the project becomes a variable')
             [CompletionResult]::new('--include', '--include', [CompletionResultType]::ParameterName, 'A header folder for every kernel; one outside the project becomes a variable')
             [CompletionResult]::new('--flag', '--flag', [CompletionResultType]::ParameterName, 'An nvcc flag for every kernel')
+            [CompletionResult]::new('--commands', '--commands', [CompletionResultType]::ParameterName, 'Take sources, flags and architectures from nvcc''s command lines in a build''s log or a compile_commands.json')
             [CompletionResult]::new('--cuda', '--cuda', [CompletionResultType]::ParameterName, 'The CUDA version to use [default: the oldest in use that can be had and builds every architecture]')
             [CompletionResult]::new('--compiler', '--compiler', [CompletionResultType]::ParameterName, 'nvcc or nvrtc [default: nvcc, unless only NVRTC reproduces the PTX, or no host compiler works]')
             [CompletionResult]::new('--max-ptx-version', '--max-ptx-version', [CompletionResultType]::ParameterName, 'The newest ISA to allow [default: what that version emits]')

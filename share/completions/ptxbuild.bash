@@ -787,7 +787,7 @@ _ptxbuild() {
             return 0
             ;;
         ptxbuild__subcmd__init)
-            opts="-I -j -C -q -v -h --exclude --include --flag --build-time --force --dry-run --install --cuda --compiler --max-ptx-version --min-driver --arch --jobs --format --quiet --verbose --help"
+            opts="-I -j -C -q -v -h --exclude --include --flag --commands --build-time --force --dry-run --install --cuda --compiler --max-ptx-version --min-driver --arch --jobs --format --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -806,6 +806,10 @@ _ptxbuild() {
                     return 0
                     ;;
                 --flag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --commands)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

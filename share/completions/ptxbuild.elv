@@ -48,6 +48,7 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand -I 'A header folder for every kernel; one outside the project becomes a variable'
             cand --include 'A header folder for every kernel; one outside the project becomes a variable'
             cand --flag 'An nvcc flag for every kernel'
+            cand --commands 'Take sources, flags and architectures from nvcc''s command lines in a build''s log or a compile_commands.json'
             cand --cuda 'The CUDA version to use [default: the oldest in use that can be had and builds every architecture]'
             cand --compiler 'nvcc or nvrtc [default: nvcc, unless only NVRTC reproduces the PTX, or no host compiler works]'
             cand --max-ptx-version 'The newest ISA to allow [default: what that version emits]'

@@ -51,6 +51,7 @@ complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "help" -d 'Print t
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l exclude -d 'Leave out these files or folders' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -s I -l include -d 'A header folder for every kernel; one outside the project becomes a variable' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l flag -d 'An nvcc flag for every kernel' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l commands -d 'Take sources, flags and architectures from nvcc\'s command lines in a build\'s log or a compile_commands.json' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l cuda -d 'The CUDA version to use [default: the oldest in use that can be had and builds every architecture]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l compiler -d 'nvcc or nvrtc [default: nvcc, unless only NVRTC reproduces the PTX, or no host compiler works]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l max-ptx-version -d 'The newest ISA to allow [default: what that version emits]' -r

@@ -95,8 +95,11 @@ pub fn orphans(project: &Project) -> Result<Vec<(RelPath, PtxFile)>> {
     let recorded = project.records().filter(|record| record.interface().is_some());
     let known: BTreeSet<&RelPath> =
         project.ptx_paths().chain(recorded.map(|it| &it.path)).collect();
+    // A pattern that was meant for sources, such as a folder, hides no PTX.
+    let for_ptx = || project.exclude.iter().filter(|it| it.as_str().ends_with(".ptx"));
+    let is_stray = |path: &RelPath| !known.contains(path) && !for_ptx().any(|it| it.covers(path));
     let mut orphans = Vec::new();
-    for path in ptx_among(project, &known)?.into_iter().filter(|path| !known.contains(path)) {
+    for path in ptx_among(project, &known)?.into_iter().filter(is_stray) {
         if let Some(bytes) = FileKind::Ptx.read(&project.roots, &path)? {
             orphans.push((path, PtxFile::of(&bytes)));
         }
@@ -105,7 +108,7 @@ pub fn orphans(project: &Project) -> Result<Vec<(RelPath, PtxFile)>> {
 }
 
 pub fn of_orphan(path: &RelPath, ptx: &PtxFile, ceiling: Isa) -> Vec<Finding> {
-    let help = "delete it if nothing loads it; or add its source to kernels.toml, or a [[kernel]] with `frozen = true`";
+    let help = "delete it if nothing loads it, or name it in `exclude`; or add its source to kernels.toml, or a [[kernel]] with `frozen = true`";
     let orphan = Finding::about(Code::Orphan, path, "has no source and no record").help(help);
     let warnings = [orphan].into_iter().chain(policy::what_ptxas_would_refuse(path, ptx));
     warnings.map(Finding::warning).chain(policy::file_findings(path, ptx, ceiling)).collect()

@@ -151,9 +151,9 @@ pub fn explain(code: Code) -> Explanation {
             "`ptxbuild rebuild --force` replaces the file with what the source gives; `ptxbuild diff` shows the change.",
         ),
         Code::Unverified => (
-            "`init` could not compile a file with the nvcc that made it, so its flags in kernels.toml are guessed \
+            "`init` could not compile a file with the nvcc that made it, or read a build file's commands, so flags in kernels.toml are guessed \
              from the PTX and the scripts. A wrong guess can change results at the next rebuild.",
-            "`ptxbuild init --force --install` fetches that nvcc and tries again. Or check the flags by hand.",
+            "`ptxbuild init --force --install` fetches that nvcc, and `--commands` reads a build's log. Or check the flags by hand.",
         ),
         Code::ScriptMismatch => (
             "A build script gives a kernel other flags than those that built its committed PTX, so running that \

@@ -87,7 +87,7 @@ keys! {
     /// Files, folders or globs (`*`, `**`, `?`, `[ab]`, `{a,b}`). Each source is a *kernel*, named after its file's stem.
     /// Wildcards skip hidden names, and follow links to folders. `**` enters each folder once. Generated sources start with [`{out}`](build-time.md#generated-sources-and-headers).
     SOURCES: "sources" = ["gpu/*.cu"], Texts in Top;
-    /// Files, folders or globs to leave out of `sources`.
+    /// Files, folders or globs to leave out of `sources`. A PTX file that one ending in `.ptx` matches is no `orphan`.
     EXCLUDE: "exclude" = ["gpu/bench_*.cu"], Texts in Top;
     /// Where the PTX goes: a folder, or a path that ends in `.ptx`, with [the placeholders](#output-paths) `{name}`, `{arch}`, `{cc}`, `{dir}` and `{out}`.
     /// `false` [keeps no PTX](machine-code.md#keeping-no-ptx).

@@ -7,9 +7,9 @@ use super::executor::{CacheUse, Executor};
 use super::order::MakeOptions;
 use super::outcome::{Goal, Outcomes};
 use super::toolkits::Toolkits;
-use crate::check::Status;
+use crate::check::{PtxFile, Status};
 use crate::config::flags::Flag;
-use crate::config::{FileKind, Policy, RelPath, Standard};
+use crate::config::{FileKind, Policy, RelPath, Standard, Toolchain};
 use crate::cuda::Pin;
 use crate::diagnostic::{Finding, Result};
 use crate::graph::{Action, Artifact, Output, Project, TypesWanted};
@@ -50,7 +50,6 @@ pub fn verdicts<'a>(
     Ok(goals.iter().filter_map(|goal| Some((goal.file.clone(), verdict(goal.action)?))).collect())
 }
 
-/// The output whose compile would have given this file, with the file's own ISA as its limit.
 /// `None` if it is not frozen, has faults already, or is beyond the release that its toolchain asks for.
 fn as_output(status: &Status) -> Option<Output> {
     let (Artifact::Frozen(frozen), Some(file)) = (status.artifact, &status.file) else {
@@ -63,22 +62,32 @@ fn as_output(status: &Status) -> Option<Output> {
     if !frozen.assemble || !is_known || status.policy_findings().iter().any(Finding::is_error) {
         return None;
     }
-    // What is left to refuse is that it calls out, which has a warning of its own.
-    let flags = file.ptx.iter().flat_map(|ptx| &ptx.refusal).map(|_| "-rdc=true");
+    stand_in(&frozen.name, &frozen.path, file.ptx.as_ref()?, Arc::clone(&frozen.toolchain))
+}
+
+/// The output whose compile would have given `file`, with the file's own ISA as its limit.
+pub fn stand_in(
+    name: &str,
+    path: &RelPath,
+    file: &PtxFile,
+    toolchain: Arc<Toolchain>,
+) -> Option<Output> {
+    let interface = file.interface.as_ref().ok()?;
     Some(Output {
-        name: frozen.name.clone(),
-        path: frozen.path.clone(),
-        source: frozen.path.clone(),
+        name: name.to_owned(),
+        path: path.clone(),
+        source: path.clone(),
         arch: interface.target,
         std: Standard::CPP17,
         include: Vec::new(),
-        flags: Flag::parse_all(&Vec::from_iter(flags)).ok()?,
+        // What is left to refuse is that it calls out, which has a warning of its own.
+        flags: file.refusal.iter().map(|_| Flag::relocatable()).collect(),
         assemble: true,
         is_linked: false,
-        folder: frozen.path.parent(),
+        folder: path.parent(),
         types: TypesWanted::No,
         resources: Vec::new(),
-        toolchain: Arc::clone(&frozen.toolchain),
-        policy: Policy { ceiling: interface.version, ..frozen.policy.clone() },
+        toolchain,
+        policy: Policy { ceiling: interface.version, gpus: Vec::new(), max_spill_bytes: None },
     })
 }

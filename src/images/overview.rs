@@ -6,7 +6,7 @@ use super::image::{ImageKind, Label};
 use super::read;
 use super::span::Span;
 use super::unreadable::{Readable, Unreadable};
-use crate::cuda::Arch;
+use crate::cuda::{Arch, Release};
 use crate::ptx::names;
 use crate::util::hash::Hash;
 
@@ -19,6 +19,9 @@ pub struct Overview {
     /// The PTX in it, by target, if it has one unit.
     pub ptx: BTreeMap<Arch, Vec<u8>>,
     pub hash: Option<Hash>,
+    pub units: usize,
+    /// The release that made its machine code.
+    pub toolkit: Option<Release>,
 }
 
 impl Overview {
@@ -29,6 +32,8 @@ impl Overview {
         let mut side =
             Self { bytes: bytes.len(), hash: Some(Hash::of_bytes(bytes)), ..Self::default() };
         for unit in &units {
+            side.units += 1;
+            side.toolkit = side.toolkit.or(unit.toolkit);
             side.entries.extend(unit.contents()?.kernels.iter().cloned());
             for image in &unit.images {
                 let mut code = image.unpack()?.map_or_else(|| image.payload.head(u64::MAX), Ok)?;

@@ -175,8 +175,8 @@ impl Syntax {
     }
 }
 
-/// What C, C++, Rust and PTX have in common.
-pub const PLAIN_C: Syntax = Syntax::like_c(&[DOUBLE]);
+/// What C, C++, Rust and PTX have in common, and C++'s raw strings, which the others cannot spell.
+pub const PLAIN_C: Syntax = Syntax::like_c(&[DOUBLE]).with(Special::CppRaw);
 
 /// The syntax of any other file. It errs towards seeing a comment, which raises no alarm.
 pub const FALLBACK: Syntax = Syntax::new(&["//", "#"], &[DOUBLE, SINGLE]).blocks(&[STARRED]);
@@ -192,7 +192,7 @@ const C_SHARP: Syntax = Syntax::new(
     ],
 );
 const RUST: Syntax = Syntax::like_c(&[DOUBLE.long()]).blocks(NESTED).with(Special::RustRaw);
-const CPP: Syntax = PLAIN_C.with(Special::CppRaw).semicolons().variables(Variables::Referenced);
+const CPP: Syntax = PLAIN_C.semicolons().variables(Variables::Referenced);
 const D: Syntax = Syntax::like_c(&[DOUBLE.long(), raw("r\"", "\""), raw("`", "`")])
     .blocks(&[STARRED, Block::new("/+", "+/").nested()]);
 const KOTLIN: &[Quote] = &[TRIPLE.escape(Escape::None), DOUBLE.hole("${")];

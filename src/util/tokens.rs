@@ -44,6 +44,10 @@ pub fn without_c_comments(text: &str) -> String {
     while let Some(distance) = memchr3(b'/', b'"', b'\'', tokens.rest()) {
         tokens.advance(distance);
         let start = tokens.at;
+        let word = text.as_bytes()[..start].rsplit(|byte| !is_in_word(*byte)).next();
+        if word.is_some_and(|it| it.ends_with(b"R") && tokens.prefixed_string(it).is_some()) {
+            continue;
+        }
         if tokens.skip_comment() {
             kept.extend([&text[copied..start], " "]);
             kept.extend(text[start..tokens.at].matches('\n'));
@@ -318,6 +322,8 @@ mod tests {
     fn comments_go_and_strings_stay() {
         assert_eq!(without_c_comments("a/* x\ny */b // é\nc / d"), "a \nb  \nc / d");
         assert_eq!(without_c_comments(r#"f("//\"/*", '"'); // "x""#), r#"f("//\"/*", '"');  "#);
+        let raw = "u8R\"x(\n/* )\" // )x\"";
+        assert_eq!(without_c_comments(&format!("{raw} /* a */ k")), format!("{raw}   k"));
         assert_eq!(without_c_comments("it's 1'000\" // x\n\"\\é/* é"), "it's 1'000\"  \n\"\\é ");
     }
 }

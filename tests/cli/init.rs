@@ -1,9 +1,12 @@
 //! `init` recovers flags by compiling, on projects that were built by hand.
 
+mod account;
+mod commands;
 mod doubts;
 mod host;
 mod old_toolkits;
 mod scope;
+mod shipped;
 mod slips;
 
 use crate::support::{CUDA_12_8, CUDA_13_1, Project, Run, kernel};

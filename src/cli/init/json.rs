@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::summary;
 use crate::cli::render::Report;
-use crate::commands::init::{self, Adopted, InitOptions, InitReport, Proof, pins};
+use crate::commands::init::account::{Item, Sort};
+use crate::commands::init::{self, Adopted, Foreign, InitOptions, InitReport, Proof, pins};
 use crate::config::{Include, RelPath, Standard};
 use crate::cuda::{Arch, Compiler, Gpu, Isa, NvccVersion};
 
@@ -23,11 +25,27 @@ pub fn describe(report: &mut Report, adoption: &InitReport, options: &InitOption
     report.field("compiler", proposal.compiler);
     report.field("max_ptx_version", ceiling);
     report.field("min_driver", ceiling.and_then(Isa::oldest_driver).map(|driver| driver.branch));
-    report.field("left_out", &adoption.unbuilt);
-    report.field("variables", serde_json::Value::from_iter(variables));
+    let account = || adoption.account.iter();
+    let left_out = account().filter(|item| item.sort == Sort::Source && item.omission.is_some());
+    report.field("left_out", Vec::from_iter(left_out.map(|item| &item.path)));
+    report.field("account", Vec::from_iter(account().map(item)));
+    report.field("sourceless", Vec::from_iter(adoption.foreign.iter().map(sourceless)));
+    let steps =
+        adoption.overwriters.iter().map(|(path, line)| json!({ "path": path, "line": line }));
+    report.field("overwriters", Vec::from_iter(steps));
+    report.field("variables", Value::from_iter(variables));
     report.field("next", summary::next_commands(adoption, options));
     report.field("compiles", adoption.compiles);
     report.field("written", Vec::from_iter(written.iter().map(|(path, _)| path)));
+}
+
+fn item(Item { path, sort, omission }: &Item) -> Value {
+    let (reason, remedy) = omission.as_ref().map(|it| (&it.reason, &it.remedy)).unzip();
+    json!({ "path": path, "kind": sort, "adopted": reason.is_none(), "reason": reason, "remedy": remedy })
+}
+
+fn sourceless(file: &Foreign) -> Value {
+    json!({ "path": file.path, "inputs": file.inputs, "reason": file.reason() })
 }
 
 #[derive(Serialize)]
@@ -39,6 +57,7 @@ struct FileJson<'a> {
     nvcc: Option<NvccVersion>,
     version: Option<Isa>,
     target: Arch,
+    images: Option<String>,
     std: Standard,
     flags: Vec<&'a str>,
     include: Vec<&'a str>,
@@ -59,6 +78,7 @@ fn file(file: &Adopted) -> FileJson<'_> {
         nvcc: file.build,
         version: file.isa,
         target: file.arch,
+        images: file.targets.as_ref().map(ToString::to_string),
         std: file.settings.std,
         flags: file.settings.all_flags(),
         include: file.settings.include.iter().map(Include::as_str).collect(),

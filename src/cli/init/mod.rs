@@ -1,5 +1,6 @@
 //! `ptxbuild init`
 
+mod account;
 mod json;
 mod summary;
 
@@ -7,29 +8,44 @@ use super::context::Context;
 use super::render::{Report, row};
 use crate::commands::init::{self, InitOptions, InitReport};
 use crate::diagnostic::Result;
+use crate::util::text;
+
+const MOST_IMAGES: usize = 4;
 
 pub fn run(options: &InitOptions, context: &Context) -> Result<Report> {
     let adoption = init::run(&context.machine(), context.environment.cwd(), options)?;
-    let InitReport { files, written, .. } = &adoption;
+    let InitReport { files, foreign, written, .. } = &adoption;
 
     let mut report = Report::of(adoption.findings.clone());
     let rows = files.iter().map(|file| {
         let nvcc = file.build.map(|build| build.to_string()).unwrap_or_default();
-        let target =
-            file.moved_from.map_or(file.arch.to_string(), |old| format!("{old} -> {}", file.arch));
+        let target = match (&file.targets, file.moved_from) {
+            (Some(targets), _) if targets.images() > MOST_IMAGES => {
+                let newest = targets.all().last().copied().unwrap_or(file.arch);
+                format!("{} images, up to {newest}", targets.images())
+            }
+            (Some(targets), _) if targets.images() > 0 => targets.to_string(),
+            (_, Some(old)) => format!("{old} -> {}", file.arch),
+            _ => file.arch.to_string(),
+        };
         row![file.path, summary::label(file), nvcc, target, file.settings]
     });
     report.table(&["file", "result", "nvcc", "target", "flags"], rows);
+    let rows = foreign.iter().map(|file| {
+        row![file.path, "frozen", file.interface.target, text::join(&file.inputs, ", ")]
+    });
+    report.table(&["file", "result", "target", "likely inputs"], rows);
     if options.dry_run {
         for (path, text) in written {
             report.heading(path.as_str());
             report.code(if path.has_extension("toml") { "toml" } else { "cuda" }, text);
         }
     }
-    report.summary = summary::lines(&adoption, options);
+    report.summary = account::lines(&adoption.account, context.verbose);
+    report.summary.extend(summary::lines(&adoption, options));
     if let Some(command) = command_to_repeat(options) {
         let note = format!("init remembers no options; to run it again, start from `{command}`");
-        report.summary.insert(1, note);
+        report.summary.push(note);
     }
     json::describe(&mut report, &adoption, options);
     Ok(report)
@@ -38,9 +54,13 @@ pub fn run(options: &InitOptions, context: &Context) -> Result<Report> {
 /// The command with the options that say what the project is, if there were any.
 fn command_to_repeat(options: &InitOptions) -> Option<String> {
     let mut words: Vec<&str> = options.paths.iter().map(String::as_str).collect();
-    for (option, values) in
-        [("--exclude", &options.exclude), ("-I", &options.include), ("--flag", &options.flags)]
-    {
+    let logs = Vec::from_iter(options.commands.iter().map(|path| path.display().to_string()));
+    for (option, values) in [
+        ("--exclude", &options.exclude),
+        ("-I", &options.include),
+        ("--flag", &options.flags),
+        ("--commands", &logs),
+    ] {
         words.extend(values.iter().flat_map(|value| [option, value]));
     }
     let words = shlex::try_join(words).ok().filter(|words| !words.is_empty())?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::cli::render;
 use crate::commands::init::pins::{self, Pinned};
-use crate::commands::init::{ANY_TOOLKIT, Adopted, InitOptions, InitReport, Proof};
+use crate::commands::init::{ANY_TOOLKIT, Adopted, BuildSystem, InitOptions, InitReport, Proof};
 use crate::cuda::Compiler;
 use crate::cuda::{Arch, Isa};
 use crate::util::text;
@@ -23,12 +23,11 @@ pub fn label(file: &Adopted) -> &'static str {
 }
 
 pub fn lines(report: &InitReport, options: &InitOptions) -> Vec<String> {
-    let InitReport { files, proposal, unbuilt, written, variables, .. } = report;
-    let mut lines = vec![tally(files)];
-    if !unbuilt.is_empty() {
-        let names = text::join_some(unbuilt.iter(), MOST_NAMES);
-        let why = if options.build_time { "" } else { ", for want of PTX" };
-        lines.push(format!("left out{why}: {names}"));
+    let InitReport { files, foreign, proposal, written, variables, overwriters, .. } = report;
+    let mut lines = Vec::from_iter((!files.is_empty()).then(|| tally(files)));
+    if !foreign.is_empty() {
+        let frozen = text::count(foreign.len(), "PTX file");
+        lines.push(format!("{frozen} with no .cu source: frozen; check `inputs` in kernels.toml"));
     }
     let (pin, ceiling) = (proposal.main.pin, proposal.ceiling);
     let mut choice = if options.takes_any_toolkit(proposal) {
@@ -65,6 +64,12 @@ pub fn lines(report: &InitReport, options: &InitOptions) -> Vec<String> {
         let advice = format!("set {name} wherever kernels are compiled");
         lines.push(format!("{advice}; here it is {}. `check` does without it", folder.display()));
     }
+    if !overwriters.is_empty() {
+        let steps =
+            text::join(overwriters.iter().map(|(path, line)| format!("{path}:{line}")), ", ");
+        lines.push(format!("these run nvcc, and may write over the outputs: {steps}"));
+        lines.push("  remove each such step, or have it run `ptxbuild rebuild`".to_owned());
+    }
     if options.dry_run {
         lines.push("a dry run: nothing was written".to_owned());
         return lines;
@@ -74,14 +79,39 @@ pub fn lines(report: &InitReport, options: &InitOptions) -> Vec<String> {
     let commands = text::join(commands.iter().map(|command| format!("`{command}`")), ", then ");
     if options.build_time {
         lines.push(format!("next: {commands}, and commit both TOML files"));
-        let call = r#"ptxbuild::build(env!("CARGO_MANIFEST_DIR"));"#;
-        lines.push(format!("in build.rs: `{call}`, with the feature `build`"));
     } else {
-        let files = "the PTX with both TOML files and kernels.lock";
+        let files = "the outputs with both TOML files and kernels.lock";
         lines.push(format!("next: {commands}, and commit {files}"));
         lines.push("in CI, with no CUDA: `ptxbuild check`".to_owned());
     }
+    let advice = report.systems.iter().filter_map(|system| advice(*system, options.build_time));
+    lines.extend(advice.map(str::to_owned));
     lines
+}
+
+/// How a build takes part.
+fn advice(system: BuildSystem, build_time: bool) -> Option<&'static str> {
+    Some(match (system, build_time) {
+        (BuildSystem::Cargo, true) => {
+            r#"in build.rs: `ptxbuild::build(env!("CARGO_MANIFEST_DIR"));`, with the feature `build`"#
+        }
+        (BuildSystem::Cargo, false) => {
+            r#"for `cargo test`: a test that calls `ptxbuild::assert_fresh(env!("CARGO_MANIFEST_DIR"))`"#
+        }
+        (BuildSystem::Dotnet, _) => {
+            "for `dotnet build`: a PackageReference to `PtxBuild`, which checks the kernels and ships them"
+        }
+        (BuildSystem::CMake, true) => {
+            "in CMake: include Ptxbuild.cmake, and call `ptxbuild_add_kernels(kernels)` in place of nvcc"
+        }
+        (BuildSystem::Meson, true) => {
+            "in Meson: a `custom_target` that runs `ptxbuild build --out-dir DIR --depfile FILE` in place of nvcc"
+        }
+        (BuildSystem::Make, true) => {
+            "in make: a rule that runs `ptxbuild build --out-dir DIR --stamp $@ --depfile FILE` in place of nvcc"
+        }
+        _ => return None,
+    })
 }
 
 fn tally(files: &[Adopted]) -> String {
@@ -91,7 +121,7 @@ fn tally(files: &[Adopted]) -> String {
         *counts.entry((order, label(file))).or_default() += 1;
     }
     let counts = render::tally(counts.into_iter().map(|((_, label), count)| (count, label)));
-    format!("{}: {counts}", text::count(files.len(), "PTX file"))
+    format!("{}: {counts}", Adopted::count(files))
 }
 
 fn work_for_rebuild(InitReport { files, proposal, .. }: &InitReport) -> Vec<String> {
@@ -129,6 +159,18 @@ fn work_for_rebuild(InitReport { files, proposal, .. }: &InitReport) -> Vec<Stri
         let lost =
             if lost.is_empty() { "no GPU".to_owned() } else { format!("the GPUs of {lost}") };
         lines.push(has(files, &format!("move from {from} to {to}, which loses {lost}")));
+    }
+    for file in files.iter().filter(|file| !file.lost_archs.is_empty()) {
+        let (lost, pin) = (text::join(&file.lost_archs, ", "), file.toolchain.pin);
+        lines.push(format!(
+            "{} will have no code for {lost}, which CUDA {pin} cannot build",
+            file.path
+        ));
+    }
+    let unsigned = count(&|file| file.is_unsigned);
+    if unsigned > 0 {
+        let work = has(unsigned, "replace in which nvcc's heading is missing");
+        lines.push(format!("{work}; it keeps a copy of each that git does not have"));
     }
     let broken = count(&|file| file.breaks_interface);
     if broken > 0 {
@@ -174,10 +216,13 @@ pub fn next_commands(report: &InitReport, options: &InitOptions) -> Vec<String> 
         commands.push("ptxbuild build --out-dir build/ptx".to_owned());
         return commands;
     }
-    let needs_accepting = |file: &&Adopted| {
-        file.raised_from().is_some() || file.moved_from.is_some() || file.breaks_interface
+    let accept = if files.iter().any(Adopted::needs_accepting) {
+        " --accept-changes"
+    } else if built.iter().any(|file| file.is_unsigned) {
+        " --accept unlocked"
+    } else {
+        ""
     };
-    let accept = if built.iter().any(needs_accepting) { " --accept-changes" } else { "" };
     commands.push(format!("ptxbuild rebuild{accept}"));
     commands
 }

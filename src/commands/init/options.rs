@@ -1,13 +1,14 @@
 //! What `init` is asked to do.
 
 use std::num::NonZero;
+use std::path::PathBuf;
 
 use super::search::pins::{PinOptions, Proposal};
 use crate::cuda::{Arch, Compiler, Driver, Isa, Pin, Release};
 
 #[derive(Debug, clap::Args)]
 pub struct InitOptions {
-    /// Adopt only the sources and PTX in these files, folders or globs
+    /// Adopt only the sources and device code in these files, folders or globs; a source that is named itself always gets an output
     #[arg(value_name = "PATH")]
     pub paths: Vec<String>,
     /// Leave out these files or folders
@@ -19,6 +20,9 @@ pub struct InitOptions {
     /// An nvcc flag for every kernel
     #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
     pub flags: Vec<String>,
+    /// Take sources, flags and architectures from nvcc's command lines in a build's log or a compile_commands.json
+    #[arg(long, value_name = "FILE")]
+    pub commands: Vec<PathBuf>,
     /// Compile in the build, on each user's machine, and commit no PTX
     #[arg(long)]
     pub build_time: bool,
@@ -57,9 +61,9 @@ impl InitOptions {
         PinOptions { pin: self.cuda, ceiling, arch: self.arch }
     }
 
-    /// A build leaves the architecture and the toolkit to its machine, unless an option names them.
+    /// A build leaves the architecture and the toolkit to its machine, unless an option or a log names them.
     pub fn takes_native_arch(&self) -> bool {
-        self.build_time && self.arch.is_none()
+        self.build_time && self.arch.is_none() && self.commands.is_empty()
     }
 
     pub fn wants_any_toolkit(&self) -> bool {

@@ -2,32 +2,36 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::hints::scripts::ScriptCommand;
+use super::account::Item;
+use super::hints::command::NvccCommand;
 use super::hints::subject::{Committed, Subject};
 use super::options::InitOptions;
-use super::scan::discovery::{Discovery, Found};
+use super::scan::builds::BuildFile;
+use super::scan::device::{Found, Maker};
 use super::search::adoption::Adoption;
-use super::search::pins::{self, Proposal};
+use super::search::pins;
 use super::search::reproduce::{Recovery, TrialResult};
-use super::{Adopted, Proof};
+use super::{Adopted, Foreign, Proof};
 use crate::check::policy;
-use crate::config::RelPath;
+use crate::config::{FileKind, RelPath};
 use crate::cuda::Isa;
 use crate::diagnostic::{Code, Finding};
 use crate::util::text;
 
 const MOST_COMPILER_LINES: usize = 6;
+const MOST_NAMES: usize = 3;
 
 pub fn of_adoption(adoption: &Adoption, options: &InitOptions) -> Vec<Finding> {
-    let Adoption { discovery, proposal, files, recoveries } = adoption;
+    let Adoption { discovery, proposal, files, recoveries, foreign } = adoption;
     let subjects = discovery.subjects(options.arch);
     let mut findings = of_scripts(&subjects, adoption);
-    findings.extend(discovery.findings.iter().cloned());
+    findings.extend(discovery.findings.iter().chain(&discovery.ground.logs.findings).cloned());
     for ((subject, file), recovery) in subjects.iter().zip(files).zip(recoveries) {
         if let Some(obstacle) = &file.frozen {
-            let fate = if file.proof == Proof::New { "is left out" } else { "is frozen" };
+            let fate = if file.is_left_out() { "is left out" } else { "is frozen" };
             findings.push(obstacle.finding(&file.path, fate, proposal.usable_arch));
-            findings.extend(of_frozen_above(file, proposal.ceiling));
+            let isa = file.isa.filter(|_| !file.is_left_out());
+            findings.extend(isa.and_then(|isa| of_frozen_above(&file.path, isa, proposal.ceiling)));
         } else if let Some(committed) = &subject.committed {
             match recovery {
                 Some(recovery) => findings.extend(of_search(file, recovery)),
@@ -36,8 +40,48 @@ pub fn of_adoption(adoption: &Adoption, options: &InitOptions) -> Vec<Finding> {
             findings.extend(of_lowered_version(file, committed));
         }
     }
-    findings.extend(of_files(discovery, files, proposal));
+    for file in foreign {
+        findings.extend(of_foreign(file, adoption));
+        // With nothing to compile, the ceiling will follow these files.
+        if !files.is_empty() || options.asked().ceiling.is_some() {
+            findings.extend(of_frozen_above(&file.path, file.interface.version, proposal.ceiling));
+        }
+    }
+    findings.extend(of_damage(adoption));
     findings
+}
+
+/// The build files that may hold flags which nothing else tells.
+pub fn of_unfollowed(adoption: &Adoption, builds: &[BuildFile], account: &[Item]) -> Vec<Finding> {
+    let Adoption { discovery, files, .. } = adoption;
+    let is_guessed = |file: &&Adopted| {
+        matches!(file.proof, Proof::New | Proof::Unverified)
+            && !file.is_followed
+            && file.frozen.is_none()
+    };
+    let guessed = Vec::from_iter(files.iter().filter(is_guessed).map(|file| file.path.file_name()));
+    if guessed.is_empty() || discovery.needs_example || !discovery.ground.logs.paths.is_empty() {
+        return Vec::new();
+    }
+    let warning = |build: &BuildFile| {
+        let path = &build.script.path;
+        let item = account.iter().rfind(|item| item.path == *path)?;
+        item.omission.as_ref().filter(|_| !discovery.ground.inventory.scope.excludes(path))?;
+        let help = format!(
+            "log its commands with {}; then `ptxbuild init --force --commands nvcc.log` takes them exactly",
+            build.how_to_log()
+        );
+        let finding =
+            Finding::about(Code::Unverified, path, "may give nvcc flags that init did not read");
+        let names = text::join_some(guessed.iter(), MOST_NAMES);
+        Some(
+            finding
+                .on_line(build.device_line()?)
+                .detail(format!("those of {names} are a guess"))
+                .help(help),
+        )
+    };
+    builds.iter().filter_map(warning).collect()
 }
 
 pub fn of_no_host_compiler() -> Finding {
@@ -85,7 +129,8 @@ fn of_search(file: &Adopted, recovery: &Recovery) -> Vec<Finding> {
                     .help("`ptxbuild init --force --install` fetches the build that a file names")
             };
             let closest = format!("closest: {settings}");
-            findings.push(finding.detail(closest).details(&difference.details));
+            findings
+                .push(finding.detail(closest).details(&difference.details).details(unsigned(file)));
         }
     }
     if !file.is_confirmed {
@@ -95,14 +140,13 @@ fn of_search(file: &Adopted, recovery: &Recovery) -> Vec<Finding> {
 }
 
 /// No rebuild brings such a file down, so it gets a ceiling of its own.
-fn of_frozen_above(file: &Adopted, ceiling: Isa) -> Option<Finding> {
-    let isa = file.isa.filter(|isa| *isa > ceiling)?;
+fn of_frozen_above(path: &RelPath, isa: Isa, ceiling: Isa) -> Option<Finding> {
     let problem =
         format!("stays at PTX ISA {isa}, above the ceiling of {ceiling}, because it is frozen");
     let help = "mend what keeps it frozen; \
                 until then its own `max-ptx-version` in kernels.toml lets `check` pass";
-    let finding = Finding::about(Code::IsaTooNew, &file.path, problem).help(help);
-    Some(finding.detail(policy::who_refuses(isa)))
+    let finding = Finding::about(Code::IsaTooNew, path, problem).help(help);
+    (isa > ceiling).then(|| finding.detail(policy::who_refuses(isa)))
 }
 
 /// The finding about a file that no toolkit here can try.
@@ -123,6 +167,7 @@ fn without_toolkit(file: &Adopted, committed: &Committed, tried_install: bool) -
     Finding::about(Code::Unverified, &file.path, problem)
         .details(libraries.iter().map(|it| format!("it takes a toolkit with the headers of {it}")))
         .detail("they are guessed from the PTX and the scripts")
+        .details(unsigned(file))
         .help(help)
 }
 
@@ -137,23 +182,44 @@ fn of_lowered_version(file: &Adopted, committed: &Committed) -> Option<Finding> 
     Some(Finding::about(Code::Edited, &file.path, problem).detail(detail).help(help))
 }
 
-/// Damaged files, and those that have no source.
-fn of_files(discovery: &Discovery, files: &[Adopted], proposal: &Proposal) -> Vec<Finding> {
+fn unsigned(file: &Adopted) -> Option<&'static str> {
+    file.is_unsigned
+        .then_some("it lacks nvcc's heading: if it was written by hand, freeze it before `rebuild`")
+}
+
+fn of_foreign(file: &Foreign, Adoption { discovery, .. }: &Adoption) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if file.maker != Maker::Llvm && file.inputs.is_empty() {
+        let problem = "is frozen, because no source seems to make it";
+        let help = "give its [[kernel]] a `source` or `inputs`; \
+                    if nothing loads it, delete both, or run init again with `--force --exclude`";
+        let finding = Finding::about(Code::Orphan, &file.path, problem).help(help);
+        findings.push(finding.details(discovery.namesake_note(&file.path)));
+    }
+    if let Some(refusal) = &file.unassembled {
+        let problem = "is refused by ptxas, and so gets `assemble = false`";
+        let help = "unless the program mends or links it first, no driver loads it: make it again";
+        let finding = Finding::about(Code::AssembleFailed, &file.path, problem).help(help);
+        findings.push(finding.details(refusal.details.iter().take(MOST_COMPILER_LINES)));
+    }
+    findings
+}
+
+/// Damaged files, and those that are neither built nor frozen.
+fn of_damage(Adoption { discovery, files, foreign, .. }: &Adoption) -> Vec<Finding> {
     let folders: BTreeSet<RelPath> = files.iter().map(|file| file.path.parent()).collect();
     let mut findings = Vec::new();
-    for Found { path, file, .. } in &discovery.ptx {
+    for found @ Found { path, file, fault, .. } in &discovery.found {
         let is_adopted = files.iter().any(|adopted| adopted.path == *path);
-        if !is_adopted {
+        if !is_adopted && foreign.iter().all(|frozen| frozen.path != *path) {
             let problem = "is left out, because no source seems to make it";
-            let help = "add a [[kernel]] with this `output`, and its `source`; \
-                        or `frozen = true` if it has none";
+            let help = "nothing guards it; if nothing loads it, \
+                        delete it or run init again with `--force --exclude`";
             let finding = Finding::about(Code::Orphan, path, problem).help(help);
-            findings.push(finding.details(discovery.namesake_note(path)));
+            findings.push(finding.details(fault.clone().or(discovery.namesake_note(path))));
         }
-        // An adopted file above the ceiling is only waiting for `rebuild`. An orphan stays, and fails `check`.
-        let ceiling = if is_adopted { Isa::UNLIMITED } else { proposal.ceiling };
-        if is_adopted || folders.contains(&path.parent()) {
-            findings.extend(policy::file_findings(path, file, ceiling));
+        if found.is_ptx() && (is_adopted || folders.contains(&path.parent())) {
+            findings.extend(policy::file_findings(path, file, Isa::UNLIMITED));
         }
     }
     findings
@@ -164,17 +230,18 @@ fn of_scripts(subjects: &[Subject], Adoption { files, recoveries, .. }: &Adoptio
     let mut scripts: BTreeMap<&RelPath, BTreeMap<(usize, String), Vec<&str>>> = BTreeMap::new();
     for ((subject, file), recovery) in subjects.iter().zip(files).zip(recoveries) {
         let Some(committed) = &subject.committed else { continue };
-        let is_wrong = |claim: &ScriptCommand| {
+        let is_wrong = |claim: &NvccCommand| {
             let is_refuted = committed.evidence.rules_out(&claim.flags)
                 || recovery.as_ref().is_some_and(|recovery| recovery.refuted.contains(claim));
             claim.is_complete
                 && !claim.script.has_extension("md")
+                && FileKind::of_code(&file.path) == claim.kind
                 && claim.flags != file.settings.flags
                 && is_refuted
         };
         let by_script = subject.claims.chunk_by(|a, b| a.script == b.script);
         for claims in by_script.filter(|claims| claims.iter().all(is_wrong)) {
-            let ScriptCommand { script, line, flags, .. } = &claims[0];
+            let NvccCommand { script, line, flags, .. } = &claims[0];
             let built = if file.proof == Proof::Reproduced { "built" } else { "probably built" };
             let contrast = format!("gives {flags}, but {built} with {}", file.settings.flags);
             let contrasts = scripts.entry(script).or_default();

@@ -50,6 +50,11 @@ impl FileKind {
         Self::CODE.iter().find(|(ending, _)| path.has_extension(ending)).map(|(_, kind)| *kind)
     }
 
+    #[cfg(feature = "cli")]
+    pub fn ending(self) -> Option<&'static str> {
+        Self::CODE.iter().find(|(_, kind)| *kind == self).map(|(ending, _)| *ending)
+    }
+
     pub fn is_binary(self) -> bool {
         matches!(self, Self::FatBinary | Self::Cubin | Self::OptixIr)
     }

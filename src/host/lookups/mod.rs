@@ -84,7 +84,7 @@ pub fn variables(root: &Path, hosts: &[HostCode]) -> Result<BTreeSet<String>> {
 }
 
 /// Of two that fit a call, the later counts.
-fn forms(host: &HostCode) -> Forms<'_> {
+pub fn forms(host: &HostCode) -> Forms<'_> {
     let lists = [
         (&host.variables, Symbol::Variable, false),
         (&host.lookups, Symbol::Entry, false),

@@ -26,6 +26,8 @@ pub struct Evidence {
     is_relocatable: bool,
     /// ptxas cannot judge such a program.
     pub is_optix: bool,
+    /// Machine code gives nothing away.
+    is_blind: bool,
 }
 
 /// The opcodes of a file's floating-point instructions, each split at its dots.
@@ -43,6 +45,10 @@ fn float_opcodes(ptx: &str) -> Vec<Vec<&str>> {
 }
 
 impl Evidence {
+    pub fn of_machine_code() -> Self {
+        Self { math: [Clue::Unknown; 4], approximates: true, is_blind: true, ..Self::default() }
+    }
+
     /// `needs_link` says whether it uses names that it does not define, as a kernel launch does.
     pub fn of(ptx: &[u8], needs_link: bool) -> Self {
         let ptx = &*String::from_utf8_lossy(ptx);
@@ -98,13 +104,14 @@ impl Evidence {
             has_asserts: ptx.contains("__assertfail"),
             is_relocatable: imports || (exports && !is_debug),
             is_optix: words.any(is_optix_word),
+            is_blind: false,
         }
     }
 
     /// Whether a compile with `flags` cannot have given this file.
     pub fn rules_out(&self, flags: &KnownFlags) -> bool {
-        self.denies(flags.math())
-            || self.has_line_info != (flags.has(LINE_INFO) || flags.has(DEBUG))
+        let has_lines = flags.has(LINE_INFO) || flags.has(DEBUG);
+        self.denies(flags.math()) || (self.has_line_info != has_lines && !self.is_blind)
     }
 
     fn denies(&self, math: Math) -> bool {
@@ -144,6 +151,9 @@ impl Evidence {
 
     /// `flags`, corrected by what the file shows. `source_asserts` says whether it could show asserts.
     pub fn correct(&self, flags: &KnownFlags, source_asserts: bool) -> KnownFlags {
+        if self.is_blind {
+            return flags.clone();
+        }
         let given = flags.math();
         let likelier = if self.doubts(given) > 0 { self.maths().first().copied() } else { None };
         let mut flags = flags.with_math(likelier.unwrap_or(given));

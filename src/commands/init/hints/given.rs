@@ -65,7 +65,8 @@ impl Given {
         for flag in &self.known_flags {
             settings.flags.set(flag.clone(), true);
         }
-        settings.other_flags.clone_from(&self.other_flags);
+        settings.other_flags.retain(|flag| !self.other_flags.contains(flag));
+        settings.other_flags.extend_from_slice(&self.other_flags);
         settings.include.retain(|folder| !self.include.contains(folder));
         settings.include.splice(..0, self.include.iter().cloned());
         settings
@@ -86,6 +87,20 @@ impl Given {
         relative.collect()
     }
 
+    /// A folder that a log names. What a build generated there is in no checkout.
+    pub fn logged_folder(
+        &mut self,
+        environment: &Environment,
+        place: &Path,
+        is_generated: bool,
+    ) -> Result<Include> {
+        let folder = existing_folder(place, &place.to_string_lossy())?;
+        match way_in_checkout(&self.roots.project, &folder) {
+            Some(way) if !is_generated => Ok(Include::Relative(way)),
+            _ => self.by_variable(environment, &folder, is_generated.then_some("GENERATED")),
+        }
+    }
+
     fn add_folder(&mut self, environment: &Environment, typed: &str) -> Result<()> {
         let root = self.roots.project.clone();
         let include = match Include::parse(typed, &root).map_err(usage_error)? {
@@ -104,7 +119,7 @@ impl Given {
                 let folder = existing_folder(&root.join(typed), typed)?;
                 match way_in_checkout(&root, &folder) {
                     Some(way) => Include::Relative(way),
-                    None => self.by_variable(environment, &folder)?,
+                    None => self.by_variable(environment, &folder, None)?,
                 }
             }
         };
@@ -115,26 +130,37 @@ impl Given {
     }
 
     /// `folder` lies somewhere else on each machine, so kernels.toml must not hold its path.
-    fn by_variable(&mut self, environment: &Environment, folder: &Path) -> Result<Include> {
+    fn by_variable(
+        &mut self,
+        environment: &Environment,
+        folder: &Path,
+        name: Option<&str>,
+    ) -> Result<Include> {
         let (sdk, rest) = match folder.parent() {
             Some(parent) if folder.ends_with("include") => (parent, "/include"),
             Some(parent) if folder.ends_with("inc") => (parent, "/inc"),
             _ => (folder, ""),
         };
+        let name = name.or(folder.join("optix.h").is_file().then_some("OPTIX"));
         let variable = match variable_that_names(environment, sdk) {
             Some(variable) => variable,
-            None => self.new_variable(environment, sdk, folder),
+            None => self.new_variable(environment, sdk, name),
         };
         self.roots.set(&variable, sdk.to_owned());
         Include::parse(&format!("${{{variable}}}{rest}"), &self.roots.project).map_err(usage_error)
     }
 
-    fn new_variable(&mut self, environment: &Environment, sdk: &Path, folder: &Path) -> String {
+    fn new_variable(
+        &mut self,
+        environment: &Environment,
+        sdk: &Path,
+        name: Option<&str>,
+    ) -> String {
         if let Some((variable, _)) = self.unset.iter().find(|(_, known)| known == sdk) {
             return variable.clone();
         }
-        let name = sdk.file_name().unwrap_or_default().to_string_lossy();
-        let stem = if folder.join("optix.h").is_file() { "OPTIX".to_owned() } else { stem(&name) };
+        let own = sdk.file_name().unwrap_or_default().to_string_lossy();
+        let stem = name.map_or_else(|| stem(&own), str::to_owned);
         let (mut variable, mut number) = (format!("{stem}_ROOT"), 1);
         while self.roots.sdk(&variable).is_some() || environment.get(&variable).is_some() {
             number += 1;

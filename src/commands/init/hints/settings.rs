@@ -15,12 +15,13 @@ pub const RELOCATABLE: &str = "-rdc=true";
 pub const RELAXED_CONSTEXPR: &str = "--expt-relaxed-constexpr";
 pub const EXTENDED_LAMBDA: &str = "--extended-lambda";
 pub const RESTRICT: &str = "--restrict";
+const KEEP_FUNCTIONS: &str = "--keep-device-functions";
 /// These allow more C++, and change nothing for a source that does not use it.
 pub const LANGUAGE: [&str; 2] = [RELAXED_CONSTEXPR, EXTENDED_LAMBDA];
 
 /// The options that shape PTX, as we write them and by nvcc's other names. A script's other options
 /// are never passed on: some of them would run its author's programs.
-const PLAIN: [(&str, &[&str]); 7] = [
+const PLAIN: [(&str, &[&str]); 8] = [
     (FAST_MATH, &[]),
     (LINE_INFO, &["generate-line-info"]),
     (DEBUG, &["device-debug"]),
@@ -28,6 +29,7 @@ const PLAIN: [(&str, &[&str]); 7] = [
     (EXTENDED_LAMBDA, &["expt-extended-lambda"]),
     (RESTRICT, &[]),
     ("--extra-device-vectorization", &[]),
+    (KEEP_FUNCTIONS, &[]),
 ];
 const WITH_VALUE: [(&str, &[&str]); 7] = [
     ("-ftz", &[]),
@@ -50,7 +52,7 @@ pub struct KnownFlags(BTreeSet<KnownFlag>);
 pub struct BuildSettings {
     pub std: Standard,
     pub flags: KnownFlags,
-    /// The command line's flags that init knows nothing about.
+    /// The flags that were given or logged, and that init knows nothing about.
     pub other_flags: Vec<String>,
     pub include: Vec<Include>,
 }
@@ -60,6 +62,11 @@ impl BuildSettings {
     pub fn all_flags(&self) -> Vec<&str> {
         let others = self.other_flags.iter().map(String::as_str);
         self.flags.iter().map(KnownFlag::as_str).chain(others).collect()
+    }
+
+    /// Whether a device function that nothing calls stays in the PTX.
+    pub fn keeps_functions(&self) -> bool {
+        self.flags.has(RELOCATABLE) || self.flags.has(KEEP_FUNCTIONS)
     }
 
     pub fn nvcc_flags(&self) -> Vec<Flag> {

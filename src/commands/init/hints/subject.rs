@@ -3,14 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use super::command::{Logged, NvccCommand};
 use super::evidence::Evidence;
 use super::given::Given;
-use super::scripts::ScriptCommand;
 use super::settings::{self, BuildSettings, KnownFlag, KnownFlags};
-use crate::commands::init::scan::optix::is_optix_word;
+use super::targets::Targets;
+use crate::commands::init::scan::device::Reference;
+use crate::commands::init::scan::optix::{is_callable, is_optix_word};
 use crate::commands::init::scan::sources::Source;
 use crate::commands::init::search::failure::missing_header;
-use crate::config::{Include, RelPath, Standard};
+use crate::config::{FileKind, Include, RelPath, Standard};
 use crate::cuda::{Arch, Isa, NvccVersion};
 use crate::diagnostic::Finding;
 use crate::ptx::Interface;
@@ -22,21 +24,25 @@ pub struct Subject<'a> {
     pub path: RelPath,
     pub source: &'a Source,
     pub hints: &'a Hints<'a>,
+    /// That of its trials.
     pub arch: Arch,
+    /// Those of a binary.
+    pub targets: Option<Targets>,
     /// `None` if there is no file yet, or a damaged one.
-    pub committed: Option<Committed>,
-    pub claims: Vec<ScriptCommand>,
+    pub committed: Option<Committed<'a>>,
+    pub claims: Vec<NvccCommand>,
     /// Where no script has a command for it, the flags that scripts seem to give it.
     pub mentioned: Vec<KnownFlag>,
 }
 
-pub struct Committed {
-    pub interface: Interface,
+pub struct Committed<'a> {
+    pub interface: &'a Interface,
     pub build: Option<NvccVersion>,
-    pub evidence: Evidence,
+    pub evidence: &'a Evidence,
+    pub reference: &'a Reference,
 }
 
-impl Committed {
+impl Committed<'_> {
     /// The ISA that its toolkit emitted. People lower `.version` by hand for an older driver.
     pub fn emitted_isa(&self) -> Isa {
         let of_toolkit = self.build.and_then(|build| build.release.isa());
@@ -55,8 +61,8 @@ pub struct Hints<'a> {
 
 impl Subject<'_> {
     /// The scripts' commands, the most credible first.
-    fn credible_claims(&self) -> Vec<&ScriptCommand> {
-        let mut claims: Vec<&ScriptCommand> = self.claims.iter().collect();
+    fn credible_claims(&self) -> Vec<&NvccCommand> {
+        let mut claims: Vec<&NvccCommand> = self.claims.iter().collect();
         claims.sort_by_key(|claim| {
             let doubts =
                 self.committed.as_ref().map(|file| file.evidence.doubts(claim.flags.math()));
@@ -69,8 +75,23 @@ impl Subject<'_> {
     pub fn is_optix(&self) -> bool {
         match &self.committed {
             Some(file) => file.evidence.is_optix,
+            None if FileKind::of_code(&self.path) == Some(FileKind::OptixIr) => true,
             None => self.source.words.iter().any(|word| is_optix_word(word)),
         }
+    }
+
+    /// All that its toolkit must build.
+    pub fn archs(&self) -> BTreeSet<Arch> {
+        self.targets.as_ref().map_or([self.arch].into(), Targets::all)
+    }
+
+    pub fn logged(&self) -> Option<&Logged> {
+        self.credible_claims().first()?.logged.as_ref()
+    }
+
+    /// Whether some command gives all its flags.
+    pub fn is_followed(&self) -> bool {
+        self.claims.iter().any(NvccCommand::is_followed)
     }
 
     pub fn is_scripted(&self, flag: &str) -> bool {
@@ -91,15 +112,22 @@ impl Subject<'_> {
     fn guess(&self, more: &[KnownFlag]) -> BuildSettings {
         let claim = self.credible_claims().first().copied();
         let claimed = claim.iter().flat_map(|claim| claim.flags.iter());
-        let flags: KnownFlags = claimed.chain(more).cloned().collect();
+        let mut flags: KnownFlags = claimed.chain(more).cloned().collect();
+        // nvcc drops a function that nothing calls, unless the code is relocatable.
+        if !self.is_followed() && self.source.words.iter().any(|word| is_callable(word)) {
+            flags.set(KnownFlag::known(settings::RELOCATABLE), true);
+        }
         self.hints.given.apply(BuildSettings {
             std: claim.and_then(|claim| claim.std).unwrap_or(self.hints.std),
             flags: match &self.committed {
                 Some(file) => file.evidence.correct(&flags, self.source.asserts),
                 None => flags,
             },
-            other_flags: Vec::new(),
-            include: relative(&self.source.includes[0]),
+            other_flags: claim.map(|claim| claim.other_flags.clone()).unwrap_or_default(),
+            include: match self.logged() {
+                Some(logged) => logged.include.clone(),
+                None => self.include_with(&self.source.includes[0]),
+            },
         })
     }
 
@@ -177,10 +205,13 @@ impl Subject<'_> {
 
     fn with_each_include(&self, from: &BuildSettings) -> Vec<BuildSettings> {
         let all = self.source.includes.iter();
-        all.map(|folders| BuildSettings { include: relative(folders), ..from.clone() }).collect()
+        all.map(|it| BuildSettings { include: self.include_with(it), ..from.clone() }).collect()
     }
-}
 
-fn relative(folders: &[RelPath]) -> Vec<Include> {
-    folders.iter().cloned().map(Include::Relative).collect()
+    /// A log's folders stay first.
+    fn include_with(&self, folders: &[RelPath]) -> Vec<Include> {
+        let logged = self.logged().map_or(&[][..], |logged| &logged.include);
+        let others = folders.iter().cloned().map(Include::Relative);
+        logged.iter().cloned().chain(others.filter(|it| !logged.contains(it))).collect()
+    }
 }

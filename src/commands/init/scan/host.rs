@@ -1,30 +1,28 @@
-//! Finds the code that looks entries up by name, for a `[[host]]` table.
+//! Finds the code that looks entries and variables up by name, for a `[[host]]` table.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::foreign::Foreign;
 use super::inventory::ProjectFiles;
 use crate::commands::init::Adopted;
 use crate::config::{Glob, RelPath};
-use crate::diagnostic::Finding;
 use crate::host::lookups::calls::{self, Name};
 use crate::host::lookups::form::FirstStrings;
-use crate::host::lookups::{self, Catalog, Form, Forms, Kernel, Symbol, host_files};
+use crate::host::lookups::{self, Catalog, Forms, Kernel, Symbol, host_files};
 use crate::util::files::Limit;
 use crate::util::syntax::Syntax;
 use crate::util::{parallel, text};
 
 const VERBS: [&str; 6] = ["get", "load", "find", "lookup", "fetch", "resolve"];
 const NOUNS: [&str; 4] = ["func", "fn", "kernel", "entry"];
-const ALLOWED: &str =
-    "init lists it under `allow` in kernels.toml; once it is mended, take it off there";
+const VARIABLE_NOUNS: [&str; 3] = ["global", "symbol", "var"];
 
 pub struct HostTable {
     pub files: Vec<Glob>,
     pub exclude: Vec<Glob>,
     pub lookups: Vec<String>,
     pub optional: Vec<String>,
-    /// The names that no output has, each with a warning at its first lookup.
-    pub missing: BTreeMap<String, Finding>,
+    pub variables: Vec<String>,
 }
 
 /// A call of a function that is named like a lookup.
@@ -38,62 +36,54 @@ struct Candidate<'a> {
 }
 
 impl HostTable {
-    pub fn find(inventory: &ProjectFiles, adopted: &[Adopted]) -> Option<Self> {
-        let catalog = catalog(adopted);
+    pub fn find(inventory: &ProjectFiles, catalog: &Catalog) -> Option<Self> {
         let candidates = candidates(inventory);
-        let forms = lookup_forms(&candidates, &catalog);
-        let calls = candidates.iter().filter(|call| forms.contains_key(&*call.function));
+        let [forms, variables] =
+            [Symbol::Entry, Symbol::Variable].map(|it| lookup_forms(&candidates, catalog, it));
+        let is_listed = |name: &str| forms.contains_key(name) || variables.contains_key(name);
+        let calls = candidates.iter().filter(|call| is_listed(&call.function));
         let callers: BTreeSet<&RelPath> = calls.map(|call| call.path).collect();
         if callers.is_empty() {
             return None;
         }
 
-        // Patterns reach files that the inventory leaves out, and `check` will read those too.
         let (root, exclude) = (inventory.root, &inventory.scope.exclude);
-        let texts: Vec<String> = forms.into_values().flatten().collect();
-        let missing_under = |patterns: &[Glob]| {
-            let mut files = Vec::new();
-            for pattern in patterns {
-                files.extend(host_files::matching(root, pattern, exclude).ok()?);
-            }
-            files.sort();
-            let forms = texts.iter().map(|text| Form::new(text, Symbol::Entry, false));
-            let mut missing = BTreeMap::new();
-            for (path, lookup) in
-                lookups::read(root, &files, &Forms::new(forms.collect())).ok()?.lookups
-            {
-                if let Some(miss) = catalog.miss(Symbol::Entry, &lookup.name.text, &lookup.modules)
-                {
-                    let warn = || lookups::finding(path, &lookup, &miss, &catalog).help(ALLOWED);
-                    missing
-                        .entry(lookups::missing_name(&lookup, &miss).clone())
-                        .or_insert_with(warn);
-                }
-            }
-            callers.iter().all(|path| files.binary_search(path).is_ok()).then_some(missing)
+        let finds_callers = |patterns: &Vec<Glob>| {
+            let each = patterns.iter().map(|it| host_files::matching(root, it, exclude).ok());
+            let files = each.collect::<Option<Vec<_>>>().unwrap_or_default().concat();
+            lookups::read(root, &files, &Forms::new(Vec::new())).is_ok()
+                && callers.is_subset(&files.iter().collect())
         };
         // A pattern fails on a folder that cannot be read, or that has a bracket in its name.
         let each_file = callers.iter().map(|path| path.to_string()).collect();
-        let (files, missing) = [patterns(&callers), each_file].into_iter().find_map(|texts| {
-            let files: Vec<Glob> = texts.iter().map(|it| it.parse().ok()).collect::<Option<_>>()?;
-            missing_under(&files).map(|missing| (files, missing))
-        })?;
+        let parsed = |texts: Vec<String>| texts.iter().map(|it| it.parse().ok()).collect();
+        let files =
+            [patterns(&callers), each_file].into_iter().filter_map(parsed).find(finds_callers)?;
+        let [texts, variables] =
+            [forms, variables].map(|it| Vec::from_iter(it.into_values().flatten()));
         let (optional, lookups) = texts.into_iter().partition(|form| without_try(form).is_some());
-        Some(Self { files, exclude: exclude.clone(), lookups, optional, missing })
+        Some(Self { files, exclude: exclude.clone(), lookups, optional, variables })
     }
 }
 
-fn catalog(adopted: &[Adopted]) -> Catalog<'_> {
+pub fn catalog<'a>(adopted: &'a [Adopted], foreign: &'a [Foreign]) -> Catalog<'a> {
+    let kernel = |path: &'a RelPath| Kernel {
+        name: path.stem(),
+        paths: vec![path],
+        symbols: HashSet::new(),
+        by_gpu: BTreeMap::new(),
+    };
     let mut kernels = BTreeMap::new();
-    for Adopted { source, path, entries, .. } in adopted {
-        let kernel = kernels.entry(source).or_insert_with(|| Kernel {
-            name: source.stem(),
-            paths: vec![source],
-            symbols: HashSet::new(),
-            by_gpu: BTreeMap::new(),
-        });
+    for Adopted { source, path, entries, variables, .. } in adopted {
+        let kernel = kernels.entry(source).or_insert_with(|| kernel(source));
         kernel.paths.push(path);
         kernel.symbols.extend(entries.iter().map(|name| (Symbol::Entry, &**name)));
+        kernel.symbols.extend(variables.iter().map(|name| (Symbol::Variable, &**name)));
+    }
+    for Foreign { path, interface, .. } in foreign {
+        let symbols = &mut kernels.entry(path).or_insert_with(|| kernel(path)).symbols;
+        symbols.extend(interface.entries.iter().map(|entry| (Symbol::Entry, &*entry.name)));
+        symbols.extend(interface.variables.keys().map(|name| (Symbol::Variable, &**name)));
     }
     Catalog::new(kernels.into_values().collect())
 }
@@ -125,23 +115,36 @@ fn candidates<'a>(inventory: &'a ProjectFiles) -> Vec<Candidate<'a>> {
 }
 
 fn is_named_like_a_lookup(name: &[u8]) -> bool {
+    symbol_of(name).is_some()
+}
+
+/// What a function of this name would look up.
+fn symbol_of(name: &[u8]) -> Option<Symbol> {
     let has =
         |part: &&str| name.windows(part.len()).any(|it| it.eq_ignore_ascii_case(part.as_bytes()));
     // Some wrappers have no verb: `CuFunction(module, "scale")`.
-    name.ends_with(b"Function") || (NOUNS.iter().any(has) && VERBS.iter().any(has))
+    if name.ends_with(b"Function") || (NOUNS.iter().any(has) && VERBS.iter().any(has)) {
+        return Some(Symbol::Entry);
+    }
+    (VARIABLE_NOUNS.iter().any(has) && VERBS.iter().any(has)).then_some(Symbol::Variable)
 }
 
 /// What the table lists for each function that is a lookup, and for its `Try` form.
 fn lookup_forms<'a>(
     candidates: &'a [Candidate],
     catalog: &Catalog,
+    symbol: Symbol,
 ) -> BTreeMap<&'a str, Vec<String>> {
     let mut calls: BTreeMap<&str, Vec<&Candidate>> = BTreeMap::new();
-    for call in candidates {
+    // `optional` is for entries, so a variable that the program can do without goes unchecked.
+    let can_be_listed = |name: &str| symbol == Symbol::Entry || without_try(name).is_none();
+    let is_for_symbol =
+        |name: &str| symbol_of(name.as_bytes()) == Some(symbol) && can_be_listed(name);
+    for call in candidates.iter().filter(|call| is_for_symbol(&call.function)) {
         calls.entry(&call.function).or_default().push(call);
     }
     let proven = |function: &str| {
-        Some(argument_lists(calls.get(function)?, catalog)).filter(|it| !it.is_empty())
+        Some(argument_lists(calls.get(function)?, catalog, symbol)).filter(|it| !it.is_empty())
     };
     let forms = calls.keys().filter_map(|&function| {
         // Java's `tryGetKernel` goes with `getKernel`.
@@ -153,9 +156,9 @@ fn lookup_forms<'a>(
 }
 
 /// `(module, name)` for each overload, or one empty list if the first string is all there is to
-/// check. An argument is the name if at least half of its strings are entries.
-fn argument_lists(calls: &[&Candidate], catalog: &Catalog) -> Vec<String> {
-    let is_entry = |text: &str| catalog.holders(Symbol::Entry, text).next().is_some();
+/// check. An argument is the name if at least half of its strings are known.
+fn argument_lists(calls: &[&Candidate], catalog: &Catalog, symbol: Symbol) -> Vec<String> {
+    let is_symbol = |text: &str| catalog.holders(symbol, text).next().is_some();
     let is_module = |text: &str| !catalog.called(text).is_empty();
     let mut overloads: BTreeMap<usize, Vec<&Candidate>> = BTreeMap::new();
     for call in calls {
@@ -169,7 +172,7 @@ fn argument_lists(calls: &[&Candidate], catalog: &Catalog) -> Vec<String> {
             let free = (0..count).filter(|at| Some(*at) != taken);
             free.filter_map(|at| Some((hits(strings(at), is_known)?, at))).max().map(|(_, at)| at)
         };
-        let Some(name) = best(&is_entry, None) else { continue };
+        let Some(name) = best(&is_symbol, None) else { continue };
         let module = best(&is_module, Some(name));
         needs_form |= module.is_some() || (0..name).any(|at| strings(at).next().is_some());
         let role = |at| {
@@ -187,7 +190,7 @@ fn argument_lists(calls: &[&Candidate], catalog: &Catalog) -> Vec<String> {
         return lists;
     }
     let first_strings = calls.iter().flat_map(|call| &call.first_strings);
-    Vec::from_iter(hits(first_strings, &is_entry).map(|_| String::new()))
+    Vec::from_iter(hits(first_strings, &is_symbol).map(|_| String::new()))
 }
 
 /// How many different ones of `names` are known, if at least half are.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::scope::{self, Scope};
 use super::skipped;
-use crate::config::{KERNELS_FILE, RelPath};
+use crate::config::{FileKind, KERNELS_FILE, RelPath};
 use crate::diagnostic::{Finding, Result};
 use crate::system::Environment;
 use crate::system::git::{self, Git};
@@ -16,17 +16,11 @@ use crate::util::text;
 const BUILD_FOLDERS: [&str; 7] =
     ["build", "_build", "target", "obj", "CMakeFiles", "node_modules", "site-packages"];
 const BUILD_FOLDER_PREFIXES: [&str; 4] = ["build-", "build_", "cmake-build-", "bazel-"];
-/// A folder that holds one of these is a build's, an environment, a toolkit or another project.
-const MARKERS: [&str; 8] = [
-    "CMakeCache.txt",
-    "CACHEDIR.TAG",
-    "pyvenv.cfg",
-    "conda-meta",
-    "bin/nvcc",
-    "bin/nvcc.exe",
-    ".git",
-    KERNELS_FILE,
-];
+/// A folder that holds one of these is a build's or an environment.
+const BUILD_MARKERS: [&str; 5] =
+    ["CMakeCache.txt", "meson-private", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
+/// And with one of these, a toolkit or another project.
+const OTHER_MARKERS: [&str; 4] = ["bin/nvcc", "bin/nvcc.exe", ".git", KERNELS_FILE];
 
 pub struct ProjectFiles<'a> {
     pub root: &'a Path,
@@ -46,7 +40,13 @@ fn is_passed_over(name: &str) -> bool {
 }
 
 fn is_marked(folder: &Path) -> bool {
-    MARKERS.iter().any(|marker| folder.join(marker).exists())
+    BUILD_MARKERS.iter().chain(&OTHER_MARKERS).any(|marker| folder.join(marker).exists())
+}
+
+/// `folder` and those above it, within the project.
+fn up_from(folder: RelPath) -> impl Iterator<Item = RelPath> {
+    std::iter::successors(Some(folder), |folder| Some(folder.parent()))
+        .take_while(|folder| *folder != RelPath::root() && folder.file_name() != "..")
 }
 
 impl<'a> ProjectFiles<'a> {
@@ -69,10 +69,10 @@ impl<'a> ProjectFiles<'a> {
         for path in tracked.into_iter().flatten().flatten() {
             inventory.add_tracked(RelPath::root().join(&path));
         }
-        if inventory.with_extension("ptx").next().is_none() {
-            // Then such a folder is where this project commits its PTX.
-            let ptx = inventory.set_aside.iter().filter(|path| path.has_extension("ptx"));
-            inventory.files.extend(ptx.cloned());
+        if inventory.device_code().next().is_none() {
+            // Then such a folder is where this project commits it.
+            let code = inventory.set_aside.iter().filter(|path| FileKind::of_code(path).is_some());
+            inventory.files.extend(code.cloned());
         }
         scope.check(root, &inventory.files)?;
         inventory.skipped.dedup();
@@ -120,10 +120,7 @@ impl<'a> ProjectFiles<'a> {
         if self.files.contains(&path) || !place.is_file() {
             return;
         }
-        let folders = || {
-            std::iter::successors(Some(path.parent()), |folder| Some(folder.parent()))
-                .take_while(|folder| *folder != RelPath::root())
-        };
+        let folders = || up_from(path.parent());
         if folders().any(|folder| is_marked(&folder.under(self.root))) {
             return;
         }
@@ -141,6 +138,22 @@ impl<'a> ProjectFiles<'a> {
     pub fn with_extension(&self, extension: &str) -> impl Iterator<Item = &RelPath> {
         let files = self.files.iter();
         files.filter(move |path| path.has_extension(extension) && self.scope.holds(path))
+    }
+
+    /// The files of device code in the scope.
+    pub fn device_code(&self) -> impl Iterator<Item = &RelPath> {
+        self.files.iter().filter(|path| FileKind::of_code(path).is_some() && self.scope.holds(path))
+    }
+
+    /// Whether `folder` is one that a build fills, or lies in one.
+    pub fn is_a_builds(&self, folder: &RelPath) -> bool {
+        let start = format!("{folder}/");
+        let mut own = self.files.iter().chain(&self.set_aside);
+        up_from(folder.clone()).any(|folder| {
+            let place = folder.under(self.root);
+            (is_passed_over(folder.file_name()) && !folder.leaves_root())
+                || BUILD_MARKERS.iter().any(|marker| place.join(marker).exists())
+        }) && !own.any(|path| path.as_str().starts_with(&start))
     }
 
     /// A file that is read only for hints gives none if it cannot be read.

@@ -1,8 +1,13 @@
-//! What the project holds: its sources, its PTX, and which made which. It starts no compiler.
+//! What the project holds: its sources, its device code, and which made which. It starts no compiler.
 
+pub mod builds;
+pub mod device;
 pub mod discovery;
+pub mod foreign;
 pub mod host;
 pub mod inventory;
+pub mod misses;
+pub mod new_outputs;
 pub mod optix;
 pub mod pairing;
 pub mod scope;

@@ -18,3 +18,8 @@ const CALL_PREFIXES: [&str; 3] = ["_optix_", "_rt_buffer_", "_rt_trace"];
 pub fn is_optix_word(word: &str) -> bool {
     PROGRAM_PREFIXES.iter().chain(&CALL_PREFIXES).any(|prefix| word.starts_with(prefix))
 }
+
+/// Whether `word` names a program that is a device function, and no entry.
+pub fn is_callable(word: &str) -> bool {
+    is_optix_word(word) && word.contains("_callable__")
+}

@@ -1,6 +1,7 @@
 //! Which source made which PTX file, going by names, entry points and folders.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::inventory;
 use super::sources::Source;
@@ -29,6 +30,14 @@ pub fn entry_names(interface: &Interface) -> Vec<String> {
     let meant = interface.entries.iter().filter(|entry| !names::is_library_filler(&entry.name));
     let own_name = |base: String| base.rsplit("::").next().unwrap_or_default().to_owned();
     meant.map(|entry| own_name(names::base(&entry.name))).collect()
+}
+
+/// The entries that only one of the two has.
+pub fn unshared_entries(old: &Interface, new: &Interface) -> Vec<String> {
+    let [old, new] = [old, new].map(|interface| {
+        BTreeSet::from_iter(interface.entries.iter().map(|it| names::stable(&it.name).to_string()))
+    });
+    old.symmetric_difference(&new).cloned().collect()
 }
 
 fn naming(ptx: &RelPath, source: &RelPath) -> Naming {
@@ -84,6 +93,12 @@ pub fn source_of<'a>(
         is_plausible.then_some((rank, source))
     });
     ranked.rev().max_by_key(|(rank, _)| *rank).map(|(_, source)| source)
+}
+
+/// Whether some entries are another source's than that of `own`, as in a module that was linked.
+pub fn takes_several(interface: &Interface, own: &Source, all: &[Source]) -> bool {
+    let mut others = entry_names(interface).into_iter().filter(|entry| !own.mentions(entry));
+    others.any(|entry| all.iter().any(|source| source.words.contains(&entry)))
 }
 
 /// Counts the folder names in both paths, since trees may mirror each other:

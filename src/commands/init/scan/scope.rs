@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::config::{Glob, RelPath};
+use crate::config::{FileKind, Glob, RelPath};
 use crate::diagnostic::{Error, Result, usage_error};
 use crate::util::{files, text};
 
@@ -24,6 +24,11 @@ impl Scope {
     pub fn holds(&self, path: &RelPath) -> bool {
         let is_named = self.paths.is_empty() || self.paths.iter().any(|named| covers(named, path));
         is_named && !self.excludes(path)
+    }
+
+    /// Whether the file was given by its own path.
+    pub fn names(&self, path: &RelPath) -> bool {
+        self.paths.iter().any(|named| named.as_str() == path.as_str()) && !self.excludes(path)
     }
 
     pub fn excludes(&self, path: &RelPath) -> bool {
@@ -57,7 +62,7 @@ impl Scope {
 }
 
 pub fn is_adoptable(path: &RelPath) -> bool {
-    path.has_extension("cu") || path.has_extension("ptx")
+    path.has_extension("cu") || FileKind::of_code(path).is_some()
 }
 
 fn covers(pattern: &Glob, path: &RelPath) -> bool {

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use crate::config::RelPath;
+use crate::config::{FileKind, RelPath};
 use crate::diagnostic::{Code, Finding};
 
 fn skipped(root: &Path, path: &Path, why: impl Into<String>, help: &str) -> Finding {
@@ -35,10 +35,10 @@ pub fn linked_folder(root: &Path, link: &Path) -> Option<Finding> {
     (!is_inside).then(|| skipped(root, link, why, "move them into the project"))
 }
 
-/// Warns of a source or PTX file that cannot be opened, or whose name kernels.toml cannot hold.
+/// Warns of a source or a file of device code that cannot be opened, or whose name kernels.toml cannot hold.
 pub fn unusable_file(root: &Path, path: &Path) -> Option<Finding> {
     let extension = path.extension()?.to_ascii_lowercase();
-    if extension != "cu" && extension != "ptx" {
+    if extension != "cu" && FileKind::CODE.iter().all(|(ending, _)| extension != *ending) {
         return None;
     }
     if RelPath::root().join_found(path.strip_prefix(root).ok()?).is_err() {

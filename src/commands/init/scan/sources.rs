@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::inventory::{self, ProjectFiles};
+use super::optix::is_optix_word;
 use crate::commands::init::hints::given::Given;
 use crate::commands::init::hints::settings::KnownFlag;
 use crate::config::{RelPath, shell};
 use crate::cuda::Library;
 use crate::tools::includes::{self, Mention, identifiers};
 use crate::util::files::Limit;
+use crate::util::syntax::PLAIN_C;
 use crate::util::text;
-use crate::util::tokens::without_c_comments;
+use crate::util::tokens::{Token, Tokens, without_c_comments};
 
 pub struct Source {
     pub path: RelPath,
@@ -32,7 +34,9 @@ pub struct Source {
     pub libraries: Vec<Library>,
     /// Whether it includes OptiX's header, and no folder has that.
     pub lacks_optix: bool,
-    headers: BTreeSet<RelPath>,
+    /// Whether it defines `main`, under no condition.
+    pub is_program: bool,
+    pub headers: BTreeSet<RelPath>,
 }
 
 /// Where to look for a header that the folders so far do not have.
@@ -88,6 +92,7 @@ impl<'a> SourceReader<'a> {
             foreign.iter().filter_map(|name| Library::of_header(name)).collect();
         Source {
             asserts: calls_assert(&all),
+            is_program: defines_main(own),
             libraries: libraries.into_iter().collect(),
             lacks_optix: foreign.contains(&"optix.h"),
             hides_kernels: pastes_kernel_name(&all)
@@ -181,6 +186,11 @@ impl Source {
         self.words.contains(word) || self.header_words.contains(word)
     }
 
+    /// Whether its text suggests kernels or callable programs. Only a compile can tell.
+    pub fn seems_to_have_kernels(&self) -> bool {
+        self.mentions("__global__") || self.words.iter().any(|word| is_optix_word(word))
+    }
+
     /// Whether its macros could paste `name` together from its words.
     pub fn could_paste(&self, name: &str) -> bool {
         const LONGEST: usize = 256;
@@ -198,6 +208,25 @@ impl Source {
         }
         ends.last() == Some(&name.len())
     }
+}
+
+fn defines_main(text: &str) -> bool {
+    let (mut conditions, mut before) = (0_usize, [Token::Mark(b';'); 2]);
+    Tokens::new(text.as_bytes(), &PLAIN_C).any(|token| {
+        let last = before;
+        before = [last[1], token];
+        match (last, token) {
+            ([_, Token::Mark(b'#')], Token::Word(b"if" | b"ifdef" | b"ifndef")) => conditions += 1,
+            ([_, Token::Mark(b'#')], Token::Word(b"endif")) => {
+                conditions = conditions.saturating_sub(1)
+            }
+            ([Token::Word(b"int" | b"auto"), Token::Word(b"main")], Token::Mark(b'(')) => {
+                return conditions == 0;
+            }
+            _ => {}
+        }
+        false
+    })
 }
 
 fn calls_assert(text: &str) -> bool {

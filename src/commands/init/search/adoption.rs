@@ -1,6 +1,6 @@
 //! From the project's files to what will be written of each: pair, search, pin, confirm.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicUsize;
 
 use super::adopted::Adopted;
@@ -12,15 +12,15 @@ use super::recovery;
 use super::reproduce::Recovery;
 use super::toolkits::Toolkits;
 use super::trials::{self, Runner};
-use crate::commands::init::hints::given::Given;
 use crate::commands::init::hints::subject::Subject;
 use crate::commands::init::options::InitOptions;
-use crate::commands::init::scan::discovery::Discovery;
-use crate::commands::init::scan::inventory::ProjectFiles;
-use crate::config::Standard;
+use crate::commands::init::scan::device::{Found, Maker};
+use crate::commands::init::scan::discovery::{Barren, Discovery, Ground, RuledOut};
+use crate::commands::init::scan::foreign::Foreign;
+use crate::config::{Include, RelPath, Standard};
 use crate::cuda::{Arch, Compiler};
 use crate::diagnostic::Result;
-use crate::exec::{CacheUse, Executor};
+use crate::exec::{CacheUse, Executor, Job};
 use crate::system::Machine;
 use crate::toolchain::{Toolkit, host_compiler};
 use crate::util::text;
@@ -34,9 +34,32 @@ pub struct Adoption<'a> {
     /// These two are in the order of the discovery's subjects.
     pub files: Vec<Adopted>,
     pub recoveries: Vec<Option<Recovery>>,
+    pub foreign: Vec<Foreign>,
 }
 
 impl Adoption<'_> {
+    /// Drops what kernels.toml has no use for, and returns the files among that. Afterwards the
+    /// files no longer match the subjects.
+    pub fn settle(&mut self, options: &InitOptions) -> Vec<Adopted> {
+        let failed = self.files.extract_if(.., |file| file.is_left_out()).collect();
+        let Self { files, proposal, foreign, discovery, .. } = self;
+        proposal.others.retain(|_, other| files.iter().any(|file| file.toolchain == *other));
+        if files.is_empty() && options.asked().ceiling.is_none() {
+            let isas = foreign.iter().map(|file| file.interface.version);
+            proposal.ceiling = isas.max().unwrap_or(proposal.ceiling);
+        }
+        // A log names the folders of host code too, and each would need a variable.
+        if files.iter().all(|file| file.is_confirmed || file.frozen.is_some()) {
+            let read = BTreeSet::from_iter(files.iter().flat_map(|file| file.sdks.clone()));
+            let is_needed = |folder: &Include| {
+                folder.variable().is_none_or(|it| read.contains(it))
+                    || discovery.ground.given.include.contains(folder)
+            };
+            files.iter_mut().for_each(|file| file.settings.include.retain(is_needed));
+        }
+        failed
+    }
+
     fn failures(&self) -> usize {
         self.files.iter().filter(|file| matches!(file.frozen, Some(Obstacle::Compile(..)))).count()
     }
@@ -44,8 +67,7 @@ impl Adoption<'_> {
 
 pub struct Adopter<'a> {
     pub machine: &'a Machine<'a>,
-    pub inventory: &'a ProjectFiles<'a>,
-    pub given: &'a Given,
+    pub ground: Ground<'a>,
     pub options: &'a InitOptions,
     /// The one that was asked for, for every file.
     pub compiler: Option<Compiler>,
@@ -95,11 +117,10 @@ impl<'a> Adopter<'a> {
         mut asked: PinOptions,
         toolkits: &mut Toolkits,
     ) -> Result<Adoption<'a>> {
-        // A compile can show that a pair is wrong. Then its file is paired again, with the cache warm.
-        let mut ruled_out = BTreeSet::new();
+        // A compile can show that a pair is wrong, or a source barren. Then all starts again, with the cache warm.
+        let mut ruled_out = RuledOut::default();
         loop {
-            let discovery =
-                Discovery::of(self.inventory, self.given, &ruled_out, self.options.build_time)?;
+            let discovery = Discovery::of(self.ground, ruled_out.clone())?;
             let subjects = discovery.subjects(asked.arch);
             let maker = |subject| toolkits.maker_of(compiler, subject, true);
             let makers: Vec<_> = subjects.iter().map(maker).collect::<Result<_>>()?;
@@ -117,7 +138,7 @@ impl<'a> Adopter<'a> {
             )?;
             let wrong = recovery::wrong_pairs(&subjects, &recoveries);
             if !wrong.is_empty() {
-                ruled_out.extend(wrong);
+                ruled_out.pairs.extend(wrong);
                 continue;
             }
 
@@ -126,6 +147,9 @@ impl<'a> Adopter<'a> {
                 let mut file = Adopted::new(subject, recovery.as_ref(), &proposal);
                 // A file keeps the compiler that alone reproduces it.
                 file.compiler = self.compiler.or(file.made_by).unwrap_or(compiler);
+                let is_its_own = |found: &&Found| found.path == file.path;
+                let found = discovery.found.iter().find(is_its_own);
+                file.is_unsigned = found.is_some_and(|found| found.maker != Maker::Nvidia);
                 files.push(file);
             }
             // The example has no file yet, and is known to build.
@@ -135,8 +159,61 @@ impl<'a> Adopter<'a> {
                 example.is_confirmed =
                     toolkits.for_pin(compiler, example.toolchain.pin, &[])?.is_some();
             }
-            return Ok(Adoption { discovery, proposal, files, recoveries });
+            let barren = subjects.iter().zip(&files).filter(|_| !discovery.needs_example);
+            let barren =
+                Vec::from_iter(barren.filter_map(|(subject, file)| self.barren(subject, file)));
+            if !barren.is_empty() {
+                ruled_out.sources.extend(barren);
+                continue;
+            }
+            let foreign = self.foreign(&discovery, &proposal, toolkits)?;
+            return Ok(Adoption { discovery, proposal, files, recoveries, foreign });
         }
+    }
+
+    /// Text only proposes a new output. The compiler decides, where it can.
+    fn barren(&self, subject: &Subject, file: &Adopted) -> Option<(RelPath, Barren)> {
+        let source = subject.source;
+        let is_built = subject.claims.iter().any(|it| it.logged.is_some() && it.kind.is_some());
+        let exists = subject.path.under(self.ground.inventory.root).exists();
+        let is_expected =
+            source.seems_to_have_kernels() || self.ground.inventory.scope.names(&source.path);
+        let witness = match file.is_confirmed {
+            _ if is_built || (exists && !self.ground.build_time) => None,
+            true => file.is_barren.then_some(Barren::Compiler),
+            false => (!is_expected).then_some(Barren::Text),
+        };
+        Some((source.path.clone(), witness?))
+    }
+
+    /// The PTX to freeze for want of a source, with the verdict that `rebuild` would get from ptxas.
+    fn foreign(
+        &self,
+        discovery: &Discovery,
+        proposal: &Proposal,
+        toolkits: &mut Toolkits,
+    ) -> Result<Vec<Foreign>> {
+        let inventory = self.ground.inventory;
+        let mut all = Foreign::among(inventory, discovery.unpaired());
+        let is_judged = |found: &&Found| all.iter().any(|it| it.path == found.path && !it.is_optix);
+        let jobs = Vec::from_iter(
+            discovery
+                .unpaired()
+                .filter(is_judged)
+                .map(|it| Job::new(it.path.to_string(), &it.path, 0, it)),
+        );
+        if !jobs.is_empty()
+            && let Some(toolkit) = toolkits.for_pin(proposal.compiler, proposal.main.pin, &[])?
+        {
+            let runner = self.runner()?;
+            let judge =
+                |it: &&Found| Ok((it.path.clone(), runner.judge(it, inventory.root, &toolkit)?));
+            let mut verdicts = BTreeMap::from_iter(runner.executor.queue.run(&jobs, judge)?);
+            for file in &mut all {
+                file.unassembled = verdicts.remove(&file.path).flatten();
+            }
+        }
+        Ok(all)
     }
 
     fn recover(
@@ -204,7 +281,7 @@ impl<'a> Adopter<'a> {
         if jobs.is_empty() {
             return Ok(());
         }
-        let count = text::count(jobs.len(), "PTX file");
+        let count = text::count(jobs.len(), "file");
         self.machine.progress.status(&format!("confirming that the chosen CUDA builds {count}"));
         let runner = &self.runner()?;
         let confirmed = runner.executor.queue.run(&jobs, |&(index, ref toolkit)| {
@@ -219,7 +296,7 @@ impl<'a> Adopter<'a> {
     }
 
     fn runner(&self) -> Result<Runner<'_>> {
-        let (roots, jobs) = (&self.given.roots, self.options.jobs);
+        let (roots, jobs) = (&self.ground.given.roots, self.options.jobs);
         let executor = Executor::new(self.machine, roots, jobs, &[], CacheUse::ReadAndWrite)?;
         Ok(Runner { executor, compiles: &self.compiles })
     }

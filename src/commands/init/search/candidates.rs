@@ -52,8 +52,9 @@ impl Pinned {
 
 pub fn builds(in_use: &InUse, pinned: Pinned, arch: Arch) -> bool {
     let release = pinned.pin.release();
-    let did =
-        in_use.iter().any(|(used, built)| used.pin.release() == release && built.contains(&arch));
+    // A file may know more than the tables, but a `.target` that its toolkit had dropped was lowered by hand.
+    let did = arch.dropped_in().is_none_or(|dropped| release < dropped)
+        && in_use.iter().any(|(it, built)| it.pin.release() == release && built.contains(&arch));
     // The tables begin with CUDA 11. Before it, the ISA tells, and only Fermi and older were dropped.
     let is_before_tables = release < Release::new(11, 0);
     let knows = arch.number >= 30 && arch.lowest_isa().is_some_and(|isa| isa <= pinned.isa);

@@ -8,8 +8,10 @@ use super::reproduce::Recovery;
 use super::trials::{self, CompiledPtx, Runner};
 use crate::commands::init::hints::settings::{BuildSettings, KnownFlag, NO_ASSERTS};
 use crate::commands::init::hints::subject::Subject;
+use crate::commands::init::scan::device::Reference;
+use crate::commands::init::scan::pairing;
 use crate::diagnostic::{Code, Finding, Result};
-use crate::ptx::Change;
+use crate::ptx::{Change, Interface};
 use crate::toolchain::Toolkit;
 
 const MOST_TRIALS: usize = 12;
@@ -58,12 +60,39 @@ impl Confirmer<'_> {
             let changes = committed.interface.changes_to(&compiled.interface);
             let is_of_header =
                 |it: &Change| matches!(it, Change::IsaRaised { .. } | Change::Target { .. });
-            file.breaks_interface = !changes.iter().all(is_of_header);
+            file.breaks_interface = match committed.reference {
+                Reference::Cubin(_) => {
+                    !pairing::unshared_entries(committed.interface, &compiled.interface).is_empty()
+                }
+                _ => !changes.iter().all(is_of_header),
+            };
         }
         let unneeded = toolkit.missing_libraries(&file.libraries);
         file.libraries.retain(|library| !unneeded.contains(library));
-        let entries = entry_names(&compiled.interface);
-        Ok(Adopted { settings, entries, is_confirmed: true, ..file })
+        Ok(Adopted {
+            entries: entry_names(&compiled.interface),
+            variables: compiled.interface.variables.keys().cloned().collect(),
+            is_barren: !self.has_use(&compiled.interface, &settings),
+            sdks: compiled.sdks,
+            settings,
+            is_confirmed: true,
+            ..file
+        })
+    }
+
+    /// Whether a program could ask for something in it. Host code that calls Thrust has entries too,
+    /// which only the runtime launches.
+    fn has_use(&self, interface: &Interface, settings: &BuildSettings) -> bool {
+        let source = self.subject.source;
+        let is_own = |name: &String| source.mentions(name) || source.could_paste(name);
+        let has_entry = match source.words.contains("__global__") {
+            true => !pairing::entry_names(interface).is_empty(),
+            false => {
+                pairing::entry_names(interface).iter().any(is_own)
+                    || interface.entries.iter().any(|entry| !entry.name.starts_with("_Z"))
+            }
+        };
+        has_entry || (settings.keeps_functions() && !interface.functions.is_empty())
     }
 
     fn first_that_compiles(&self) -> Result<Result<(BuildSettings, CompiledPtx), Finding>> {

@@ -30,13 +30,21 @@ impl Proposal {
     pub fn make(subjects: &[Subject], supply: &Supply, asked: PinOptions) -> Result<Self> {
         let mut in_use = InUse::new();
         for subject in subjects {
-            let (Some(file), arch) = (&subject.committed, subject.arch) else { continue };
-            let isa = file.emitted_isa();
-            if let Some(release) = file.build.map(|build| build.release).or(isa.release()) {
-                in_use.entry(Pinned { isa, pin: Pin::Release(release) }).or_default().insert(arch);
+            let maker = match &subject.committed {
+                Some(file) => {
+                    let isa = file.emitted_isa();
+                    let release = file.build.map(|build| build.release).or(isa.release());
+                    release.map(|release| Pinned { isa, pin: Pin::Release(release) })
+                }
+                None => subject.logged().and_then(|it| Pinned::of(Pin::Release(it.release?))),
+            };
+            if let Some(maker) = maker {
+                // A new file may be for the architecture of `--arch`, which its log's toolkit never built.
+                let built = subject.archs().into_iter().filter(|_| subject.committed.is_some());
+                in_use.entry(maker).or_default().extend(built);
             }
         }
-        let archs = subjects.iter().map(|subject| subject.arch).collect();
+        let archs = subjects.iter().flat_map(Subject::archs).collect();
         Self::choose(&in_use, &archs, supply, asked)
     }
 
@@ -91,6 +99,12 @@ impl Proposal {
 
     pub fn for_arch(&self, arch: Arch) -> Pinned {
         self.others.get(&arch).copied().unwrap_or(self.main)
+    }
+
+    /// Whether `arch` is among those that `toolchain` was chosen for, or can build besides.
+    pub fn builds(&self, toolchain: Pinned, arch: Arch) -> bool {
+        let is_its_own = self.for_arch(arch) == toolchain && !self.unbuildable.contains(&arch);
+        is_its_own || arch.is_built_by(toolchain.pin.release())
     }
 
     pub fn ceiling_for(&self, arch: Arch) -> Isa {

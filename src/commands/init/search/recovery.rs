@@ -34,7 +34,7 @@ pub fn recover(
     let job = |&index: &usize| trials::job(&subjects[index], index);
 
     let jobs: Vec<_> = searchable.keys().map(job).collect();
-    progress.status(&format!("reproducing {}", text::count(jobs.len(), "PTX file")));
+    progress.status(&format!("reproducing {}", text::count(jobs.len(), "file")));
     let found = queue.run(&jobs, |&index| Ok((index, search(index)?.recover()?)))?;
     let mut found: BTreeMap<usize, Recovery> = found.into_iter().collect();
 

@@ -7,12 +7,14 @@ use std::collections::HashSet;
 
 use super::failure::{missing_header, missing_library};
 use super::trials::{self, Runner};
-use crate::commands::init::hints::scripts::ScriptCommand;
+use crate::commands::init::hints::command::NvccCommand;
 use crate::commands::init::hints::settings::{self, BuildSettings, KnownFlag};
 use crate::commands::init::hints::subject::{Committed, Subject};
+use crate::commands::init::scan::device::Reference;
 use crate::commands::init::scan::pairing;
 use crate::config::Standard;
 use crate::diagnostic::{Code, Finding, IoContext, Result};
+use crate::ptx::Interface;
 use crate::ptx::diff::{Comparison, Program};
 use crate::toolchain::Toolkit;
 use crate::util::files::{self, Limit};
@@ -42,7 +44,6 @@ pub struct Difference {
     pub details: Vec<String>,
     /// Whether `rebuild` will need `--accept-changes`.
     pub breaks_interface: bool,
-    /// Whether both have entries, and none of one name.
     pub is_unrelated: bool,
     lines: usize,
 }
@@ -55,15 +56,16 @@ pub struct Recovery {
     pub best: Trial,
     trials: Vec<Trial>,
     /// Commands of scripts that were compiled, and gave other PTX than `best` does.
-    pub refuted: Vec<ScriptCommand>,
+    pub refuted: Vec<NvccCommand>,
 }
 
 pub struct Search<'a> {
     runner: &'a Runner<'a>,
     subject: &'a Subject<'a>,
-    file: &'a Committed,
+    file: &'a Committed<'a>,
     toolkit: &'a Toolkit,
-    committed: Program,
+    /// `None` for machine code.
+    committed: Option<Program>,
     trials: Vec<Trial>,
 }
 
@@ -114,8 +116,14 @@ impl<'a> Search<'a> {
         toolkit: &'a Toolkit,
     ) -> Result<Self> {
         let (path, root) = (&subject.path, &subject.hints.given.roots.project);
-        let bytes = files::read(&path.under(root), Limit::PTX).cannot("read", path)?;
-        let committed = Program::read(&bytes)
+        let ptx = match file.reference {
+            Reference::File => {
+                Some(files::read(&path.under(root), Limit::PTX).cannot("read", path)?)
+            }
+            Reference::Ptx(ptx) => Some(ptx.clone()),
+            Reference::Cubin(_) => None,
+        };
+        let committed = (ptx.as_deref().map(Program::read).transpose())
             .map_err(|fault| Finding::about(Code::InvalidPtx, path, fault.to_string()))?;
         Ok(Self { runner, subject, file, toolkit, committed, trials: Vec::new() })
     }
@@ -212,7 +220,18 @@ impl<'a> Search<'a> {
         }
         let output = trials::output(self.subject, self.subject.arch, &settings, self.toolkit);
         let (result, unassembled) = match self.runner.compile(&output, self.toolkit)? {
-            Ok(compiled) => (self.compare(&compiled.ptx)?, compiled.unassembled),
+            Ok(compiled) => {
+                let result = match (&self.committed, self.file.reference) {
+                    (Some(committed), _) => self.compare(committed, &compiled.ptx)?,
+                    (None, Reference::Cubin(hash))
+                        if self.runner.assemble(&output, self.toolkit)? == Some(*hash) =>
+                    {
+                        TrialResult::Same
+                    }
+                    (None, _) => self.compare_names(&compiled.interface),
+                };
+                (result, compiled.unassembled)
+            }
             Err(failure) => (TrialResult::Failed(failure), None),
         };
         let trial = Trial { settings, result, unassembled };
@@ -231,23 +250,38 @@ impl<'a> Search<'a> {
         Cow::Owned(String::from_utf8_lossy(ptx).replacen(&emitted, &lowered, 1).into_bytes())
     }
 
-    fn compare(&self, ptx: &[u8]) -> Result<TrialResult> {
+    fn compare(&self, committed: &Program, ptx: &[u8]) -> Result<TrialResult> {
         let program = Program::read(&self.with_committed_version(ptx)).map_err(|fault| {
             Finding::about(Code::CompileFailed, &self.subject.path, fault.to_string())
         })?;
-        if program.fingerprint == self.committed.fingerprint {
+        if program.fingerprint == committed.fingerprint {
             return Ok(TrialResult::Same);
         }
-        let comparison = Comparison::of(&self.committed, &program);
-        let [ours, theirs] = [&self.committed, &program].map(|program| {
-            pairing::entry_names(&program.interface).into_iter().collect::<HashSet<_>>()
-        });
+        let comparison = Comparison::of(committed, &program);
         Ok(TrialResult::Differs(Difference {
-            is_unrelated: !ours.is_empty() && !theirs.is_empty() && ours.is_disjoint(&theirs),
+            is_unrelated: are_unrelated(&committed.interface, &program.interface),
             entries: comparison.differing_entries(),
             details: comparison.against_source(),
             breaks_interface: !comparison.changes.is_empty(),
             lines: comparison.edits.iter().map(|edit| edit.distance).sum(),
         }))
     }
+
+    /// Of machine code that differs, only its entries' names can be compared.
+    fn compare_names(&self, new: &Interface) -> TrialResult {
+        let entries = pairing::unshared_entries(self.file.interface, new);
+        TrialResult::Differs(Difference {
+            is_unrelated: are_unrelated(self.file.interface, new),
+            details: vec!["it holds no PTX, so its machine code was compared".to_owned()],
+            breaks_interface: !entries.is_empty(),
+            entries,
+            lines: 1,
+        })
+    }
+}
+
+/// Whether both have entries, and none of one name.
+fn are_unrelated(old: &Interface, new: &Interface) -> bool {
+    let [old, new] = [old, new].map(|it| HashSet::<_>::from_iter(pairing::entry_names(it)));
+    !old.is_empty() && !new.is_empty() && old.is_disjoint(&new)
 }

@@ -77,7 +77,7 @@ impl<'a> Toolkits<'a> {
     ) -> Result<Option<Pin>> {
         let will_do = |toolkit: Toolkit| {
             ceiling.is_none_or(|ceiling| toolkit.facts.isa <= ceiling)
-                && subjects.iter().all(|subject| toolkit.can_build(subject.arch))
+                && subjects.iter().flat_map(Subject::archs).all(|arch| toolkit.can_build(arch))
         };
         let releases = self.supply(compiler)?.at_hand.into_iter().rev();
         for release in releases.filter(|it| pins::is_on_conda(*it) && it.isa().is_some()) {

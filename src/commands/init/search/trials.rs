@@ -1,17 +1,24 @@
 //! Compiles a subject as kernels.toml will plan it, so that the next `rebuild` finds it in the cache.
 
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::commands::init::hints::settings::BuildSettings;
 use crate::commands::init::hints::subject::Subject;
+use crate::commands::init::scan::device::Found;
 use crate::config::{CompilerChoice, Policy, Roots, Toolchain};
 use crate::cuda::{Arch, Compiler, Library, Pin};
-use crate::diagnostic::{Finding, Result};
-use crate::exec::{Executor, Job, Outcomes, Provenance};
+use crate::diagnostic::{Finding, IoContext, Result};
+use crate::exec::{Executor, Job, Outcomes, Provenance, frozen};
 use crate::graph::{Action, Output, TypesWanted, guess_ptx_size};
+use crate::lock::Seen;
 use crate::ptx::Interface;
 use crate::toolchain::Toolkit;
+use crate::tools::Product;
+use crate::util::files::{self, Limit};
+use crate::util::hash::Hash;
 
 /// PTX from one compile.
 pub struct CompiledPtx {
@@ -19,6 +26,8 @@ pub struct CompiledPtx {
     pub interface: Interface,
     /// Why ptxas refuses it.
     pub unassembled: Option<Finding>,
+    /// The variables of the SDKs in which it found a header.
+    pub sdks: BTreeSet<String>,
 }
 
 /// Runs the trials of a search, or those that confirm its results.
@@ -49,7 +58,31 @@ impl Runner<'_> {
         }
         let empty = || Interface::empty(toolkit.facts.isa, output.arch);
         let interface = done.notes.interface.clone().unwrap_or_else(empty);
-        Ok(Ok(CompiledPtx { ptx: done.content.bytes()?.into_owned(), interface, unassembled }))
+        let seen = done.notes.inputs.iter().flat_map(|inputs| &inputs.seen);
+        let found = seen.filter(|seen| matches!(seen, Seen::Header(..) | Seen::Present(_)));
+        let sdks = found.filter_map(|seen| Some(seen.path().in_sdk()?.0.to_owned())).collect();
+        let ptx = done.content.bytes()?.into_owned();
+        Ok(Ok(CompiledPtx { ptx, interface, unassembled, sdks }))
+    }
+
+    /// The hash of its machine code, if it gives any.
+    pub fn assemble(&self, output: &Output, toolkit: &Toolkit) -> Result<Option<Hash>> {
+        let action = Action::Image(output, output.arch);
+        Ok(self.executor.perform(action, toolkit, &Outcomes::default())?.ok().map(|done| done.hash))
+    }
+
+    /// Why ptxas refuses PTX that is at hand, if it knows the file's target and ISA.
+    pub fn judge(&self, found: &Found, root: &Path, toolkit: &Toolkit) -> Result<Option<Finding>> {
+        let (path, pin) = (&found.path, Pin::Build(toolkit.facts.build));
+        let toolchain = toolchain_for(pin, toolkit.compiler(), &[], CompilerChoice::default());
+        let output = frozen::stand_in(path.stem(), path, &found.file, Arc::new(toolchain));
+        let is_known =
+            |it: &Output| toolkit.can_build(it.arch) && toolkit.facts.isa >= it.policy.ceiling;
+        let Some(output) = &output.filter(is_known) else { return Ok(None) };
+        let bytes = files::read(&path.under(root), Limit::PTX).cannot("read", path)?;
+        let (product, outcomes) = (Product { bytes, ..Product::default() }, Outcomes::default());
+        self.executor.take_as_done(Action::Compile(output), product, &outcomes)?;
+        Ok(self.executor.perform(Action::Verdict(output), toolkit, &outcomes)?.err())
     }
 }
 

@@ -1,12 +1,15 @@
 //! What `init --force` does with the files that it replaces: it carries over the tables that only a
 //! person writes, and names all else that it drops.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use toml_edit::{DocumentMut, Item, TableLike};
 
-use crate::config::{KERNELS_FILE, document};
+use super::toml::{comment, list};
+use crate::config::{HostCode, KERNELS_FILE, RelPath, document};
 use crate::diagnostic::{Code, Finding};
+use crate::graph::{Binary, Project};
 use crate::util::text;
 
 const TABLES: [&str; 3] = ["host", "binary", "bindings"];
@@ -29,6 +32,27 @@ pub fn tables(root: &Path) -> Vec<String> {
     }
     tables.sort_by_key(|(position, _)| *position);
     tables.into_iter().map(|(_, text)| text).collect()
+}
+
+/// The binaries that today's tables make from PTX that is kept. They need no adopting.
+pub fn binaries(root: &Path) -> BTreeSet<RelPath> {
+    let Ok(project) = Project::load(root) else { return BTreeSet::new() };
+    let is_from_files = |binary: &&Binary| binary.inputs().all(|ptx| !ptx.path.is_unkept());
+    project.binaries().filter(is_from_files).map(|binary| binary.path.clone()).collect()
+}
+
+/// `table`, a `[[host]]`, with `names` added to its `allow`.
+pub fn allowing<'a>(
+    table: &str,
+    names: impl Iterator<Item = &'a String>,
+    host: &'a HostCode,
+) -> String {
+    let mut document: DocumentMut = table.parse().unwrap_or_default();
+    let own = document.get_mut("host").and_then(|it| it.as_array_of_tables_mut()?.get_mut(0));
+    own.and_then(|table| table.remove("allow"));
+    let names = BTreeSet::from_iter(names.chain(&host.allow));
+    let note = comment("No output had these when `ptxbuild init` wrote this file.");
+    format!("{document}{note}{}", list("allow", names))
 }
 
 /// One table may stand for a list of them, and either may be inline.

@@ -2,17 +2,19 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 
+use super::binaries;
 use super::layout::{Layout, PlannedKernel};
 use super::toml::{comment, list, string};
 use super::toolchains::own_toolchain;
+use crate::commands::init::scan::foreign::Foreign;
 use crate::commands::init::scan::host::HostTable;
 use crate::commands::init::search::pins::Proposal;
 use crate::commands::init::search::vote::most_common;
 use crate::commands::init::{Adopted, InitOptions, Proof};
 use crate::config::{Glob, Include, Standard};
-use crate::cuda::Arch;
-use crate::util::text;
+use crate::cuda::{Arch, Isa};
 
 /// The top level of kernels.toml.
 struct Defaults<'a> {
@@ -55,6 +57,23 @@ impl<'a> Defaults<'a> {
         })
     }
 
+    fn keys(&self, is_native: bool) -> String {
+        let mut text = String::new();
+        if is_native {
+            text += "arch = \"native\" # CUDA_COMPUTE_CAP, else this machine's GPUs, else the next line\nfallback-";
+        }
+        text += &archs(&self.archs);
+        text += &match self.std {
+            Standard::CPP14 => {
+                "std = \"c++14\" # nvcc's default under MSVC; another standard can change the PTX\n"
+                    .to_owned()
+            }
+            std => string("std", std),
+        };
+        text + &list("include", self.include.iter().map(Include::as_str))
+            + &list("flags", &self.flags)
+    }
+
     /// What `kernel` sets beyond these, each as whole lines.
     fn exceptions(&self, kernel: &PlannedKernel) -> Vec<String> {
         let settings = &kernel.file.settings;
@@ -89,7 +108,7 @@ impl<'a> Defaults<'a> {
                 lines += &string("max-ptx-version", isa);
             }
         }
-        if !file.assemble {
+        if !file.assemble && !file.path.has_extension("optixir") {
             lines += "assemble = false\n";
             reasons.push("an OptiX program, which ptxas cannot judge".to_owned());
         }
@@ -109,7 +128,7 @@ fn preamble(files: &[Adopted]) -> String {
     let mut text = comment("What ptxbuild builds. Paths start at this folder.");
     let reproduced = named(Proof::Reproduced).len();
     if reproduced > 0 {
-        let all = text::count(files.len(), "PTX file");
+        let all = Adopted::count(files);
         text += &comment(&format!(
             "`ptxbuild init` reproduced {reproduced} of {all} when it wrote this file."
         ));
@@ -133,34 +152,50 @@ pub fn render(
     proposal: &Proposal,
     options: &InitOptions,
 ) -> String {
-    let all: Vec<&PlannedKernel> = layout.found.iter().chain(&layout.named).collect();
-    let Some(defaults) = Defaults::of(&all, proposal) else { return String::new() };
-    let mut text = preamble(files) + "\n" + &list("sources", &layout.patterns.sources);
+    let defaults = Defaults::of(&Vec::from_iter(layout.kernels()), proposal);
+    let mut text = list("sources", &layout.patterns.sources);
     text += &list("exclude", &layout.patterns.exclude);
-    text += &string("output", &layout.template);
-    if options.takes_native_arch() {
-        text += "arch = \"native\" # CUDA_COMPUTE_CAP, else this machine's GPUs, else the next line\nfallback-";
-    }
-    text += &archs(&defaults.archs);
-    text += &match defaults.std {
-        Standard::CPP14 => {
-            "std = \"c++14\" # nvcc's default under MSVC; another standard can change the PTX\n"
-                .to_owned()
+    if let Some(defaults) = &defaults {
+        text += &output(layout.template.as_ref());
+        text += &defaults.keys(options.takes_native_arch() && files.iter().all(Adopted::is_ptx));
+        if !options.build_time {
+            text += "types = true # also refuse a change of a parameter's C++ type, or of their order\n";
         }
-        std => string("std", std),
-    };
-    text += &list("include", defaults.include.iter().map(Include::as_str));
-    text += &list("flags", &defaults.flags);
-    if !options.build_time {
-        text +=
-            "types = true # also refuse a change of a parameter's C++ type, or of their order\n";
     }
+    text.insert_str(0, &(preamble(files) + if text.is_empty() { "" } else { "\n" }));
     if options.has_ceiling() {
         text += "\n[policy]\n";
         text += &comment("A driver loads PTX only up to the ISA of its own CUDA release.");
         text += &string("max-ptx-version", proposal.ceiling);
     }
+    text.extend(defaults.map(|defaults| exceptions(layout, &defaults)));
+    text.extend(layout.foreign.iter().map(|(name, file)| frozen(name, file, proposal.ceiling)));
+    text + &binaries::tables(layout)
+}
 
+fn output(path: Option<impl Display>) -> String {
+    path.map_or("output = false # only the binaries are kept\n".to_owned(), |it| {
+        string("output", it)
+    })
+}
+
+fn frozen(name: &str, file: &Foreign, ceiling: Isa) -> String {
+    let mut text =
+        format!("\n[[kernel]]\n{}{}", string("name", name), string("output", &file.path));
+    text += &list("inputs", &file.inputs);
+    text += "frozen = true\n";
+    if file.interface.version > ceiling {
+        text += &string("max-ptx-version", file.interface.version);
+    }
+    if !file.is_assembled() {
+        text += "assemble = false\n";
+    }
+    text + &string("reason", file.reason())
+}
+
+/// The `[[override]]` and `[[kernel]]` tables.
+fn exceptions(layout: &Layout, defaults: &Defaults) -> String {
+    let mut text = String::new();
     // The kernels that each setting is for; then settings for the same kernels share a table.
     let mut settings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
     for kernel in &layout.found {
@@ -179,7 +214,7 @@ pub fn render(
         text += "\n[[kernel]]\n";
         text.extend([string("name", &kernel.name), string("source", &kernel.file.source)]);
         if kernel.needs_output {
-            text += &string("output", &kernel.file.path);
+            text += &output(kernel.file.is_ptx().then_some(&kernel.file.path));
         }
         text.extend(defaults.exceptions(kernel));
     }
@@ -194,9 +229,6 @@ pub fn host_table(table: &HostTable) -> String {
     text += &list("exclude", table.exclude.iter().map(Glob::as_str));
     text += &list("lookups", &table.lookups);
     text += &list("optional", &table.optional);
-    if !table.missing.is_empty() {
-        text += &comment("No output had these when `ptxbuild init` wrote this file.");
-        text += &list("allow", table.missing.keys());
-    }
+    text += &list("variables", &table.variables);
     text
 }

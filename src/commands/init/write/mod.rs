@@ -1,5 +1,6 @@
 //! Writes the two TOML files as a person would. What their comments say stays true when the pin moves.
 
+mod binaries;
 pub mod kept;
 pub mod kernels;
 pub mod layout;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use crate::commands::init::scan::inventory::ProjectFiles;
 use crate::commands::init::scan::scope::Scope;
 use crate::config::{Glob, RelPath};
 
@@ -36,6 +37,23 @@ impl Patterns {
             patterns.add_folder(root, &folder, &own, scope);
         }
         patterns
+    }
+
+    /// PTX that was excluded must not count as an orphan.
+    pub fn exclude_ptx(&mut self, inventory: &ProjectFiles) {
+        for path in inventory.files.iter().filter(|path| path.has_extension("ptx")) {
+            let Some(own) = inventory.scope.exclude.iter().find(|it| it.covers(path)) else {
+                continue;
+            };
+            let pattern = match own.as_str() {
+                pattern if pattern.ends_with(".ptx") => pattern.to_owned(),
+                pattern if own.is_exact() => format!("{pattern}/**/*.ptx"),
+                _ => path.to_string(),
+            };
+            if !self.exclude.contains(&pattern) {
+                self.exclude.push(pattern);
+            }
+        }
     }
 
     fn add_folder(&mut self, root: &Path, folder: &RelPath, own: &[&RelPath], scope: &Scope) {

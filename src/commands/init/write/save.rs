@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::commands::init::Adopted;
+use crate::commands::init::search::adoption::Adoption;
 use crate::commands::shared::replaced::Replaced;
 use crate::commit::{Owner, destination, ownership};
 use crate::config::Toolchain;
@@ -17,13 +18,12 @@ use crate::system::Environment;
 use crate::system::write::overwrite;
 use crate::util::files::{self, Limit};
 
-/// `written` is `configuration`, and perhaps an example. Returns a warning for each file of which it kept a copy.
+/// `written` is the two TOML files, and perhaps an example. Returns a warning for each file of which it kept a copy.
 pub fn save(
     environment: &Environment,
     root: &Path,
-    configuration: &Configuration,
     written: &[(RelPath, String)],
-    files: &[Adopted],
+    adoption: &Adoption,
 ) -> Result<Vec<Finding>> {
     let (mut replaced, mut done) = (Replaced::new(environment, root), Vec::new());
     let mut write = |(path, text): &(RelPath, String)| {
@@ -41,10 +41,12 @@ pub fn save(
     };
     // The plan needs the example to be there.
     let (tomls, example) = written.split_at(2);
+    let [kernels, toolchains] = [0, 1].map(|at| tomls[at].1.clone().into());
+    let configuration = &Configuration { kernels, toolchains };
     let result = example
         .iter()
         .try_for_each(&mut write)
-        .and_then(|()| confirm(&plan(root, configuration, files)?, files))
+        .and_then(|()| confirm(&plan(root, configuration, &adoption.files)?, adoption))
         .and_then(|()| tomls.iter().try_for_each(&mut write));
     if result.is_err() {
         for (place, old) in done {
@@ -73,14 +75,23 @@ pub fn plan(root: &Path, configuration: &Configuration, files: &[Adopted]) -> Re
     Project::plan(root, configuration, is_for_build.then_some(&build))
 }
 
-fn confirm(project: &Project, files: &[Adopted]) -> Result<()> {
+fn confirm(project: &Project, Adoption { files, foreign, .. }: &Adoption) -> Result<()> {
     let is_planned = |file: &&Adopted| match project.artifact(&file.path) {
         Some(Artifact::Frozen(_)) => file.frozen.is_some(),
-        Some(Artifact::Ptx(output)) => file.frozen.is_none() && is_as_recovered(output, file),
+        Some(Artifact::Ptx(output)) => {
+            file.frozen.is_none() && output.arch == file.arch && is_as_recovered(output, file)
+        }
+        Some(Artifact::Binary(binary)) => {
+            let real = file.targets.iter().flat_map(|it| &it.real).map(|arch| arch.number);
+            binary.image_archs().iter().map(|arch| arch.number).eq(real)
+                && binary.inputs().all(|output| is_as_recovered(output, file))
+        }
         _ => false,
     };
     let wrong = files.iter().find(|file| !is_planned(file)).map(|file| &file.path);
-    let extra = project.ptx_paths().find(|path| files.iter().all(|file| file.path != **path));
+    let known =
+        Vec::from_iter(files.iter().map(|it| &it.path).chain(foreign.iter().map(|it| &it.path)));
+    let extra = project.ptx_paths().find(|path| !path.is_unkept() && !known.contains(path));
     let Some(path) = wrong.or(extra) else { return Ok(()) };
     let problem = format!("init cannot describe how {path} is built, so it wrote nothing");
     let help = "`ptxbuild init --dry-run` prints its draft, to mend by hand";
@@ -89,8 +100,7 @@ fn confirm(project: &Project, files: &[Adopted]) -> Result<()> {
 
 fn is_as_recovered(output: &Output, file: &Adopted) -> bool {
     let flags = file.settings.nvcc_flags();
-    (&output.path, &output.source, output.arch, output.std)
-        == (&file.path, &file.source, file.arch, file.settings.std)
+    (&output.source, output.std) == (&file.source, file.settings.std)
         && (output.toolchain.pin == file.toolchain.pin
             || matches!(output.toolchain.pin, Pin::Range(_)))
         && output.include == file.settings.include

@@ -14,7 +14,7 @@ pub const ANY_TOOLKIT: &str = ">=12.0";
 
 /// The name of the toolchain of `file`, unless that is the main one.
 pub fn own_toolchain(file: &Adopted, proposal: &Proposal) -> Option<String> {
-    let has_own_pin = file.toolchain != proposal.main && proposal.others.contains_key(&file.arch);
+    let has_own_pin = file.toolchain != proposal.main;
     let kind = if file.compiler == Compiler::Nvrtc { "nvrtc" } else { "cuda" };
     let name = format!("{kind}-{}", file.toolchain.pin.to_string().replace('.', "-"));
     (has_own_pin || file.compiler != proposal.compiler).then_some(name)

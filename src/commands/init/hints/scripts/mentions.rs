@@ -1,7 +1,8 @@
 //! The flags of a script that has no nvcc command to follow, such as a CMakeLists.txt.
 
-use super::syntax::{self, ScriptLine};
-use super::{Arguments, Script};
+use super::Script;
+use super::syntax::ScriptLine;
+use crate::commands::init::hints::arguments::{Arguments, is_unresolved};
 use crate::commands::init::hints::settings::{self, KnownFlag};
 use crate::config::RelPath;
 
@@ -27,7 +28,7 @@ impl Script {
             }
             let words = Self::words_of(line);
             let is_for_others =
-                words.iter().any(|word| word.ends_with(".cu") && !syntax::is_unresolved(word))
+                words.iter().any(|word| word.ends_with(".cu") && !is_unresolved(word))
                     && !line.text.contains(name);
             let is_certain = conditions.is_empty() && !line.text.to_lowercase().contains("debug");
             for flag in Arguments::read(&words).switches {

@@ -3,7 +3,6 @@
 //! This follows variables, lists of names and the conditions that test them, and no more. What it
 //! finds is a hint, and where it cannot follow a command it says so.
 
-mod arguments;
 mod mentions;
 mod scopes;
 mod syntax;
@@ -12,21 +11,20 @@ mod tests;
 
 use std::collections::BTreeSet;
 
+use super::arguments::{Arguments, is_unresolved};
+use super::command::NvccCommand;
 use super::settings::{KnownFlag, KnownFlags};
+use super::targets::Targets;
 use crate::commands::init::scan::inventory::ProjectFiles;
-use crate::config::{RelPath, Standard};
+use crate::config::{RelPath, paths};
 use crate::cuda::Arch;
 use crate::util::files::Limit;
 use crate::util::tokens::without_c_comments;
-use arguments::Arguments;
 use scopes::{Namer, Scope};
 use syntax::{ScriptLine, ScriptVariables};
 
-const WINDOWS_EXTENSIONS: [&str; 3] = ["bat", "cmd", "ps1"];
-const OTHER_EXTENSIONS: [&str; 14] = [
-    "sh", "bash", "zsh", "mk", "make", "cmake", "py", "rs", "yml", "yaml", "csproj", "targets",
-    "props", "ninja",
-];
+const EXTENSIONS: &str =
+    "bat cmd ps1 sh bash zsh mk make cmake py rs yml yaml csproj targets props";
 /// Stands in a variable for flags that may or may not have been added. One would pass for the source.
 const UNKNOWN_FLAGS: &str = "$? $?";
 
@@ -35,27 +33,9 @@ pub struct Script {
     lines: Vec<ScriptLine>,
 }
 
-/// One nvcc command of a script, as it would run for one kernel.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ScriptCommand {
-    pub script: RelPath,
-    pub line: usize,
-    pub flags: KnownFlags,
-    pub std: Option<Standard>,
-    pub arch: Option<Arch>,
-    /// The source and the output, where the command spells out their names.
-    source: Option<RelPath>,
-    output: Option<RelPath>,
-    /// Whether the script singles this kernel out.
-    pub is_specific: bool,
-    /// Whether every variable that could hold a flag was followed.
-    pub is_complete: bool,
-}
-
 pub fn find(inventory: &ProjectFiles) -> Vec<Script> {
     let is_script = |path: &&RelPath| {
-        let mut extensions = WINDOWS_EXTENSIONS.iter().chain(&OTHER_EXTENSIONS);
-        extensions.any(|extension| path.has_extension(extension))
+        EXTENSIONS.split(' ').any(|extension| path.has_extension(extension))
             || !path.file_name().contains('.')
             || path.file_name() == "CMakeLists.txt"
             || is_makefile(path)
@@ -112,7 +92,7 @@ fn is_makefile(path: &RelPath) -> bool {
 }
 
 impl Script {
-    fn new(path: RelPath, text: &str) -> Self {
+    pub fn new(path: RelPath, text: &str) -> Self {
         let is_batch = path.has_extension("bat") || path.has_extension("cmd");
         Self { lines: syntax::lines(&without_block_comments(&path, text), is_batch), path }
     }
@@ -133,11 +113,18 @@ impl Script {
 
     /// The known ends of the folders that it gives to `-I`.
     pub fn include_folders(&self) -> Vec<RelPath> {
-        self.everything().folders
+        let Arguments { folders, system_folders, .. } = self.everything();
+        folders.iter().chain(&system_folders).filter_map(|folder| known_end(folder)).collect()
+    }
+
+    /// The number of the first line that holds `text`, in any case, and not in a comment.
+    pub fn line_with(&self, text: &str) -> Option<usize> {
+        let text = text.to_lowercase();
+        self.lines.iter().find(|line| line.text.to_lowercase().contains(&text)).map(|it| it.number)
     }
 
     /// Its commands for each of `kernels`, which are the stems of sources and of PTX files.
-    pub fn claims<'a>(&self, kernels: &BTreeSet<&'a str>) -> Vec<(&'a str, ScriptCommand)> {
+    pub fn claims<'a>(&self, kernels: &BTreeSet<&'a str>) -> Vec<(&'a str, NvccCommand)> {
         let mut variables = ScriptVariables::default();
         let assignments = self.lines.iter().filter_map(|line| syntax::assignment(&line.text));
         assignments.for_each(|assigned| variables.assign(&assigned));
@@ -154,6 +141,11 @@ impl Script {
         for (line, mut scope) in self.lines.iter().zip(scopes) {
             let called = functions.get(line.text.split([' ', '(']).next().unwrap_or_default());
             let mut text = line.text.clone();
+            // Setting `NVCC_FLAGS` runs nothing.
+            let assigned = syntax::assignment(&line.text).map(|assigned| assigned.name);
+            if let Some(name) = assigned.filter(|name| name.to_lowercase().contains("nvcc")) {
+                text = text.replacen(name, "_", 1);
+            }
             if let Some(body) = called
                 && !line.text.contains("()")
             {
@@ -178,19 +170,31 @@ impl Script {
         claims
     }
 
-    fn follow(&self, steps: &[ScriptStep], kernel: &str) -> Vec<ScriptCommand> {
+    fn follow(&self, steps: &[ScriptStep], kernel: &str) -> Vec<NvccCommand> {
         let (mut variables, mut claims, mut is_singled_out) =
             (ScriptVariables::default(), Vec::new(), false);
         let admitted = steps.iter().filter(|step| step.scope.admits(kernel));
         for ScriptStep { line, scope, command } in admitted {
             if let Some(command) = command {
                 let is_specific = is_singled_out || scope.only.is_some();
-                claims.extend(self.claim(line, &variables.expand(command), is_specific));
+                let command = variables.expand(command);
+                let command = with_oldest_arch(&command).unwrap_or(command);
+                claims.extend(self.claim(line, &command, is_specific));
             }
             if let Some(assigned) = syntax::assignment(&line.text) {
                 is_singled_out |= scope.only.is_some();
-                let words = || syntax::words(&variables.expand(assigned.value));
-                if scope.is_in_doubt() && !Arguments::read(&words()).switches.is_empty() {
+                let has_flags = |value: &str| {
+                    let value = variables.expand(value);
+                    let Arguments { switches, kind, std, .. } =
+                        Arguments::read(&syntax::words(&value));
+                    !switches.is_empty()
+                        || kind.is_some()
+                        || std.is_some()
+                        || value.contains("code=")
+                };
+                let clears_flags =
+                    || !assigned.appends && has_flags(&format!("${{{}}}", assigned.name));
+                if scope.is_in_doubt() && (has_flags(assigned.value) || clears_flags()) {
                     variables.put(assigned.name, UNKNOWN_FLAGS, true);
                 } else {
                     variables.assign(&assigned);
@@ -200,35 +204,63 @@ impl Script {
         claims
     }
 
-    fn claim(&self, line: &ScriptLine, command: &str, is_specific: bool) -> Option<ScriptCommand> {
+    fn claim(&self, line: &ScriptLine, command: &str, is_specific: bool) -> Option<NvccCommand> {
         let words = syntax::words(command);
         let is_nvcc =
             |word: &String| word.to_lowercase().contains("nvcc") && !word.starts_with('-');
         let prints = |word: &String| ["echo", "write-host"].contains(&&*word.to_lowercase());
         let start = words.iter().position(is_nvcc)?;
         let is_printed = start < 3 && words[..start].iter().any(prints);
-        let words = &words[start + 1..];
-        if is_printed || !words.iter().any(|word| word == "-ptx" || word == "--ptx") {
-            return None;
-        }
-        let Arguments { switches, std, arch, source, output, unresolved, has_source, .. } =
-            Arguments::read(words);
-        let flags: KnownFlags = switches.into_iter().collect();
-        Some(ScriptCommand {
+        let arguments = Arguments::read(&words[start + 1..]);
+        let kind = arguments.kind.filter(|_| !is_printed)?;
+        let source = arguments.sources.last();
+        let output = arguments.output_for(source.map_or("$?", String::as_str));
+        let flags: KnownFlags = arguments.switches.iter().cloned().collect();
+        let known_source = source.and_then(|path| known_end(path));
+        // Where no word is plainly the source, one variable is. Python's have no sigil to tell them by.
+        let is_complete = arguments.unresolved <= usize::from(source.is_none())
+            && !self.path.has_extension("py")
+            && !self.path.has_extension("rs");
+        Some(NvccCommand {
             script: self.path.clone(),
             line: line.number,
+            kind: Some(kind),
             flags: flags.with_math(flags.math()),
-            std,
-            arch,
-            is_specific: is_specific || source.is_some(),
-            source,
-            output,
-            // Where no word is plainly the source, one variable is. Python's have no sigil to tell them by.
-            is_complete: unresolved <= usize::from(!has_source)
-                && !self.path.has_extension("py")
-                && !self.path.has_extension("rs"),
+            // The search can tell what PTX needs, but these hardly show in machine code.
+            other_flags: arguments
+                .other_flags
+                .iter()
+                .filter(|_| kind.is_binary())
+                .cloned()
+                .collect(),
+            std: arguments.std,
+            is_specific: is_specific || known_source.is_some(),
+            source: known_source,
+            output: known_end(&output).filter(|_| arguments.names_output()),
+            paths: source.and_then(|path| in_full(path)).zip(in_full(&output)),
+            is_complete,
+            has_open_arch: arguments.has_open_arch,
+            targets: match arguments.targets.oldest() {
+                // Part of a list could leave out every GPU in use. The oldest one's PTX serves them all.
+                Some(oldest) if !is_complete => Targets::of(oldest),
+                _ => arguments.targets,
+            },
+            logged: None,
         })
     }
+}
+
+/// `command` with the oldest architecture for the variable of a loop over several. The others
+/// are not followed.
+fn with_oldest_arch(command: &str) -> Option<String> {
+    let (name, rest) = command.split_once("for ")?.1.split_once(" in ")?;
+    let (list, _) = rest.split_once(';')?;
+    let oldest = Arch::words(list).min_by_key(|word| word.parse::<Arch>().ok())?;
+    oldest.parse::<Arch>().ok()?;
+    let mut variables = ScriptVariables::default();
+    variables.put(name, oldest, false);
+    let more = if Arch::words(list).count() > 1 { UNKNOWN_FLAGS } else { "" };
+    Some(format!("{} {more}", variables.expand(&command.replace("$$", "$"))))
 }
 
 /// A line that sets a variable, runs nvcc, or both.
@@ -238,22 +270,14 @@ struct ScriptStep<'a> {
     command: Option<String>,
 }
 
-impl ScriptCommand {
-    /// Whether this command could be the one that compiles `source` to `output`.
-    pub fn covers(&self, source: &RelPath, output: Option<&RelPath>) -> bool {
-        let fits = |spelled: &Option<RelPath>, path: &RelPath| {
-            let Some(spelled) = spelled else { return true };
-            spelled.as_str().rsplit('/').zip(path.as_str().rsplit('/')).all(|(a, b)| a == b)
-        };
-        fits(&self.source, source) && output.is_none_or(|output| fits(&self.output, output))
-    }
+/// The end of a path, from after its last variable.
+fn known_end(path: &str) -> Option<RelPath> {
+    let parts = path.rsplit(['/', '\\']).take_while(|part| !is_unresolved(part) && *part != "..");
+    let end =
+        parts.fold(RelPath::root(), |end, part| RelPath::root().join(part).join(end.as_str()));
+    (end != RelPath::root()).then_some(end)
+}
 
-    /// Whether the command spells out both the source and the output.
-    pub fn names(&self, source: &RelPath, output: &RelPath) -> bool {
-        self.source.is_some() && self.output.is_some() && self.covers(source, Some(output))
-    }
-
-    pub fn is_for_windows(&self) -> bool {
-        WINDOWS_EXTENSIONS.iter().any(|extension| self.script.has_extension(extension))
-    }
+fn in_full(path: &str) -> Option<RelPath> {
+    (!is_unresolved(path) && !paths::is_absolute(path)).then(|| RelPath::root().join(path))
 }

@@ -103,11 +103,6 @@ pub fn words(text: &str) -> Vec<String> {
     words
 }
 
-/// Whether a word still holds a variable.
-pub fn is_unresolved(word: &str) -> bool {
-    word.contains(['$', '%', '!', '{', '*'])
-}
-
 pub fn assignment(text: &str) -> Option<Assignment<'_>> {
     for (opening, appends) in [("set(", false), ("list(append ", true)] {
         if text.get(..opening.len()).is_some_and(|start| start.eq_ignore_ascii_case(opening)) {
