@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::account::Item;
 use super::hints::command::NvccCommand;
-use super::hints::subject::{Committed, Subject};
+use super::hints::subject::Subject;
 use super::options::InitOptions;
 use super::scan::builds::BuildFile;
-use super::scan::device::{Found, Maker};
+use super::scan::device::{Committed, Found, Maker};
 use super::search::adoption::Adoption;
 use super::search::pins;
 use super::search::reproduce::{Recovery, TrialResult};

@@ -4,18 +4,16 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::command::{Logged, NvccCommand};
-use super::evidence::Evidence;
 use super::given::Given;
 use super::settings::{self, BuildSettings, KnownFlag, KnownFlags};
 use super::targets::Targets;
-use crate::commands::init::scan::device::Reference;
+use crate::commands::init::scan::device::Committed;
 use crate::commands::init::scan::optix::{is_callable, is_optix_word};
 use crate::commands::init::scan::sources::Source;
 use crate::commands::init::search::failure::missing_header;
 use crate::config::{FileKind, Include, RelPath, Standard};
-use crate::cuda::{Arch, Isa, NvccVersion};
+use crate::cuda::Arch;
 use crate::diagnostic::Finding;
-use crate::ptx::Interface;
 
 const MOST_MATHS: usize = 6;
 const MOST_TESTED_MACROS: usize = 6;
@@ -33,22 +31,6 @@ pub struct Subject<'a> {
     pub claims: Vec<NvccCommand>,
     /// Where no script has a command for it, the flags that scripts seem to give it.
     pub mentioned: Vec<KnownFlag>,
-}
-
-pub struct Committed<'a> {
-    pub interface: &'a Interface,
-    pub build: Option<NvccVersion>,
-    pub evidence: &'a Evidence,
-    pub reference: &'a Reference,
-}
-
-impl Committed<'_> {
-    /// The ISA that its toolkit emitted. People lower `.version` by hand for an older driver.
-    pub fn emitted_isa(&self) -> Isa {
-        let of_toolkit = self.build.and_then(|build| build.release.isa());
-        let least = [of_toolkit, self.interface.target.lowest_isa()];
-        least.into_iter().flatten().fold(self.interface.version, Ord::max)
-    }
 }
 
 /// What holds for the project as a whole.

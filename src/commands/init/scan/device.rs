@@ -5,10 +5,10 @@ use memchr::memmem;
 use super::inventory::ProjectFiles;
 use crate::check::PtxFile;
 use crate::commands::init::hints::evidence::Evidence;
-use crate::commands::init::hints::subject::Committed;
 use crate::commands::init::hints::targets::Targets;
 use crate::commit::ownership;
 use crate::config::{FileKind, RelPath};
+use crate::cuda::{Isa, NvccVersion};
 use crate::diagnostic::{IoContext, Result};
 use crate::images::Overview;
 use crate::images::image::ImageKind;
@@ -32,6 +32,23 @@ pub struct Found {
     pub maker: Maker,
     /// Why no source can be said to make this binary.
     pub fault: Option<String>,
+}
+
+/// A file that is not damaged.
+pub struct Committed<'a> {
+    pub interface: &'a Interface,
+    pub build: Option<NvccVersion>,
+    pub evidence: &'a Evidence,
+    pub reference: &'a Reference,
+}
+
+impl Committed<'_> {
+    /// The ISA that its toolkit emitted. People lower `.version` by hand for an older driver.
+    pub fn emitted_isa(&self) -> Isa {
+        let of_toolkit = self.build.and_then(|build| build.release.isa());
+        let least = [of_toolkit, self.interface.target.lowest_isa()];
+        least.into_iter().flatten().fold(self.interface.version, Ord::max)
+    }
 }
 
 /// What a trial must give.
