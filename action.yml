@@ -5,6 +5,12 @@ inputs:
   args:
     description: The command and its arguments, separated by white space
     default: check
+  patch:
+    description: With true, rebuild in place of `args`, and offer what changed as a patch in an artifact
+    default: 'false'
+  accept-changes:
+    description: With true, the patch may change an interface, as `rebuild --accept-changes` does
+    default: 'false'
   working-directory:
     description: The folder of kernels.toml, or one below it
     default: .
@@ -53,7 +59,7 @@ runs:
 
     # `check` needs neither. Toolkits are large and seldom change, so they have a key of their own.
     - id: toolkits
-      if: inputs.args != 'check'
+      if: inputs.args != 'check' || inputs.patch == 'true'
       uses: actions/cache/restore@v5
       with:
         path: ${{ env.PTXBUILD_HOME }}/toolkits
@@ -61,7 +67,7 @@ runs:
         restore-keys: ptxbuild-toolkits-${{ steps.source.outputs.system }}-
 
     - id: compiles
-      if: inputs.args != 'check'
+      if: inputs.args != 'check' || inputs.patch == 'true'
       uses: actions/cache/restore@v5
       with:
         path: ${{ env.PTXBUILD_HOME }}/cache
@@ -69,6 +75,7 @@ runs:
         restore-keys: ptxbuild-compiles-${{ steps.source.outputs.system }}-${{ github.job }}-
 
     - id: command
+      if: inputs.patch != 'true'
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
@@ -78,9 +85,27 @@ runs:
         # shellcheck disable=SC2086 # split into words, but never run as code
         ptxbuild --format github $ARGS
 
+    - id: patch
+      if: inputs.patch == 'true'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        ACCEPT: ${{ inputs.accept-changes }}
+      run: |
+        options=()
+        [[ $ACCEPT != true ]] || options+=(--accept-changes)
+        "$GITHUB_ACTION_PATH/packaging/patch" "$RUNNER_TEMP/ptxbuild/ptxbuild.patch" "${options[@]}"
+
+    - if: always() && steps.patch.outcome == 'failure'
+      uses: actions/upload-artifact@v6
+      with:
+        name: ptxbuild-patch
+        path: ${{ runner.temp }}/ptxbuild/ptxbuild.patch
+        if-no-files-found: ignore
+
     # A key ends in a hash of the files' names, so only what has grown is saved again.
     - id: left
-      if: always() && inputs.args != 'check' && steps.command.outcome != 'skipped'
+      if: always() && (inputs.args != 'check' || inputs.patch == 'true') && (steps.command.outcome != 'skipped' || steps.patch.outcome != 'skipped')
       shell: bash
       run: |
         for folder in toolkits cache; do

@@ -26,7 +26,7 @@ use crate::config::{FileKind, Include, InputPath, RelPath};
 use crate::cuda::{Arch, Compiler, NvccVersion, Pin};
 use crate::diagnostic::Result;
 use crate::graph::{Artifact, Binary, FrozenOutput, Output};
-use crate::lock::{Assembly, Compilation, Inputs, Origin, Record, Seen};
+use crate::lock::{Assembly, Compilation, Inputs, Origin, Recipe, Record, Seen};
 use crate::util::hash::Hash;
 use crate::util::text;
 
@@ -152,9 +152,7 @@ pub fn of_compilation(
     let mut reasons = Vec::new();
     let recipe = output.recipe();
     if recipe != compiled.recipe {
-        let facts = compiled.recipe.facts().into_iter().zip(recipe.facts());
-        let changed = facts.filter(|(old, new)| old != new);
-        reasons.extend(changed.map(|((key, old), (_, new))| Staleness::Setting { key, old, new }));
+        reasons.extend(Staleness::between(&compiled.recipe, &recipe));
     }
     reasons.extend(of_toolkit(output, compiled.recipe.compiler, compiled.nvcc));
     reasons.extend(changed_inputs(output, &compiled.inputs, snapshot)?);
@@ -271,6 +269,14 @@ pub fn shadows(
         }
     }
     Ok(found)
+}
+
+impl Staleness {
+    /// The settings in which two recipes differ.
+    pub fn between(old: &Recipe, new: &Recipe) -> impl Iterator<Item = Self> + use<> {
+        let changed = old.facts().into_iter().zip(new.facts()).filter(|(old, new)| old != new);
+        changed.map(|((key, old), (_, new))| Self::Setting { key, old, new })
+    }
 }
 
 impl fmt::Display for Staleness {

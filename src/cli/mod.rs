@@ -11,6 +11,7 @@ mod doctor;
 mod examples;
 mod explain;
 mod init;
+mod log;
 mod moves;
 mod output;
 mod rebuild;
@@ -73,6 +74,8 @@ enum CommandArgs {
     Verify(verify::VerifyArgs),
     /// Show what changed in PTX, kernel by kernel
     Diff(diff::DiffArgs),
+    /// Show the commits that changed device code, or forgot to; needs no CUDA
+    Log(log::LogArgs),
     /// Move to another CUDA version, and say first what that costs
     Upgrade(upgrade::UpgradeArgs),
     /// Show every toolkit and host compiler, which is selected, and how to fix what is wrong
@@ -84,7 +87,7 @@ enum CommandArgs {
     Toolchain(toolchain::ToolchainAction),
     /// Show the cache's place and size, or prune it
     Cache(cache::CacheArgs),
-    /// Say what a finding's code means, and how to fix it
+    /// Say what a finding's code or a driver's error means, and how to fix it
     Explain(explain::ExplainArgs),
     /// Print a completion script for a shell
     Completions(completions::CompletionsArgs),
@@ -100,6 +103,7 @@ impl CommandArgs {
             Self::Check(args) => check::run(args, context),
             Self::Verify(args) => verify::run(args, context),
             Self::Diff(args) => diff::run(args, context),
+            Self::Log(args) => log::run(args, context),
             Self::Doctor(args) => doctor::run(args, context),
             Self::Audit(args) => audit::run(args, context),
             Self::Toolchain(action) => toolchain::run(action, context),
@@ -116,6 +120,7 @@ impl CommandArgs {
                 Some("kernels")
             }
             Self::Init(_) | Self::Diff(_) => Some("files"),
+            Self::Log(_) => Some("commits"),
             Self::Check(_) => Some("modules"),
             Self::Audit(_) => Some("verdicts"),
             Self::Doctor(_) | Self::Toolchain(toolchain::ToolchainAction::List) => Some("toolkits"),
@@ -127,8 +132,8 @@ impl CommandArgs {
     fn reports_from_root(&self) -> bool {
         match self {
             Self::Check(args) => args.uses_project(),
-            Self::Diff(args) => args.paths.is_empty(),
-            Self::Init(_) | Self::Audit(_) => false,
+            Self::Diff(args) => args.is_of_project(),
+            Self::Init(_) | Self::Audit(_) | Self::Log(_) => false,
             _ => true,
         }
     }

@@ -8,6 +8,7 @@ pub mod doctor;
 pub mod explain;
 pub mod init;
 pub mod install;
+pub mod log;
 pub mod rebuild;
 pub mod shared;
 pub mod upgrade;

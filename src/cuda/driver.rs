@@ -20,7 +20,7 @@ impl Driver {
     }
 }
 
-/// Takes `580`, `R580`, `580.65.06`, or the CUDA version that `nvidia-smi` shows.
+/// Takes `580`, `R580`, `580.65.06`, the `32.0.15.8088` of Windows, or the CUDA version that `nvidia-smi` shows.
 impl FromStr for Driver {
     type Err = Invalid;
 
@@ -30,6 +30,8 @@ impl FromStr for Driver {
         let lower = text.trim().to_ascii_lowercase();
         let bare = lower.trim_start_matches("cuda").trim_start_matches(['r', ' ', '-']);
         match version::dotted(bare).as_deref() {
+            // Windows shows 572.83 as 32.0.15.7283.
+            Some(&[..100, _, high, low]) => Ok(Self::new(high % 10 * 100 + low / 100)),
             // Jetson counts on its own, so it gets the branch that has the same CUDA.
             Some(&[JETPACK_6, minor, ..]) if minor >= 4 => Ok(Self::new(560)),
             Some(&[branch, ..]) if branch >= 100 => Ok(Self { branch }),
@@ -53,7 +55,7 @@ mod tests {
 
     #[test]
     fn a_driver_is_named_by_branch_version_or_cuda_release() {
-        for text in ["580", "R580", "580.65.06", "13.0", "CUDA 13.0"] {
+        for text in ["580", "R580", "580.65.06", "13.0", "CUDA 13.0", "32.0.15.8088"] {
             assert_eq!(text.parse(), Ok(Driver::new(580)), "{text}");
         }
         assert!("new".parse::<Driver>().is_err());

@@ -90,6 +90,33 @@ impl Lock {
         self.records.get(path).map_or(&[], Vec::as_slice)
     }
 
+    /// The records of the PTX that `record` is, or that its binary was made from.
+    #[cfg(feature = "cli")]
+    pub fn ptx_of<'a>(&'a self, record: &'a Record) -> Vec<&'a Record> {
+        let Some(assembly) = record.assembly() else { return vec![record] };
+        let is_member = |it: &&Record| {
+            let is_linked = |name: &String| {
+                *name == it.kernel || it.source_path().is_some_and(|source| source.as_str() == name)
+            };
+            it.kernel == record.kernel || assembly.linked.iter().any(is_linked)
+        };
+        self.records().filter(|it| it.compilation().is_some()).filter(is_member).collect()
+    }
+
+    /// The project's own files that the file of `record` was made from, with the hashes that they had.
+    #[cfg(feature = "cli")]
+    pub fn inputs_of(&self, record: &Record) -> BTreeMap<RelPath, Hash> {
+        let mut inputs = BTreeMap::new();
+        for ptx in self.ptx_of(record) {
+            let listed = ptx.frozen().into_iter().flat_map(|it| it.inputs.values().flatten());
+            let all = ptx.headers().chain(listed.map(|(path, hash)| (path, *hash)));
+            let own = all.filter(|(path, _)| path.in_sdk().is_none());
+            inputs.extend(own.map(|(path, hash)| (RelPath::root().join(path.as_str()), hash)));
+            inputs.extend(ptx.source().map(|(path, hash)| (path.clone(), hash)));
+        }
+        inputs
+    }
+
     /// One record for each path, sorted.
     pub fn records(&self) -> impl Iterator<Item = &Record> {
         self.records.values().filter_map(|versions| versions.first())

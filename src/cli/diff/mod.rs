@@ -4,24 +4,31 @@ mod binaries;
 mod json;
 mod prose;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::context::Context;
 use super::moves;
-use super::render::Report;
-use crate::commands::diff::{self, DiffStatus, Differences, FileDiff, pairs, records};
+use super::render::{Report, row};
+use crate::commands::diff::records::{self, Review};
+use crate::commands::diff::revisions::{self, Span};
+use crate::commands::diff::{self, DiffStatus, Differences, FileDiff, pairs};
 use crate::config::root;
-use crate::diagnostic::{Error, Finding, Result};
+use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::system::git::Git;
+use crate::util::text;
+
+const MOST_NAMES: usize = 3;
+const USAGE: &str = "ptxbuild diff [OPTIONS] OLD NEW
+       ptxbuild diff [OPTIONS] --base REV [PATH]...
+       ptxbuild diff [OPTIONS] A..B [PATH]...";
 
 #[derive(Debug, clap::Args)]
-#[command(
-    override_usage = "ptxbuild diff [OPTIONS] OLD NEW\n       ptxbuild diff [OPTIONS] --base REV [PATH]..."
-)]
+#[command(override_usage = USAGE)]
 pub struct DiffArgs {
-    /// Two files (PTX, .fatbin or .cubin) or two folders; with --base, the paths to compare [default: the whole project]
+    /// Two files (PTX, .fatbin or .cubin; each may be REV:PATH) or two folders; after --base or a range, the paths to compare [default: the whole project]
     #[arg(value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
     /// Compare the working tree with this git revision
     #[arg(long, value_name = "REV")]
     base: Option<String>,
@@ -30,19 +37,39 @@ pub struct DiffArgs {
     exit_code: bool,
 }
 
+impl DiffArgs {
+    /// Whether it names no path.
+    pub fn is_of_project(&self) -> bool {
+        self.paths.len() <= usize::from(self.base.is_none())
+    }
+}
+
 pub fn run(args: &DiffArgs, context: &Context) -> Result<Report> {
     let cwd = context.environment.cwd();
     let mut report = Report::default();
-    let differences = match (&args.base, &args.paths[..], pairs::of_driver(cwd, &args.paths)) {
-        (Some(revision), paths, _) => {
+    let range = args
+        .paths
+        .split_first()
+        .and_then(|(first, rest)| Some((revisions::as_range(cwd, first)?, rest)));
+    let driver = pairs::of_driver(cwd, &args.paths);
+    let span = args
+        .base
+        .as_deref()
+        .map(|base| (base, &args.paths[..]))
+        .or(range.filter(|_| driver.is_none()));
+    let mut review = Review::default();
+    let differences = match (span, &args.paths[..], driver) {
+        (Some((revisions, paths)), ..) => {
             let folder = if paths.is_empty() { root::find(cwd).unwrap_or(cwd) } else { cwd };
             let git = Git::open(context.environment, folder)?;
-            let tree = git.tree(revision)?;
-            let mut pairs = pairs::of_revision(&git, (revision, &tree), folder, paths)?;
-            report.findings = records::attach(&git, &tree, folder, &mut pairs);
+            let span = Span::of(&git, revisions, paths.is_empty())?;
+            let mut pairs = pairs::of_span(&git, &span, folder, paths)?;
+            review = records::attach(context.environment, (&git, &span), folder, &mut pairs)?;
             diff::compare(&pairs, context.verbose)?
         }
-        (None, [old, new], _) => diff::compare(&pairs::of_paths(cwd, old, new)?, context.verbose)?,
+        (None, [old, new], _) => {
+            diff::compare(&pairs::of_paths(context.environment, old, new)?, context.verbose)?
+        }
         (None, _, Some(pair)) => {
             // Git prints nothing around a driver's output.
             report.heading(format!("diff --ptx {}", pair.path));
@@ -66,6 +93,7 @@ pub fn run(args: &DiffArgs, context: &Context) -> Result<Report> {
     let moves = files.iter().flat_map(|file| file.moves.clone()).collect();
     moves::describe(&mut report, "Registers and memory", moves);
     binaries::describe(&mut report, &binaries);
+    causes(&mut report, review);
     report.field("binaries", Vec::from_iter(binaries.iter().map(json::binary)));
     report.field("files", Vec::from_iter(files.iter().map(json::file)));
     report.findings.extend(files.iter().flat_map(|file| findings(file, args.exit_code)));
@@ -77,6 +105,30 @@ pub fn run(args: &DiffArgs, context: &Context) -> Result<Report> {
         }
     }
     Ok(report)
+}
+
+/// Files with the same causes share a row, since a new flag or toolkit reaches many.
+fn causes(report: &mut Report, Review { causes, warnings }: Review) {
+    let mut groups: BTreeMap<&[String], Vec<&String>> = BTreeMap::new();
+    for (path, causes) in &causes {
+        groups.entry(causes).or_default().push(path);
+    }
+    if !groups.is_empty() {
+        report.heading("Causes");
+        let cells = |(causes, paths): (&&[String], &Vec<_>)| {
+            row![text::join_some(paths.iter(), MOST_NAMES), causes.join("; ")]
+        };
+        report.long_table(&["file", "cause"], groups.iter().map(cells));
+    }
+    report.field("causes", &causes);
+    let unbuilt = warnings.iter().filter(|warning| warning.code == Code::Stale).count();
+    if unbuilt > 0 {
+        report.summary.push(format!(
+            "this leaves out the changes of {} not rebuilt",
+            text::count(unbuilt, "file")
+        ));
+    }
+    report.findings.extend(warnings);
 }
 
 fn findings(file: &FileDiff, is_gate: bool) -> Vec<Finding> {

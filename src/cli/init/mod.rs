@@ -7,7 +7,8 @@ mod summary;
 use super::context::Context;
 use super::render::{Report, row};
 use crate::commands::init::{self, InitOptions, InitReport};
-use crate::diagnostic::Result;
+use crate::commands::log;
+use crate::diagnostic::{Code, Finding, Result};
 use crate::util::text;
 
 const MOST_IMAGES: usize = 4;
@@ -16,7 +17,7 @@ pub fn run(options: &InitOptions, context: &Context) -> Result<Report> {
     let adoption = init::run(&context.machine(), context.environment.cwd(), options)?;
     let InitReport { files, foreign, written, .. } = &adoption;
 
-    let mut report = Report::of(adoption.findings.clone());
+    let mut report = Report::of(with_history(adoption.findings.clone(), context));
     let rows = files.iter().map(|file| {
         let nvcc = file.build.map(|build| build.to_string()).unwrap_or_default();
         let target = match (&file.targets, file.moved_from) {
@@ -49,6 +50,23 @@ pub fn run(options: &InitOptions, context: &Context) -> Result<Report> {
     }
     json::describe(&mut report, &adoption, options);
     Ok(report)
+}
+
+/// Names the commit that left a file behind, where git can tell. Without a history nothing is lost.
+fn with_history(mut findings: Vec<Finding>, context: &Context) -> Vec<Finding> {
+    let is_unreproduced = |finding: &Finding| finding.code == Code::NotReproducible;
+    let history =
+        || log::run(context.environment, context.environment.cwd(), &[".".into()], Some("HEAD"));
+    let Some(Ok(log)) = findings.iter().any(is_unreproduced).then(history) else { return findings };
+    for finding in findings.iter_mut().filter(|it| is_unreproduced(it)) {
+        let behind = log.behind.iter().find(|it| Some(it.path.as_str()) == finding.path());
+        if let Some(commit) = behind.and_then(|behind| behind.since) {
+            finding
+                .details
+                .push(format!("its source changed in {}, and it did not", log.cite(commit)));
+        }
+    }
+    findings
 }
 
 /// The command with the options that say what the project is, if there were any.

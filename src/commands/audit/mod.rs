@@ -5,17 +5,19 @@
 mod gpus;
 mod inputs;
 mod report;
+mod smi;
 #[cfg(test)]
 mod tests;
 mod wording;
 
 use std::collections::BTreeSet;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::config::root;
+use crate::config::{RelPath, root};
 use crate::cuda::{Driver, Gpu};
 use crate::diagnostic::{Code, Error, Finding, IoContext, Result, usage_error};
-use crate::graph::Project;
+use crate::graph::{Artifact, Project};
 use crate::images::OldestDriver;
 use crate::images::fit::{Runs, Target};
 use crate::images::load::Load;
@@ -25,14 +27,16 @@ use crate::images::unit::Unit;
 use crate::images::unreadable::Readable;
 use crate::images::verdict::Verdict;
 use crate::system::driver::LiveDriver;
+use crate::util::files::Limit;
+use crate::util::text;
 use inputs::Input;
 pub use report::{AuditReport, EmbeddedRow, ImageRow, VerdictRow};
 
 /// One GPU of each generation that is still in wide use, oldest first.
 const GENERATIONS: [u16; 12] = [61, 70, 75, 80, 86, 89, 90, 100, 103, 110, 120, 121];
 
-fn generations() -> Vec<Gpu> {
-    GENERATIONS.map(|number| Gpu { number }).into()
+fn generations(driver: Option<Driver>) -> Vec<Target> {
+    GENERATIONS.map(|number| Target { gpu: Gpu { number }, driver }).into()
 }
 
 #[derive(Debug, Default, clap::Args)]
@@ -41,10 +45,10 @@ pub struct AuditOptions {
     #[arg(required = true, value_name = "FILE")]
     paths: Vec<PathBuf>,
     /// A GPU that the files must run on: sm_80, 8.0, A100, "RTX 4090". Repeat it, or list several
-    /// with commas [default: `gpus` in the project's policy]
+    /// with commas; or give what nvidia-smi prints, with - for standard input [default: `gpus` in the project's policy]
     #[arg(long, value_name = "GPU")]
     gpu: Vec<String>,
-    /// The driver that they must run with: 580, 580.65.06, or a CUDA version such as 13.0
+    /// The driver that they must run with: 580, 580.65.06, 32.0.15.8088, or a CUDA version such as 13.0
     #[arg(long)]
     driver: Option<Driver>,
     /// Fail where the driver would have to compile PTX
@@ -65,23 +69,54 @@ pub struct AuditOptions {
 }
 
 impl AuditOptions {
-    /// The GPUs that the files must run on.
+    /// The GPUs that the files must run on, each with its driver.
     /// With none, and no `load`, every generation is shown and none is required.
-    fn gpus(&self, cwd: &Path) -> Result<Vec<Gpu>> {
-        let mut gpus = Vec::new();
-        for list in &self.gpu {
-            gpus.extend(gpus::parse_list(list).map_err(usage_error)?);
+    fn targets(&self, cwd: &Path) -> Result<Vec<Target>> {
+        let mut targets = Vec::new();
+        let mut add = |gpus: Vec<Gpu>, pasted: Option<Driver>| {
+            targets
+                .extend(gpus.into_iter().map(|gpu| Target { gpu, driver: self.driver.or(pasted) }));
+        };
+        for typed in &self.gpu {
+            let list = &if typed == "-" { standard_input()? } else { typed.clone() };
+            let parsed = if smi::is_table(list) {
+                smi::parse(list)
+            } else {
+                gpus::parse_list(list.trim_end()).map(|it| (it, None))
+            };
+            let (gpus, driver) = parsed.map_err(usage_error)?;
+            add(gpus, driver);
         }
-        if gpus.is_empty() && !self.load {
+        if self.gpu.is_empty() && !self.load {
             let project = root::find(cwd).map(Project::load).transpose()?;
-            gpus = project.map(|project| project.policy.gpus).unwrap_or_default();
-            if gpus.is_empty() && self.require_native {
+            add(project.map(|project| project.policy.gpus).unwrap_or_default(), None);
+            if targets.is_empty() && self.require_native {
                 let problem = "`--require-native` needs a GPU to require it of";
                 return Err(Error::usage(problem, "name one, such as `--gpu sm_80`"));
             }
         }
-        Ok(gpus)
+        Ok(targets)
     }
+}
+
+fn standard_input() -> Result<String> {
+    let mut bytes = Vec::new();
+    io::stdin()
+        .take(Limit::CONFIG.bytes())
+        .read_to_end(&mut bytes)
+        .cannot("read", "standard input")?;
+    Ok(String::from_utf8_lossy(&text::without_encoding(&bytes)).into_owned())
+}
+
+/// Whether a project plans the file at `path`, so that its kernels.toml is the place to mend it.
+fn is_planned(path: &Path) -> bool {
+    let planned = || {
+        let path = dunce::canonicalize(path).ok()?;
+        let project = Project::load(root::find(&path)?).ok()?;
+        let artifact = project.artifact(&RelPath::between(&project.root, &path)?)?;
+        Some(!matches!(artifact, Artifact::Frozen(_)))
+    };
+    planned().unwrap_or(false)
 }
 
 struct Audit<'a> {
@@ -94,7 +129,7 @@ struct Audit<'a> {
 
 /// Audits the options' paths, which start at `base`.
 pub fn run(options: &AuditOptions, base: &Path, verbose: bool) -> Result<AuditReport> {
-    let mut audit = Audit::new(options, options.gpus(base)?, verbose)?;
+    let mut audit = Audit::new(options, options.targets(base)?, verbose)?;
     for given in &options.paths {
         let shown = given.display().to_string();
         let input = Input { path: base.join(given), shown, is_named: true };
@@ -108,21 +143,21 @@ pub fn run(options: &AuditOptions, base: &Path, verbose: bool) -> Result<AuditRe
 }
 
 impl<'a> Audit<'a> {
-    fn new(options: &'a AuditOptions, mut gpus: Vec<Gpu>, verbose: bool) -> Result<Self> {
+    fn new(options: &'a AuditOptions, mut targets: Vec<Target>, verbose: bool) -> Result<Self> {
         let live = options.load.then(LiveDriver::open).transpose()?;
-        let is_survey = gpus.is_empty() && live.is_none();
-        let mut driver = options.driver;
+        let is_survey = targets.is_empty() && live.is_none();
         if is_survey {
-            gpus = generations();
-        } else if gpus.is_empty()
+            targets = generations(options.driver);
+        } else if targets.is_empty()
             && let Some(live) = &live
         {
-            gpus = live.devices.iter().map(|device| device.gpu).collect();
-            driver = driver.or(live.driver);
+            let driver = options.driver.or(live.driver);
+            targets =
+                live.devices.iter().map(|device| Target { gpu: device.gpu, driver }).collect();
         }
         let mut seen = BTreeSet::new();
-        gpus.retain(|&gpu| seen.insert(gpu));
-        let targets = gpus.iter().map(|&gpu| Target { gpu, driver }).collect();
+        targets.retain(|target| seen.insert((target.gpu, target.driver)));
+        let gpus = Vec::from_iter(targets.iter().map(|target| target.gpu));
         let unknown = gpus.iter().copied().filter(|&gpu| OldestDriver::of_gpu(gpu).is_none());
         let findings = unknown.map(wording::unknown_gpu).collect();
         let (images, loads) = (options.list.then(Vec::new), options.load.then(Vec::new));
@@ -209,17 +244,17 @@ impl<'a> Audit<'a> {
         if verdicts.iter().all(|verdict| verdict.worst().is_none()) {
             return Ok(Some("its images define no kernel and no variable"));
         }
-        self.record(path, &units, &verdicts).map(|()| None)
+        self.record(input, &units, &verdicts).map(|()| None)
     }
 
-    fn record(&mut self, path: &str, units: &[Unit], verdicts: &[Verdict]) -> Readable<()> {
-        let mut findings = Vec::new();
+    fn record(&mut self, input: &Input, units: &[Unit], verdicts: &[Verdict]) -> Readable<()> {
+        let (path, mut findings) = (&input.shown, Vec::new());
         if !self.report.is_survey {
             for verdict in verdicts {
-                findings.extend(self.finding(path, verdict)?);
+                findings.extend(self.finding(input, verdict)?);
             }
         } else if verdicts.iter().all(|verdict| verdict.runs == Runs::No) {
-            findings.extend(self.runs_nowhere(path, units)?);
+            findings.extend(self.runs_nowhere(input, units)?);
         }
         findings.dedup();
         if findings.iter().all(|finding| finding.code != Code::UnknownCompatibility) {
@@ -241,7 +276,7 @@ impl<'a> Audit<'a> {
         Ok(())
     }
 
-    fn finding(&self, path: &str, verdict: &Verdict) -> Readable<Option<Finding>> {
+    fn finding(&self, input: &Input, verdict: &Verdict) -> Readable<Option<Finding>> {
         let AuditOptions { require_native, allow_partial, .. } = *self.options;
         let worst_allowed = if require_native { Runs::Native } else { Runs::Jit };
         let is_error = match verdict.runs {
@@ -251,12 +286,17 @@ impl<'a> Audit<'a> {
             Runs::No => !(allow_partial && verdict.has_a_unit_within(worst_allowed)?),
         };
         let Some(worst) = verdict.worst() else { return Ok(None) };
-        let finding = wording::finding(path, verdict, worst, self.verbose)?;
+        let mut finding = wording::finding(&input.shown, verdict, worst, self.verbose)?;
+        if let Some(help) =
+            wording::fix_in_project(worst, verdict.target).filter(|_| is_planned(&input.path))
+        {
+            finding = finding.help(help);
+        }
         Ok(Some(if is_error { finding } else { finding.warning() }))
     }
 
     /// A file that runs on no generation, nor on a GPU that it was built for, is wrong whoever asks.
-    fn runs_nowhere(&self, path: &str, units: &[Unit]) -> Readable<Option<Finding>> {
+    fn runs_nowhere(&self, input: &Input, units: &[Unit]) -> Readable<Option<Finding>> {
         let images = units.iter().flat_map(Unit::with_inputs).flat_map(|unit| &unit.images);
         let gpus: BTreeSet<_> =
             images.map(|image| Gpu { number: image.label.arch.number }).collect();
@@ -268,7 +308,7 @@ impl<'a> Audit<'a> {
             }
             last = Some(verdict);
         }
-        last.map_or(Ok(None), |verdict| self.finding(path, &verdict))
+        last.map_or(Ok(None), |verdict| self.finding(input, &verdict))
     }
 }
 
@@ -276,7 +316,7 @@ impl<'a> Audit<'a> {
 #[cfg(any(test, fuzzing))]
 pub fn judge_bytes(bytes: &[u8], embedded: bool) -> Result<AuditReport> {
     let options = AuditOptions { embedded, list: true, ..AuditOptions::default() };
-    let mut audit = Audit::new(&options, generations(), false)?;
+    let mut audit = Audit::new(&options, generations(None), false)?;
     let input = Input { path: PathBuf::new(), shown: "input".to_owned(), is_named: true };
     if let Some(why) = audit.span(&Span::of_bytes(bytes), &input)? {
         audit.without_device_code("input", why);

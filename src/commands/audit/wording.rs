@@ -136,6 +136,23 @@ fn fix(fit: &UnitFit, Target { gpu, driver }: Target) -> String {
     }
 }
 
+/// The fix for an output of a project, where it is not the same. kernels.toml refuses nvcc's `-gencode`.
+pub fn fix_in_project(fit: &UnitFit, Target { gpu, driver }: Target) -> Option<String> {
+    let binary = format!("in kernels.toml, give it a [[binary]] whose `arch` has \"{gpu}\"");
+    Some(match fit.obstacle.filter(|_| fit.runs != Runs::Unknown) {
+        None if fit.runs == Runs::Jit => binary,
+        Some(Obstacle::NoImage) => {
+            format!("{binary}; the kernel's own `arch` must be that or older")
+        }
+        Some(Obstacle::Unlinked) => format!("{binary}, with `link = true`"),
+        Some(Obstacle::Driver(oldest, Requirement::Isa(_))) => {
+            let (release, _) = driver?.supports()?;
+            format!("run `ptxbuild upgrade {release}`; or {binary}; or use {oldest}")
+        }
+        _ => return None,
+    })
+}
+
 /// `scale, reduce<float>(float*) and 3 more`.
 fn kernels(unit: &Unit, most: usize) -> Readable<Option<String>> {
     let mut kernels = unit.contents()?.kernels.clone();

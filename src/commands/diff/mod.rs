@@ -3,6 +3,7 @@
 mod binaries;
 pub mod pairs;
 pub mod records;
+pub mod revisions;
 
 use serde::Serialize;
 

@@ -1,12 +1,15 @@
 //! Which file is compared with which: two files, two folders, a revision, or what git hands a driver.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::revisions::{self, Span};
 use crate::config::Roots;
 use crate::config::{FileKind, RelPath};
 use crate::diagnostic::{Code, Error, IoContext, Result};
 use crate::lock::Record;
+use crate::system::Environment;
 use crate::system::git::{Git, Tree};
 use crate::util::{files, walk};
 
@@ -32,7 +35,7 @@ pub struct Version<'a> {
 enum Location<'a> {
     Disk(PathBuf),
     Git(&'a Git, &'a Tree, String),
-    Memory(&'a [u8]),
+    Memory(Cow<'a, [u8]>),
 }
 
 fn kind_of(path: &str) -> Option<FileKind> {
@@ -46,7 +49,7 @@ impl<'a> Pair<'a> {
 
     pub fn in_memory(path: &str, versions: [&'a [u8]; 2]) -> Self {
         let [old, new] = versions.map(|bytes| {
-            let location = Location::Memory(bytes);
+            let location = Location::Memory(bytes.into());
             Some(Version { name: path.to_owned(), location, may_be_invalid: true })
         });
         Self::new(path.to_owned(), old, new)
@@ -83,8 +86,19 @@ impl Version<'_> {
     }
 }
 
-/// Two files; two folders; or a file and its namesake in a folder.
-pub fn of_paths(cwd: &Path, old: &Path, new: &Path) -> Result<Vec<Pair<'static>>> {
+/// Two files, each on disk or `REV:PATH`; two folders; or a file and its namesake in a folder.
+pub fn of_paths(environment: &Environment, old: &Path, new: &Path) -> Result<Vec<Pair<'static>>> {
+    let cwd = environment.cwd();
+    let in_git = [revisions::read(environment, old)?, revisions::read(environment, new)?];
+    if in_git.iter().any(Option::is_some) {
+        let [mut old, mut new] = [old, new].map(|path| Version::on_disk(cwd, path));
+        for (version, bytes) in [&mut old, &mut new].into_iter().zip(in_git) {
+            if let Some(bytes) = bytes {
+                version.location = Location::Memory(bytes.into());
+            }
+        }
+        return Ok(vec![Pair::new(new.name.clone(), Some(old), Some(new))]);
+    }
     let is_folder =
         |path: &Path| cwd.join(path).metadata().map(|found| found.is_dir()).cannot("read", path);
     let namesake = |folder: &Path, file: &Path| folder.join(file.file_name().unwrap_or_default());
@@ -120,36 +134,34 @@ fn of_folders(cwd: &Path, old: &Path, new: &Path) -> Result<Vec<Pair<'static>>> 
     Ok(pairs)
 }
 
-/// The device code of `tree` against that of the working tree, at or under `paths`; all of `folder` if none.
-pub fn of_revision<'a>(
+/// The device code on both sides of `span`, at or under `paths`; all of `folder` if none.
+pub fn of_span<'a>(
     git: &'a Git,
-    (revision, tree): (&str, &'a Tree),
+    span: &'a Span,
     folder: &Path,
     paths: &[PathBuf],
 ) -> Result<Vec<Pair<'a>>> {
+    let in_git = |revision: &str, tree: &'a Tree, path: &String| Version {
+        name: format!("{revision}:{path}"),
+        location: Location::Git(git, tree, path.clone()),
+        may_be_invalid: true,
+    };
     let (mut then, mut now) = (BTreeSet::new(), BTreeMap::new());
     let everything = [PathBuf::from(".")];
     for path in if paths.is_empty() { &everything } else { paths } {
         let given = [path.to_string_lossy().into_owned()];
         let is_wanted = |found: &String| *found == given[0] || kind_of(found).is_some();
         let old: BTreeSet<String> =
-            git.files_in(tree, &given)?.into_iter().filter(is_wanted).collect();
-        let sparse: BTreeSet<String> = git.not_checked_out(&given)?.into_iter().collect();
-        let listed =
-            git.tracked(&given)?.into_iter().chain(git.untracked(&given)?).chain(old.clone());
-        let mut new = BTreeMap::new();
-        for found in listed.filter(is_wanted) {
-            let mut version = Version::on_disk(folder, found.as_ref());
-            if is_on_disk(folder, &found, old.contains(&found))? {
-                new.insert(found, version);
-            } else if sparse.contains(&found) {
-                version.location = Location::Git(git, Tree::INDEX, found.clone());
-                new.insert(found, version);
+            git.files_in(&span.old, &given)?.into_iter().filter(is_wanted).collect();
+        let new = match &span.new {
+            Some(tree) => {
+                let files = git.files_in(tree, &given)?.into_iter().filter(is_wanted);
+                files.map(|path| (path.clone(), in_git(&span.names[1], tree, &path))).collect()
             }
-        }
+            None => in_working_tree(git, folder, &given, &old, is_wanted)?,
+        };
         if old.is_empty() && new.is_empty() && !paths.is_empty() {
-            let problem =
-                format!("git has no .ptx file at {}, now or in {revision}", path.display());
+            let problem = format!("git has no .ptx file at {}, on either side", path.display());
             let help = "check the path, and that git does not ignore it";
             return Err(Error::usage(problem, help));
         }
@@ -158,15 +170,34 @@ pub fn of_revision<'a>(
     }
     let all: BTreeSet<String> = then.iter().chain(now.keys()).cloned().collect();
     let pair = |path: String| {
-        let old = then.contains(&path).then(|| Version {
-            name: format!("{revision}:{path}"),
-            location: Location::Git(git, tree, path.clone()),
-            may_be_invalid: true,
-        });
+        let old = then.contains(&path).then(|| in_git(&span.names[0], &span.old, &path));
         let new = now.remove(&path);
         Pair::new(path, old, new)
     };
     Ok(all.into_iter().map(pair).collect())
+}
+
+/// `old` are those of the other side.
+fn in_working_tree<'a>(
+    git: &'a Git,
+    folder: &Path,
+    given: &[String],
+    old: &BTreeSet<String>,
+    is_wanted: impl Fn(&String) -> bool,
+) -> Result<BTreeMap<String, Version<'a>>> {
+    let sparse: BTreeSet<String> = git.not_checked_out(given)?.into_iter().collect();
+    let listed = git.tracked(given)?.into_iter().chain(git.untracked(given)?).chain(old.clone());
+    let mut files = BTreeMap::new();
+    for found in listed.filter(is_wanted) {
+        let mut version = Version::on_disk(folder, found.as_ref());
+        if is_on_disk(folder, &found, old.contains(&found))? {
+            files.insert(found, version);
+        } else if sparse.contains(&found) {
+            version.location = Location::Git(git, Tree::INDEX, found.clone());
+            files.insert(found, version);
+        }
+    }
+    Ok(files)
 }
 
 /// A link counts only in the place of what was a file. What cannot be looked at is not gone.

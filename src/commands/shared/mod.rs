@@ -4,6 +4,7 @@ pub mod ignored;
 pub mod planned;
 pub mod rebuilt;
 pub mod replaced;
+pub mod sources;
 pub mod summary;
 
 use std::path::Path;

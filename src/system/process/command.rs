@@ -6,6 +6,8 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use super::finished::Finished;
+#[cfg(feature = "cli")]
+use super::piped::Piped;
 use super::running::Running;
 use crate::diagnostic::Result;
 use crate::system::Variables;
@@ -97,6 +99,12 @@ impl Command {
             *server = running.is_serving().then_some(running);
             Ok(finished)
         })
+    }
+
+    /// Starts the program, for a caller that speaks its protocol.
+    #[cfg(feature = "cli")]
+    pub fn piped(&self) -> io::Result<Piped> {
+        Piped::start(&self.expression())
     }
 
     fn expression(&self) -> duct::Expression {

@@ -7,9 +7,13 @@ pub mod ansi;
 mod command;
 mod finished;
 pub mod interrupt;
+#[cfg(feature = "cli")]
+mod piped;
 mod running;
 mod tree;
 
 pub use command::Command;
 pub use finished::{Exit, Finished};
+#[cfg(feature = "cli")]
+pub use piped::Piped;
 pub use running::{END_OF_ANSWER, Running};

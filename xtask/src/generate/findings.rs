@@ -5,7 +5,7 @@ use super::File;
 const HEAD: &str = "\
 # Findings
 
-<!-- `cargo xtask generate` writes this page from src/commands/explain.rs. -->
+<!-- `cargo xtask generate` writes this page from src/commands/explain/mod.rs. -->
 
 Every error and warning has one of these codes. `ptxbuild explain CODE` prints the same text.
 ";

@@ -7,8 +7,8 @@ use super::logs::Logs;
 use super::scripts::{self, Script};
 use super::settings::KnownFlag;
 use crate::commands::init::scan::inventory::ProjectFiles;
-use crate::commands::init::scan::sources::Source;
 use crate::commands::init::search::vote::most_common;
+use crate::commands::shared::sources::Source;
 use crate::config::{FileKind, RelPath, Standard};
 
 pub struct Claims<'a> {

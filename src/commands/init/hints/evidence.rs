@@ -1,7 +1,7 @@
 //! What a PTX file gives away about its flags. It only orders the search; a compile decides.
 
 use super::settings::{DEBUG, KnownFlag, KnownFlags, LINE_INFO, Math, NO_ASSERTS, RELOCATABLE};
-use crate::commands::init::scan::optix::is_optix_word;
+use crate::commands::shared::sources::optix::is_optix_word;
 use crate::util::tokens::without_c_comments;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -8,9 +8,9 @@ use super::given::Given;
 use super::settings::{self, BuildSettings, KnownFlag, KnownFlags};
 use super::targets::Targets;
 use crate::commands::init::scan::device::Committed;
-use crate::commands::init::scan::optix::{is_callable, is_optix_word};
-use crate::commands::init::scan::sources::Source;
 use crate::commands::init::search::failure::missing_header;
+use crate::commands::shared::sources::Source;
+use crate::commands::shared::sources::optix::{is_callable, is_optix_word};
 use crate::config::{FileKind, Include, RelPath, Standard};
 use crate::cuda::Arch;
 use crate::diagnostic::Finding;
@@ -121,7 +121,8 @@ impl Subject<'_> {
         let claimed =
             self.credible_claims().into_iter().map(|claim| with_flags(claim.flags.clone()));
         let tested = self.source.tested_macros.iter().take(MOST_TESTED_MACROS);
-        let macros = self.relevant_switches().chain(tested).map(toggled);
+        let tested = Vec::from_iter(tested.filter_map(|it| KnownFlag::parse("-D", || Some(it))));
+        let macros = self.relevant_switches().chain(&tested).map(toggled);
 
         let mut all: Vec<BuildSettings> = Vec::new();
         if let Some(failure) = failure {

@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::device::{Found, Maker};
 use super::inventory::ProjectFiles;
 use super::new_outputs::{self, Planned, USUAL_FOLDER};
-use super::pairing;
-use super::sources::{Source, SourceReader};
+use super::on_disk::OnDisk;
 use crate::commands::init::hints::claims::Claims;
 use crate::commands::init::hints::given::Given;
 use crate::commands::init::hints::logs::Logs;
@@ -15,6 +14,8 @@ use crate::commands::init::hints::subject::{Hints, Subject};
 use crate::commands::init::hints::targets::Targets;
 use crate::commands::init::search::pins::USUAL_ARCH;
 use crate::commands::init::search::vote::most_common;
+use crate::commands::shared::sources::pairing;
+use crate::commands::shared::sources::{Source, SourceReader};
 use crate::config::{FileKind, RelPath, shell};
 use crate::cuda::Arch;
 use crate::diagnostic::{Code, Finding, Result};
@@ -69,7 +70,7 @@ impl<'a> Discovery<'a> {
         let mut scripts = scripts::find(inventory);
         scripts.retain(|script| !logs.paths.contains(&script.path));
         let hinted = scripts.iter().flat_map(Script::include_folders).collect();
-        let mut reader = SourceReader::new(inventory, &hinted, given);
+        let reader = SourceReader(&OnDisk::new(inventory, given, hinted));
         let (mut sources, mut findings) = (Vec::new(), inventory.skipped.clone());
         for path in inventory.with_extension("cu") {
             match shell::check_path(path.as_str()) {

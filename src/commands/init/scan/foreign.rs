@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::device::{Found, Maker};
-use super::inventory::{self, ProjectFiles};
-use super::pairing;
+use super::inventory::ProjectFiles;
 use crate::check::policy;
 use crate::commands::init::write::patterns::is_plain;
+use crate::commands::shared::sources::{self, pairing};
 use crate::config::RelPath;
 use crate::cuda::Isa;
 use crate::diagnostic::Finding;
@@ -94,7 +94,7 @@ impl Foreign {
         let is_possible = |path: &&RelPath| self.maker == Maker::Llvm || !path.has_extension("cu");
         let nearest = |fits: &dyn Fn(&RelPath) -> bool| {
             let all = code.iter().copied().filter(is_possible).filter(|path| fits(path));
-            all.min_by_key(|path| inventory::distance(&self.path, path))
+            all.min_by_key(|path| sources::distance(&self.path, path))
         };
         let mut inputs = BTreeSet::from_iter(nearest(&|it| pairing::is_namesake(&self.path, it)));
         for name in pairing::entry_names(&self.interface) {

@@ -162,11 +162,3 @@ impl<'a> ProjectFiles<'a> {
         String::from_utf8_lossy(&text::without_encoding(&bytes)).into_owned()
     }
 }
-
-/// Steps up and down between two files' folders.
-pub fn distance(from: &RelPath, to: &RelPath) -> usize {
-    let [from, to] =
-        [from, to].map(|path| path.as_str().split('/').rev().skip(1).collect::<Vec<_>>());
-    let shared = from.iter().rev().zip(to.iter().rev()).take_while(|(a, b)| a == b).count();
-    from.len() + to.len() - 2 * shared
-}

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::inventory::ProjectFiles;
-use super::pairing;
-use super::sources::Source;
 use crate::commands::init::hints::command::NvccCommand;
+use crate::commands::shared::sources::Source;
+use crate::commands::shared::sources::pairing;
 use crate::config::{FileKind, RelPath};
 use crate::diagnostic::{Error, Result};
 use crate::util::text::is_among;

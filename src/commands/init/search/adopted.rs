@@ -9,7 +9,7 @@ use crate::commands::init::hints::settings::{self, BuildSettings};
 use crate::commands::init::hints::subject::Subject;
 use crate::commands::init::hints::targets::Targets;
 use crate::commands::init::scan::device::Reference;
-use crate::commands::init::scan::optix::is_callable;
+use crate::commands::shared::sources::optix::is_callable;
 use crate::config::{FileKind, RelPath};
 use crate::cuda::{Arch, Compiler, Isa, Library, NvccVersion};
 use crate::ptx::Interface;

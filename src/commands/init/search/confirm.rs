@@ -9,7 +9,7 @@ use super::trials::{self, CompiledPtx, Runner};
 use crate::commands::init::hints::settings::{BuildSettings, KnownFlag, NO_ASSERTS};
 use crate::commands::init::hints::subject::Subject;
 use crate::commands::init::scan::device::Reference;
-use crate::commands::init::scan::pairing;
+use crate::commands::shared::sources::pairing;
 use crate::diagnostic::{Code, Finding, Result};
 use crate::ptx::{Change, Interface};
 use crate::toolchain::Toolkit;

@@ -11,7 +11,7 @@ use crate::commands::init::hints::command::NvccCommand;
 use crate::commands::init::hints::settings::{self, BuildSettings, KnownFlag};
 use crate::commands::init::hints::subject::Subject;
 use crate::commands::init::scan::device::{Committed, Reference};
-use crate::commands::init::scan::pairing;
+use crate::commands::shared::sources::pairing;
 use crate::config::Standard;
 use crate::diagnostic::{Code, Finding, IoContext, Result};
 use crate::ptx::Interface;

@@ -1,18 +1,18 @@
 //! A source with the project's headers that it includes, read without a preprocessor and without comments.
 
-use std::collections::{BTreeMap, BTreeSet};
+pub mod optix;
+pub mod pairing;
 
-use super::inventory::{self, ProjectFiles};
-use super::optix::is_optix_word;
-use crate::commands::init::hints::given::Given;
-use crate::commands::init::hints::settings::KnownFlag;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use crate::config::{RelPath, shell};
 use crate::cuda::Library;
 use crate::tools::includes::{self, Mention, identifiers};
-use crate::util::files::Limit;
 use crate::util::syntax::PLAIN_C;
 use crate::util::text;
-use crate::util::tokens::{Token, Tokens, without_c_comments};
+use crate::util::tokens::{Token, Tokens};
+use optix::is_optix_word;
 
 pub struct Source {
     pub path: RelPath,
@@ -24,8 +24,8 @@ pub struct Source {
     pub pastes_names: bool,
     /// Whether the text cannot tell its kernels' names: a macro pastes them, or a header is missing.
     pub hides_kernels: bool,
-    /// Macros that a condition tests and no file defines outright, as flags.
-    pub tested_macros: Vec<KnownFlag>,
+    /// Macros that a condition tests and no file defines outright.
+    pub tested_macros: Vec<String>,
     /// Lists of include folders that find its headers, the likeliest first. Never empty.
     pub includes: Vec<Vec<RelPath>>,
     /// Whether it calls `assert`, and does not only include its header.
@@ -48,43 +48,58 @@ struct HeaderGuess {
     choice: usize,
 }
 
-pub struct SourceReader<'a> {
-    inventory: &'a ProjectFiles<'a>,
-    by_name: BTreeMap<&'a str, Vec<&'a RelPath>>,
-    /// The ends of the folders that scripts give to `-I`.
-    hinted: &'a BTreeSet<RelPath>,
-    given: &'a Given,
-    texts: BTreeMap<RelPath, String>,
-}
+/// The files that sources are read from: a folder's, or a commit's.
+pub trait SourceTree {
+    /// A file's text without its comments, or none if it cannot be read.
+    fn code(&self, path: &RelPath) -> Arc<str>;
 
-impl<'a> SourceReader<'a> {
-    pub fn new(
-        inventory: &'a ProjectFiles,
-        hinted: &'a BTreeSet<RelPath>,
-        given: &'a Given,
-    ) -> Self {
-        let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for path in inventory.files.iter().chain(&inventory.set_aside) {
-            by_name.entry(path.file_name()).or_default().push(path);
-        }
-        Self { inventory, by_name, hinted, given, texts: BTreeMap::new() }
+    fn is_file(&self, path: &RelPath) -> bool;
+
+    /// The files that have this name.
+    fn named(&self, name: &str) -> Vec<&RelPath>;
+
+    /// The header folders that hold for every source.
+    fn given_folders(&self) -> Vec<RelPath> {
+        Vec::new()
     }
 
-    pub fn read(&mut self, path: &RelPath) -> Source {
+    fn sdk_has(&self, _header: &str) -> bool {
+        false
+    }
+
+    /// Whether a script seems to give `folder`, which is empty or ends in a slash, to `-I`.
+    fn is_hinted(&self, _folder: &str) -> bool {
+        false
+    }
+
+    fn is_excluded(&self, _path: &RelPath) -> bool {
+        false
+    }
+}
+
+pub struct SourceReader<'a>(pub &'a dyn SourceTree);
+
+impl SourceReader<'_> {
+    /// Those that it may read.
+    pub fn headers(&self, source: &RelPath) -> BTreeSet<RelPath> {
+        let guess = HeaderGuess { takes_angled: true, choice: 0 };
+        self.follow(source, self.0.given_folders(), Some(guess)).1
+    }
+
+    pub fn read(&self, path: &RelPath) -> Source {
         let guesses = [(false, 0), (true, 0), (true, 1), (true, 2)]
             .map(|(takes_angled, choice)| HeaderGuess { takes_angled, choice });
-        let found =
-            guesses.map(|guess| self.follow(path, self.given.relative_folders(), Some(guess)));
+        let found = guesses.map(|guess| self.follow(path, self.0.given_folders(), Some(guess)));
         let mut includes: Vec<_> = found.iter().map(|(folders, _)| folders.clone()).collect();
         includes.dedup();
-        let own = &self.texts[path];
-        let of_headers = text::join(found[1].1.iter().map(|header| &self.texts[header]), "\n");
+        let own = &self.0.code(path);
+        let of_headers = text::join(found[1].1.iter().map(|header| self.0.code(header)), "\n");
         let all = format!("{own}\n{of_headers}");
         let is_unread = |file_name: &str| found[1].1.iter().all(|it| it.file_name() != file_name);
         let mut quoted = includes::mentions(own).filter(|mention| mention.is_quoted);
         let lacks_header = quoted.any(|it| is_unread(RelPath::root().join(it.name).file_name()));
         let is_foreign = |name: &&str| {
-            !self.given.sdk_has(name) && is_unread(name.rsplit('/').next().unwrap_or_default())
+            !self.0.sdk_has(name) && is_unread(name.rsplit('/').next().unwrap_or_default())
         };
         let foreign: Vec<&str> =
             includes::mentions(&all).map(|mention| mention.name).filter(is_foreign).collect();
@@ -109,7 +124,7 @@ impl<'a> SourceReader<'a> {
 
     /// Puts one list first for all the sources that it serves as well as their own, so that
     /// kernels.toml needs a single `include`.
-    pub fn share_folders(&mut self, sources: &mut [Source], wanted: &BTreeSet<RelPath>) {
+    pub fn share_folders(&self, sources: &mut [Source], wanted: &BTreeSet<RelPath>) {
         let mut sources: Vec<_> =
             sources.iter_mut().filter(|source| wanted.contains(&source.path)).collect();
         let mut shared = Vec::new();
@@ -118,7 +133,7 @@ impl<'a> SourceReader<'a> {
                 shared.push(folder.clone());
             }
         }
-        let mut headers = |source: &Source| self.follow(&source.path, shared.clone(), None).1;
+        let headers = |source: &Source| self.follow(&source.path, shared.clone(), None).1;
         if sources.iter().all(|source| headers(source) == source.headers) {
             sources.retain(|source| source.includes[0] != shared);
             sources.iter_mut().for_each(|source| source.includes.insert(0, shared.clone()));
@@ -127,26 +142,22 @@ impl<'a> SourceReader<'a> {
 
     /// The folders that `source` needs, and the headers that it then reads.
     fn follow(
-        &mut self,
+        &self,
         source: &RelPath,
         mut folders: Vec<RelPath>,
         guess: Option<HeaderGuess>,
     ) -> (Vec<RelPath>, BTreeSet<RelPath>) {
         let (mut headers, mut pending) = (BTreeSet::new(), vec![source.clone()]);
         while let Some(file) = pending.pop() {
-            self.texts
-                .entry(file.clone())
-                .or_insert_with(|| without_c_comments(&self.inventory.text(&file, Limit::SOURCE)));
-            for mention in includes::mentions(&self.texts[&file]) {
+            for mention in includes::mentions(&self.0.code(&file)) {
                 let beside = mention.is_quoted.then(|| file.parent());
                 let mut places =
                     beside.iter().chain(&folders).map(|folder| folder.join(mention.name));
-                let header =
-                    places.find(|path| path.under(self.inventory.root).is_file()).or_else(|| {
-                        let folder = self.folder_for(mention, source, guess?)?;
-                        folders.push(folder.clone());
-                        Some(folder.join(mention.name))
-                    });
+                let header = places.find(|path| self.0.is_file(path)).or_else(|| {
+                    let folder = self.folder_for(mention, source, guess?)?;
+                    folders.push(folder.clone());
+                    Some(folder.join(mention.name))
+                });
                 pending.extend(header.filter(|header| headers.insert(header.clone())));
             }
         }
@@ -159,21 +170,19 @@ impl<'a> SourceReader<'a> {
         source: &RelPath,
         guess: HeaderGuess,
     ) -> Option<RelPath> {
-        if self.given.sdk_has(mention.name) {
+        if self.0.sdk_has(mention.name) {
             return None;
         }
         let name = RelPath::root().join(mention.name);
-        let holders = self.by_name.get(name.file_name())?.iter().filter_map(|header| {
+        let holders = self.0.named(name.file_name()).into_iter().filter_map(|header| {
             let folder = header.as_str().strip_suffix(name.as_str());
             let folder = folder.filter(|folder| folder.is_empty() || folder.ends_with('/'))?;
-            let is_hinted =
-                self.hinted.iter().any(|end| format!("/{folder}").ends_with(&format!("/{end}/")));
+            let is_hinted = self.0.is_hinted(folder);
             let is_usable = shell::check_path(folder).is_ok()
                 && (mention.is_quoted || is_hinted || guess.takes_angled);
             is_usable.then(|| {
-                let is_excluded = self.inventory.scope.excludes(header);
-                let distance = inventory::distance(source, header);
-                (is_excluded, !is_hinted, distance, RelPath::root().join(folder))
+                let is_excluded = self.0.is_excluded(header);
+                (is_excluded, !is_hinted, distance(source, header), RelPath::root().join(folder))
             })
         });
         let holders: BTreeSet<_> = holders.collect();
@@ -208,6 +217,14 @@ impl Source {
         }
         ends.last() == Some(&name.len())
     }
+}
+
+/// Steps up and down between two files' folders.
+pub fn distance(from: &RelPath, to: &RelPath) -> usize {
+    let [from, to] =
+        [from, to].map(|path| path.as_str().split('/').rev().skip(1).collect::<Vec<_>>());
+    let shared = from.iter().rev().zip(to.iter().rev()).take_while(|(a, b)| a == b).count();
+    from.len() + to.len() - 2 * shared
 }
 
 fn defines_main(text: &str) -> bool {
@@ -247,7 +264,7 @@ fn pastes_kernel_name(text: &str) -> bool {
     })
 }
 
-fn tested_macros(text: &str) -> Vec<KnownFlag> {
+fn tested_macros(text: &str) -> Vec<String> {
     let (mut tested, mut defined) = (Vec::new(), BTreeSet::new());
     for line in text.lines().filter_map(|line| line.trim_start().strip_prefix('#')) {
         let mut words = identifiers(line.split("//").next().unwrap_or_default());
@@ -263,7 +280,7 @@ fn tested_macros(text: &str) -> Vec<KnownFlag> {
     tested.retain(|name| {
         name.starts_with(char::is_alphabetic) && *name != "defined" && defined.insert(name)
     });
-    tested.iter().filter_map(|name| KnownFlag::parse(&format!("-D{name}"), || None)).collect()
+    tested.into_iter().map(str::to_owned).collect()
 }
 
 #[cfg(test)]
@@ -273,9 +290,6 @@ mod tests {
     #[test]
     fn only_macros_that_are_left_to_the_command_line_are_candidates() {
         let text = "#ifndef GUARD\n#define GUARD\n#if defined(WIDE) && __CUDA_ARCH__ > 700 // NOTE\n#ifdef WIDE";
-        assert_eq!(
-            tested_macros(text).iter().map(KnownFlag::as_str).collect::<Vec<_>>(),
-            ["-DWIDE"]
-        );
+        assert_eq!(tested_macros(text), ["WIDE"]);
     }
 }

@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::inventory;
-use super::sources::Source;
+use super::{Source, distance};
 use crate::config::RelPath;
 use crate::cuda::Arch;
 use crate::ptx::{Interface, names};
@@ -86,7 +85,7 @@ pub fn source_of<'a>(
                 || entries.iter().any(|entry| source.could_paste(entry)));
         let is_plausible =
             is_scripted || is_namesake || has_all || (naming == Naming::Variant && found > 0);
-        let nearness = Reverse(inventory::distance(ptx, &source.path));
+        let nearness = Reverse(distance(ptx, &source.path));
         let shared = shared_folders(ptx, &source.path);
         // Host code names the entries that it launches, so it must not outrank a namesake with kernels.
         let rank = (is_scripted, is_namesake, found, naming, own, nearness, shared);

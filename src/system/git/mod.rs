@@ -1,5 +1,11 @@
 //! Asks the user's own git about their repository.
 
+#[cfg(feature = "cli")]
+pub mod history;
+#[cfg(feature = "cli")]
+pub mod objects;
+
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Environment;
@@ -12,7 +18,7 @@ use crate::util::files::Limit;
 pub struct Git {
     command: Command,
     /// That folder, from the top of the working tree.
-    prefix: RelPath,
+    pub prefix: RelPath,
 }
 
 /// A revision's files.
@@ -56,21 +62,39 @@ impl Git {
     }
 
     pub fn tree(&self, revision: &str) -> Result<Tree> {
-        let tree = format!("{revision}^{{tree}}");
+        self.resolve(revision, "tree").map(Tree)
+    }
+
+    /// The last commit that both have.
+    pub fn merge_base(&self, revisions: [&str; 2]) -> Result<Tree> {
+        let [a, b] = [self.resolve(revisions[0], "commit")?, self.resolve(revisions[1], "commit")?];
+        let base = succeed(self.git(&["merge-base", &a, &b]))?.stdout;
+        self.tree(&String::from_utf8_lossy(base.trim_ascii()))
+    }
+
+    /// The id of the object of this kind that `revision` leads to.
+    fn resolve(&self, revision: &str, kind: &str) -> Result<String> {
+        let object = format!("{revision}^{{{kind}}}");
         let run =
-            self.git(&["rev-parse", "--verify", "--quiet", "--end-of-options", &tree]).run()?;
+            self.git(&["rev-parse", "--verify", "--quiet", "--end-of-options", &object]).run()?;
         let id = String::from_utf8_lossy(run.stdout.trim_ascii()).into_owned();
         if !run.succeeded() || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             let problem = format!("git knows no revision `{revision}`");
             let help = "name one commit, branch or tag; a shallow clone, as CI makes, needs `git fetch` first";
             return Err(Error::new(Code::Usage, problem, help));
         }
-        Ok(Tree(id))
+        Ok(id)
     }
 
     /// The regular files of `tree` at or under `paths`.
     pub fn files_in(&self, tree: &Tree, paths: &[String]) -> Result<Vec<String>> {
         Ok(paths_in(&self.list(&["ls-tree", "-r", "-z", &tree.0], paths)?, "100"))
+    }
+
+    /// The files in which two trees differ, from the top of the repository.
+    pub fn changed(&self, [old, new]: [&Tree; 2]) -> Result<BTreeSet<RelPath>> {
+        let listed = self.list(&["diff-tree", "-r", "-z", "--name-only", &old.0, &new.0], &[])?;
+        Ok(listed.iter().map(|path| RelPath::root().join(path)).collect())
     }
 
     pub fn tracked(&self, paths: &[String]) -> Result<Vec<String>> {

@@ -1,5 +1,7 @@
 //! `explain`: the cause and the fix of each finding. docs/findings.md is made from this.
 
+pub mod driver;
+
 use serde::Serialize;
 
 use crate::diagnostic::Code;
@@ -7,6 +9,9 @@ use crate::diagnostic::Code;
 #[derive(Debug, Serialize)]
 pub struct Explanation {
     pub code: &'static str,
+    /// That of a driver's error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub number: Option<u16>,
     pub cause: &'static str,
     pub fix: &'static str,
 }
@@ -256,5 +261,5 @@ pub fn explain(code: Code) -> Explanation {
             "Run it again. Finished compiles are cached.",
         ),
     };
-    Explanation { code: code.name(), cause, fix }
+    Explanation { code: code.name(), number: None, cause, fix }
 }

@@ -1,0 +1,119 @@
+//! What happened to a file between two of its versions.
+
+use std::collections::BTreeSet;
+use std::mem::discriminant;
+
+use serde::Serialize;
+
+use crate::config::RelPath;
+use crate::cuda::Isa;
+use crate::images::Overview;
+use crate::images::image::ImageKind;
+use crate::ptx::diff::{Change, Comparison, ItemKind, Program};
+use crate::ptx::names;
+use crate::util::text;
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Event {
+    Added,
+    Removed,
+    IsaRaised { from: Isa, to: Isa },
+    IsaLowered { from: Isa, to: Isa },
+    TargetChanged { from: String, to: String },
+    InterfaceChanged { names: Vec<String> },
+    CodeChanged { names: Vec<String> },
+    NotRebuilt { inputs: Vec<RelPath> },
+}
+
+pub enum Version {
+    Ptx(Program),
+    Binary(Overview),
+    /// It is damaged, a pointer of Git LFS, or not in this clone.
+    Unreadable,
+}
+
+impl Version {
+    pub fn read(path: &RelPath, bytes: Option<Vec<u8>>) -> Self {
+        let version = bytes.and_then(|bytes| match path.has_extension("ptx") {
+            true => Program::read(&bytes).ok().map(Self::Ptx),
+            false => Overview::read(&bytes, path.file_name()).ok().map(Self::Binary),
+        });
+        version.unwrap_or(Self::Unreadable)
+    }
+
+    /// Its newest ISA, if it holds PTX, and its architectures.
+    fn heading(&self) -> Option<(Option<Isa>, String)> {
+        match self {
+            Self::Ptx(it) => Some((Some(it.interface.version), it.interface.target.to_string())),
+            Self::Binary(it) => {
+                let isa = |kind| if let ImageKind::Ptx(isa) = kind { Some(isa) } else { None };
+                let archs = BTreeSet::from_iter(it.images.keys().map(|label| label.arch));
+                Some((
+                    it.images.keys().filter_map(|it| isa(it.kind)).max(),
+                    text::join(archs, ", "),
+                ))
+            }
+            Self::Unreadable => None,
+        }
+    }
+
+    pub fn events_to(&self, new: &Self) -> Vec<Event> {
+        let mut events = Vec::new();
+        if let Some(((old_isa, from), (new_isa, to))) = self.heading().zip(new.heading()) {
+            events.extend(old_isa.zip(new_isa).filter(|(from, to)| from != to).map(
+                |(from, to)| {
+                    if from < to {
+                        Event::IsaRaised { from, to }
+                    } else {
+                        Event::IsaLowered { from, to }
+                    }
+                },
+            ));
+            events.extend((from != to).then_some(Event::TargetChanged { from, to }));
+        }
+        let (interface, code): (Vec<&str>, Option<Vec<&str>>);
+        let comparison;
+        match (self, new) {
+            (Self::Ptx(old), Self::Ptx(new)) => {
+                comparison = Comparison::of(old, new);
+                interface = comparison.changes.iter().filter_map(name_in).collect();
+                let kernels = comparison.edits.iter().filter(|edit| edit.kind == ItemKind::Kernel);
+                // A variable or a function that only comes or goes is part of the interface's change.
+                let is_edited =
+                    comparison.edits.iter().any(|it| it.old.is_some() && it.new.is_some());
+                code = is_edited.then(|| kernels.map(|edit| edit.name).collect());
+            }
+            (Self::Binary(old), Self::Binary(new)) => {
+                interface = [old.entries_beyond(new), new.entries_beyond(old)].concat();
+                let differs =
+                    |(label, hashes)| new.images.get(label).is_some_and(|it| it != hashes);
+                code = old.images.iter().any(differs).then(Vec::new);
+            }
+            // Its bytes changed, and nothing says that its code did not.
+            _ => (interface, code) = (Vec::new(), Some(Vec::new())),
+        }
+        let spelled = |all: Vec<&str>| all.into_iter().map(names::spelled).collect();
+        if !interface.is_empty() {
+            events.push(Event::InterfaceChanged { names: spelled(interface) });
+        }
+        events.extend(code.map(|all| Event::CodeChanged { names: spelled(all) }));
+        events
+    }
+}
+
+impl Event {
+    pub fn is_of_the_kind_of(&self, other: &Self) -> bool {
+        discriminant(self) == discriminant(other)
+    }
+}
+
+fn name_in(change: &Change) -> Option<&str> {
+    match change {
+        Change::Added(entry) | Change::Removed(entry) | Change::Signature { new: entry, .. } => {
+            Some(&entry.name)
+        }
+        Change::Variable { name, .. } => Some(name),
+        Change::IsaRaised { .. } | Change::Target { .. } => None,
+    }
+}
