@@ -25,6 +25,20 @@ pub fn is_optix_ir(bytes: &[u8]) -> bool {
     bytes.starts_with(b"\xED\x43\x4E\x7F")
 }
 
+/// Whether it is as long as its header says. A cubin ends with its table of programs or of sections.
+fn is_whole(bytes: &[u8]) -> bool {
+    let number = |at: usize, size: usize| {
+        let field = bytes.get(at..at + size).unwrap_or_default();
+        field.iter().rfold(0, |number, byte| number << 8 | u128::from(*byte))
+    };
+    let table = |start, entry, count| number(start, 8) + number(entry, 2) * number(count, 2);
+    let end = match bytes.starts_with(b"\x7FELF") {
+        true => table(0x20, 0x36, 0x38).max(table(0x28, 0x3A, 0x3C)),
+        false => number(6, 2) + number(8, 8),
+    };
+    end > 0 && end == bytes.len() as u128
+}
+
 /// What completes "the file ...", and the help for it.
 pub type Damage = (&'static str, &'static str);
 
@@ -47,7 +61,7 @@ pub fn damage(bytes: &[u8], recorded_size: u64) -> Option<Damage> {
         && pairs == memchr::memchr_iter(b'\n', bytes).count()
     {
         Some(("was given CRLF line ends, as git does to a file that it takes for text", TELL_GIT))
-    } else if size < recorded_size {
+    } else if size < recorded_size && !is_whole(bytes) {
         Some(("has lost bytes: it was cut short, or git took it for text", TELL_GIT))
     } else {
         None

@@ -28,7 +28,7 @@ pub fn run(args: &LogArgs, context: &Context) -> Result<Report> {
     let cwd = context.environment.cwd();
     let whole = [root::find(cwd).unwrap_or(cwd).to_owned()];
     let paths = if args.paths.is_empty() { &whole } else { &args.paths[..] };
-    let log = log::run(context.environment, cwd, paths, args.since.as_deref())?;
+    let log = log::run(context.environment, cwd, paths, args.since.as_deref(), context.verbose)?;
 
     let mut report = Report::of(log.behind.iter().map(|behind| finding(behind, &log)).collect());
     let most = if context.verbose { usize::MAX } else { MOST_NAMES };

@@ -55,8 +55,9 @@ pub fn run(options: &InitOptions, context: &Context) -> Result<Report> {
 /// Names the commit that left a file behind, where git can tell. Without a history nothing is lost.
 fn with_history(mut findings: Vec<Finding>, context: &Context) -> Vec<Finding> {
     let is_unreproduced = |finding: &Finding| finding.code == Code::NotReproducible;
-    let history =
-        || log::run(context.environment, context.environment.cwd(), &[".".into()], Some("HEAD"));
+    let history = || {
+        log::run(context.environment, context.environment.cwd(), &[".".into()], Some("HEAD"), false)
+    };
     let Some(Ok(log)) = findings.iter().any(is_unreproduced).then(history) else { return findings };
     for finding in findings.iter_mut().filter(|it| is_unreproduced(it)) {
         let behind = log.behind.iter().find(|it| Some(it.path.as_str()) == finding.path());

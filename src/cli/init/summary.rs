@@ -62,7 +62,8 @@ pub fn lines(report: &InitReport, options: &InitOptions) -> Vec<String> {
     lines.extend(work_for_rebuild(report));
     for (name, folder) in variables {
         let advice = format!("set {name} wherever kernels are compiled");
-        lines.push(format!("{advice}; here it is {}. `check` does without it", folder.display()));
+        lines.push(format!("{advice}; here it is {}", folder.display()));
+        lines.push("  where it is unset, `check` takes the headers there on trust".to_owned());
     }
     if !overwriters.is_empty() {
         let steps =
@@ -75,6 +76,12 @@ pub fn lines(report: &InitReport, options: &InitOptions) -> Vec<String> {
         return lines;
     }
     lines.push(format!("wrote {}", text::join(written.iter().map(|(path, _)| path), ", ")));
+    if report.wants_log {
+        lines.push(
+            "first: some flags are guesses; to have them exact, log the build as the warning says"
+                .to_owned(),
+        );
+    }
     let commands = next_commands(report, options);
     let commands = text::join(commands.iter().map(|command| format!("`{command}`")), ", then ");
     if options.build_time {

@@ -13,7 +13,7 @@ use super::search::adoption::Adoption;
 use super::search::freeze::Obstacle;
 use crate::config::{FileKind, RelPath};
 
-const NAME_IT: &str = "name it among init's paths, as in `init --force . FILE`";
+const NAME_IT: &str = "to adopt it, add `--force . FILE` to this command";
 const SEE_WARNING: &str = "see its warning";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -67,12 +67,16 @@ pub fn take(adoption: &Adoption, failed: &[Adopted], builds: &[BuildFile]) -> Ve
     let item = |path: &RelPath, sort, omission| Item { path: path.clone(), sort, omission };
     let mut items = Vec::new();
     for path in inventory.files.union(&inventory.set_aside) {
-        if path.has_extension("cu") {
+        if inventory.is_source(path) {
             items.push(item(path, Sort::Source, accountant.of(path, Accountant::source)));
         } else if FileKind::of_code(path).is_some() {
             items.push(item(path, Sort::DeviceCode, accountant.of(path, Accountant::device_code)));
         }
     }
+    items.extend(device::misnamed(inventory).map(|path| {
+        let remedy = "give it the ending .ptx, .fatbin or .cubin, in the program too";
+        item(path, Sort::DeviceCode, omitted("it is device code with another ending", remedy))
+    }));
     items.extend(device::embedded(inventory).into_iter().map(|path| {
         let remedy = "if it ships, have [[bindings]] with `embed = true` write it, or load a file";
         item(path, Sort::DeviceCode, omitted("it is host code with a module inside", remedy))
@@ -159,15 +163,16 @@ impl Accountant<'_> {
     fn build(&self, file: &BuildFile) -> Option<Omission> {
         let Discovery { ground: Ground { logs, inventory, .. }, claims, .. } = self.discovery;
         let own = Vec::from_iter(claims.scripted().filter(|it| it.script == file.script.path));
-        let remedy = format!("give --commands a log: {}", file.how_to_log());
+        let remedy =
+            format!("log it with {}, and add `--force --commands nvcc.log`", file.how_to_log());
         if inventory.scope.excludes(&file.script.path) {
             omitted("it is excluded", "drop that --exclude")
         } else if !own.is_empty() && own.iter().all(|command| command.is_followed()) {
             None
         } else if !logs.paths.is_empty() {
             omitted(
-                "the log counts in its place",
-                "if the log is of another build, add one of this",
+                "the log was read instead",
+                "if that is of another build, give --commands a log of this one too",
             )
         } else if file.device_line().is_none() {
             omitted(
@@ -206,11 +211,23 @@ pub fn overwriters(adoption: &Adoption, builds: &[BuildFile]) -> Vec<(RelPath, u
                 Some((line, None)) => (!writes_elsewhere).then_some(line),
                 None if !own.is_empty() || !new_outputs::is_lasting(inventory, &file.path) => None,
                 None => {
-                    build.device_line().and(script.line_with("nvcc")).filter(|_| names_place(file))
+                    let runs_nvcc = script.line_with("nvcc").or(script.line_with("CUDA_COMPILER}"));
+                    build.device_line().and(runs_nvcc).filter(|_| names_place(file))
                 }
             }
         })
     };
     let builds = builds.iter().filter(|_| !discovery.ground.build_time);
-    builds.filter_map(|build| Some((build.script.path.clone(), step(build)?))).collect()
+    let mut steps =
+        Vec::from_iter(builds.filter_map(|build| Some((build.script.path.clone(), step(build)?))));
+    // A log proves that there is such a step, though not where it stands.
+    let logged = files.iter().find_map(|Adopted { source, path, .. }| {
+        discovery
+            .ground
+            .logs
+            .of_source(source)
+            .find(|it| it.place_for(source).as_ref() == Some(path))
+    });
+    steps.extend(logged.filter(|_| steps.is_empty()).map(|it| (it.script.clone(), it.line)));
+    steps
 }

@@ -30,7 +30,7 @@ pub use scan::foreign::Foreign;
 use scan::host::{self, HostTable};
 use scan::inventory::ProjectFiles;
 use scan::misses;
-use scan::new_outputs::{USUAL_FOLDER, is_lasting};
+use scan::new_outputs::USUAL_FOLDER;
 use scan::scope::Scope;
 pub use search::adopted::{Adopted, Proof};
 use search::adoption::{Adopter, Adoption};
@@ -49,6 +49,8 @@ pub struct InitReport {
     pub account: Vec<account::Item>,
     /// The build files that may still write over the outputs, each with a line.
     pub overwriters: Vec<(RelPath, usize)>,
+    /// Whether some flags are guesses that a log of the build would settle.
+    pub wants_log: bool,
     pub systems: Vec<BuildSystem>,
     /// Each new file with its text.
     pub written: Vec<(RelPath, String)>,
@@ -64,13 +66,10 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
     }
     let previous = Toolchains::load(root).ok();
     let scope = Scope::new(root, &options.paths, &options.exclude)?;
-    let mut given = Given::new(environment, root, &options.include, &options.flags)?;
     let mut inventory = ProjectFiles::take(environment, root, &scope)?;
+    let mut given = Given::new(environment, &inventory, &options.include, &options.flags)?;
     let logs = &Logs::read(environment, &inventory, &mut given, &options.commands)?;
-    // What the logged build left shows whether its commands were understood, even if git ignores it.
-    let built = logs.commands.iter().filter_map(|command| Some(&command.paths.as_ref()?.1));
-    let is_there = |path: &&RelPath| is_lasting(&inventory, path) && path.under(root).is_file();
-    inventory.files.extend(Vec::from_iter(built.filter(is_there).cloned()));
+    logs.complete(&mut inventory);
     let inventory = &inventory;
     let search = previous.as_ref().map_or(&[][..], |previous| &previous.search);
     let host = previous.as_ref().map(|previous| previous.default.host_compiler.clone());
@@ -96,7 +95,9 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
     }
     let failed = adoption.settle(options);
     let account = account::take(&adoption, &failed, &builds);
-    findings.extend(warnings::of_unfollowed(&adoption, &builds, &account));
+    let unfollowed = warnings::of_unfollowed(&adoption, &builds, &account);
+    let wants_log = !unfollowed.is_empty();
+    findings.extend(unfollowed);
     refusals::nothing_adopted(&adoption, &failed, &account, &findings)?;
 
     let written = draft(&adoption, previous.as_ref(), options, &mut findings);
@@ -122,6 +123,7 @@ pub fn run(machine: &Machine, root: &Path, options: &InitOptions) -> Result<Init
         proposal,
         account,
         overwriters,
+        wants_log,
         written,
         compiles: adopter.compiles.into_inner(),
     })
@@ -135,7 +137,11 @@ fn draft(
     findings: &mut Vec<Finding>,
 ) -> Vec<(RelPath, String)> {
     let inventory = discovery.ground.inventory;
-    let (root, layout) = (inventory.root, Layout::of(inventory, files, foreign));
+    let damaged = discovery
+        .unpaired()
+        .filter(|it| it.is_ptx() && foreign.iter().all(|frozen| frozen.path != it.path));
+    let damaged = Vec::from_iter(damaged.map(|found| &found.path));
+    let (root, layout) = (inventory.root, Layout::of(inventory, files, foreign, &damaged));
     let kernels = write::kernels::render(files, &layout, proposal, options);
     let toolchains = write::toolchains::render(files, proposal, previous, options);
     // A table that no longer fits is dropped, since `--force` is the way out of a project that does not load.

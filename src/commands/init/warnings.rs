@@ -39,6 +39,7 @@ pub fn of_adoption(adoption: &Adoption, options: &InitOptions) -> Vec<Finding> {
             }
             findings.extend(of_lowered_version(file, committed));
         }
+        findings.extend(of_other_output(subject, file));
     }
     for file in foreign {
         findings.extend(of_foreign(file, adoption));
@@ -55,9 +56,7 @@ pub fn of_adoption(adoption: &Adoption, options: &InitOptions) -> Vec<Finding> {
 pub fn of_unfollowed(adoption: &Adoption, builds: &[BuildFile], account: &[Item]) -> Vec<Finding> {
     let Adoption { discovery, files, .. } = adoption;
     let is_guessed = |file: &&Adopted| {
-        matches!(file.proof, Proof::New | Proof::Unverified)
-            && !file.is_followed
-            && file.frozen.is_none()
+        file.proof != Proof::Reproduced && !file.is_followed && file.frozen.is_none()
     };
     let guessed = Vec::from_iter(files.iter().filter(is_guessed).map(|file| file.path.file_name()));
     if guessed.is_empty() || discovery.needs_example || !discovery.ground.logs.paths.is_empty() {
@@ -118,7 +117,17 @@ fn of_search(file: &Adopted, recovery: &Recovery) -> Vec<Finding> {
                 let problem = "is not what its source compiles to, with any flags that were tried";
                 let help = "probably the source changed since: \
                             check those flags, then `ptxbuild rebuild` brings it up to date";
-                about(Code::NotReproducible, problem).help(help)
+                let unsure = "either the source changed since, or the build gives other flags: \
+                              settle that before `ptxbuild rebuild` replaces it";
+                about(Code::NotReproducible, problem).help(if file.is_followed {
+                    help
+                } else {
+                    unsure
+                })
+            } else if !file.is_ptx() {
+                let help = "the source may have changed, the build may give other flags, or another \
+                            patch release made it: settle that before `ptxbuild rebuild` replaces it";
+                about(Code::Unverified, "is not what its source compiles to here").help(help)
             } else {
                 let (compiler, tried) = (recovery.maker.compiler(), recovery.maker.facts.build);
                 let problem = format!(
@@ -182,6 +191,36 @@ fn of_lowered_version(file: &Adopted, committed: &Committed) -> Option<Finding> 
     Some(Finding::about(Code::Edited, &file.path, problem).detail(detail).help(help))
 }
 
+/// The finding about a file whose command writes something else.
+fn of_other_output(subject: &Subject, file: &Adopted) -> Option<Finding> {
+    let command = subject.claims.first().filter(|it| it.is_followed() && it.kind.is_some())?;
+    let about = |problem: String| {
+        Finding::about(Code::ScriptMismatch, &command.script, problem).on_line(command.line)
+    };
+    let place = command.place_for(&file.source).filter(|it| FileKind::of_code(it).is_none());
+    if let Some(place) = place.filter(|_| file.proof == Proof::New) {
+        let problem = format!(
+            "writes {}, which ptxbuild can only call {}",
+            place.file_name(),
+            file.path.file_name()
+        );
+        return Some(
+            about(problem).help("have the program load that name; nothing guards the old file"),
+        );
+    }
+    let (logged, target) = (command.targets.all(), subject.committed.as_ref()?.interface.target);
+    let is_other = command.logged.is_some() && !logged.is_empty() && !logged.contains(&target);
+    is_other.then(|| {
+        let problem = format!(
+            "builds {} for {}, but it is for {target}",
+            file.path,
+            text::join(logged, ", ")
+        );
+        about(problem)
+            .help("kernels.toml follows the file; where the log is right, change `arch` there")
+    })
+}
+
 fn unsigned(file: &Adopted) -> Option<&'static str> {
     file.is_unsigned
         .then_some("it lacks nvcc's heading: if it was written by hand, freeze it before `rebuild`")
@@ -192,7 +231,7 @@ fn of_foreign(file: &Foreign, Adoption { discovery, .. }: &Adoption) -> Vec<Find
     if file.maker != Maker::Llvm && file.inputs.is_empty() {
         let problem = "is frozen, because no source seems to make it";
         let help = "give its [[kernel]] a `source` or `inputs`; \
-                    if nothing loads it, delete both, or run init again with `--force --exclude`";
+                    if nothing loads it, delete both";
         let finding = Finding::about(Code::Orphan, &file.path, problem).help(help);
         findings.push(finding.details(discovery.namesake_note(&file.path)));
     }
@@ -207,18 +246,16 @@ fn of_foreign(file: &Foreign, Adoption { discovery, .. }: &Adoption) -> Vec<Find
 
 /// Damaged files, and those that are neither built nor frozen.
 fn of_damage(Adoption { discovery, files, foreign, .. }: &Adoption) -> Vec<Finding> {
-    let folders: BTreeSet<RelPath> = files.iter().map(|file| file.path.parent()).collect();
     let mut findings = Vec::new();
     for found @ Found { path, file, fault, .. } in &discovery.found {
         let is_adopted = files.iter().any(|adopted| adopted.path == *path);
         if !is_adopted && foreign.iter().all(|frozen| frozen.path != *path) {
             let problem = "is left out, because no source seems to make it";
-            let help = "nothing guards it; if nothing loads it, \
-                        delete it or run init again with `--force --exclude`";
+            let help = "nothing guards it: delete it if nothing loads it, or else mend it";
             let finding = Finding::about(Code::Orphan, path, problem).help(help);
             findings.push(finding.details(fault.clone().or(discovery.namesake_note(path))));
         }
-        if found.is_ptx() && (is_adopted || folders.contains(&path.parent())) {
+        if found.is_ptx() {
             findings.extend(policy::file_findings(path, file, Isa::UNLIMITED));
         }
     }

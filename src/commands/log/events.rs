@@ -2,16 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::mem::discriminant;
+use std::sync::OnceLock;
 
 use serde::Serialize;
 
+use crate::commands::shared::sources::pairing;
 use crate::config::RelPath;
 use crate::cuda::Isa;
 use crate::images::Overview;
 use crate::images::image::ImageKind;
-use crate::ptx::diff::{Change, Comparison, ItemKind, Program};
-use crate::ptx::names;
-use crate::util::text;
+use crate::ptx::diff::{self, Change, Comparison, ItemKind, Program};
+use crate::ptx::{Module, names};
+use crate::util::{parallel, text};
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
@@ -27,25 +29,65 @@ pub enum Event {
 }
 
 pub enum Version {
-    Ptx(Program),
+    Ptx(Ptx),
     Binary(Overview),
     /// It is damaged, a pointer of Git LFS, or not in this clone.
     Unreadable,
 }
 
+pub struct Ptx {
+    text: Vec<u8>,
+    module: Module,
+    program: OnceLock<Option<Program>>,
+}
+
+impl Ptx {
+    fn read(bytes: &[u8]) -> Option<Self> {
+        let text = text::without_encoding(bytes).into_owned();
+        Some(Self { module: Module::scan(&text).ok()?, text, program: OnceLock::new() })
+    }
+
+    /// `None` if the code is the same. Naming the kernels that differ costs most of a log's time.
+    fn edits_to<'a>(&'a self, new: &'a Self, with_names: bool) -> Option<Vec<&'a str>> {
+        if !with_names && diff::has_other_opcodes([self, new].map(|it| (&it.text[..], &it.module)))
+        {
+            return Some(Vec::new());
+        }
+        let program =
+            |it: &'a Self| it.program.get_or_init(|| Program::read(&it.text).ok()).as_ref();
+        let (old, new) = parallel::both(|| program(self), || program(new));
+        let edits = Comparison::of(old?, new?).edits;
+        // A variable or a function that only comes or goes is part of the interface's change.
+        let is_edited = edits.iter().any(|edit| edit.old.is_some() && edit.new.is_some());
+        let kernels = edits.iter().filter(|edit| with_names && edit.kind == ItemKind::Kernel);
+        is_edited.then(|| kernels.map(|edit| edit.name).collect())
+    }
+}
+
 impl Version {
     pub fn read(path: &RelPath, bytes: Option<Vec<u8>>) -> Self {
         let version = bytes.and_then(|bytes| match path.has_extension("ptx") {
-            true => Program::read(&bytes).ok().map(Self::Ptx),
+            true => Ptx::read(&bytes).map(Self::Ptx),
             false => Overview::read(&bytes, path.file_name()).ok().map(Self::Binary),
         });
         version.unwrap_or(Self::Unreadable)
     }
 
+    /// Its entries' names, as a source spells them.
+    pub fn entries(&self) -> Vec<String> {
+        match self {
+            Self::Ptx(ptx) => pairing::entry_names(&ptx.module.interface),
+            Self::Binary(held) => pairing::own_names(held.entries.iter()),
+            Self::Unreadable => Vec::new(),
+        }
+    }
+
     /// Its newest ISA, if it holds PTX, and its architectures.
     fn heading(&self) -> Option<(Option<Isa>, String)> {
         match self {
-            Self::Ptx(it) => Some((Some(it.interface.version), it.interface.target.to_string())),
+            Self::Ptx(Ptx { module: Module { interface, .. }, .. }) => {
+                Some((Some(interface.version), interface.target.to_string()))
+            }
             Self::Binary(it) => {
                 let isa = |kind| if let ImageKind::Ptx(isa) = kind { Some(isa) } else { None };
                 let archs = BTreeSet::from_iter(it.images.keys().map(|label| label.arch));
@@ -58,7 +100,7 @@ impl Version {
         }
     }
 
-    pub fn events_to(&self, new: &Self) -> Vec<Event> {
+    pub fn events_to(&self, new: &Self, with_names: bool) -> Vec<Event> {
         let mut events = Vec::new();
         if let Some(((old_isa, from), (new_isa, to))) = self.heading().zip(new.heading()) {
             events.extend(old_isa.zip(new_isa).filter(|(from, to)| from != to).map(
@@ -73,16 +115,12 @@ impl Version {
             events.extend((from != to).then_some(Event::TargetChanged { from, to }));
         }
         let (interface, code): (Vec<&str>, Option<Vec<&str>>);
-        let comparison;
+        let changes;
         match (self, new) {
             (Self::Ptx(old), Self::Ptx(new)) => {
-                comparison = Comparison::of(old, new);
-                interface = comparison.changes.iter().filter_map(name_in).collect();
-                let kernels = comparison.edits.iter().filter(|edit| edit.kind == ItemKind::Kernel);
-                // A variable or a function that only comes or goes is part of the interface's change.
-                let is_edited =
-                    comparison.edits.iter().any(|it| it.old.is_some() && it.new.is_some());
-                code = is_edited.then(|| kernels.map(|edit| edit.name).collect());
+                changes = old.module.interface.changes_to(&new.module.interface);
+                interface = changes.iter().filter_map(name_in).collect();
+                code = old.edits_to(new, with_names);
             }
             (Self::Binary(old), Self::Binary(new)) => {
                 interface = [old.entries_beyond(new), new.entries_beyond(old)].concat();

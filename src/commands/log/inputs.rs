@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex};
 use crate::commands::shared::sources::{SourceReader, SourceTree, pairing};
 use crate::config::{LOCK_FILE, RelPath};
 use crate::lock::Lock;
-use crate::ptx::Interface;
 use crate::system::git::objects::{Id, Objects};
 use crate::util::hash::Hash;
 use crate::util::parallel::locked;
@@ -80,20 +79,14 @@ impl Repository {
             .cloned()
     }
 
-    /// `interface` is that of `file`, if it is PTX that can be read.
-    pub fn source_of(
-        &self,
-        commit: &Id,
-        file: &RelPath,
-        interface: Option<&Interface>,
-    ) -> Option<RelPath> {
+    pub fn source_of(&self, commit: &Id, file: &RelPath, entries: &[String]) -> Option<RelPath> {
         let checkout = Checkout(self, commit);
         let best = |are_namesakes: bool| {
             let paths =
                 self.sources.iter().filter(|it| pairing::is_namesake(file, it) == are_namesakes);
             let paths = paths.filter(|path| checkout.is_file(path));
             let sources = Vec::from_iter(paths.map(|path| SourceReader(&checkout).read(path)));
-            Some(pairing::source_of(file, interface, |_| false, sources.iter())?.path.clone())
+            Some(pairing::source_of(file, entries, |_| false, sources.iter())?.path.clone())
         };
         // A namesake outranks the others, so mostly those need no reading.
         best(true).or_else(|| best(false))

@@ -8,10 +8,8 @@ use super::events::{Event, Version};
 use super::inputs::{Recorded, Repository};
 use super::{Behind, Entry};
 use crate::config::{FileKind, RelPath};
-use crate::ptx::Module;
 use crate::system::git::history::{Change, Commit};
 use crate::system::git::objects::Id;
-use crate::util::text;
 
 pub struct Lineage {
     /// The newest first.
@@ -88,6 +86,7 @@ impl Lineage {
         commits: &[Commit],
         head: &Id,
         is_shown: impl Fn(&Id) -> bool,
+        with_names: bool,
     ) -> (Vec<Entry>, Option<Behind>) {
         let mut walk = self.start(repository);
         let today = walk.state(head);
@@ -104,7 +103,8 @@ impl Lineage {
                     .as_ref()
                     .filter(|it| change.new.as_ref() == Some(&it.id))
                     .and(Some(at)));
-                entry = is_shown(&commit.id).then(|| (change.path.clone(), walk.events(change)));
+                entry = is_shown(&commit.id)
+                    .then(|| (change.path.clone(), walk.events(change, with_names)));
             } else if touches_input && let Some(state) = walk.state(&commit.id) {
                 let inputs = state.outdated_by(&commit.changes, repository);
                 if !inputs.is_empty() {
@@ -159,28 +159,29 @@ impl Walk<'_> {
             source.as_ref().map_or(paired == id, |source| objects.find(commit, source).is_some())
         };
         if !self.paired.as_ref().is_some_and(holds) {
-            let ptx = path.has_extension("ptx").then(|| objects.read(id)).flatten();
-            let module = ptx.and_then(|ptx| Module::scan(&text::without_encoding(&ptx)).ok());
-            let source =
-                self.repository.source_of(commit, path, module.as_ref().map(|it| &it.interface));
+            let entries = self.version(path, id).entries();
+            let source = self.repository.source_of(commit, path, &entries);
             self.paired = Some((id.clone(), source));
         }
         self.paired.as_ref()?.1.clone()
     }
 
+    fn version(&mut self, path: &RelPath, id: &Id) -> Rc<Version> {
+        let read = || Rc::new(Version::read(path, self.repository.objects.read(id)));
+        Rc::clone(self.versions.entry(id.clone()).or_insert_with(read))
+    }
+
     /// A merge did only what sets its file apart from that of every parent.
-    fn events(&mut self, Change { path, old, new, .. }: &Change) -> Vec<Event> {
+    fn events(&mut self, Change { path, old, new, .. }: &Change, with_names: bool) -> Vec<Event> {
         let Some(new) = new else { return vec![Event::Removed] };
         if old.iter().all(Option::is_none) {
             self.versions.remove(new);
             return vec![Event::Added];
         }
-        let read = |id: &Id| Rc::new(Version::read(path, self.repository.objects.read(id)));
-        let new = self.versions.remove(new).unwrap_or_else(|| read(new));
-        let each = old
-            .iter()
-            .flatten()
-            .map(|id| self.versions.entry(id.clone()).or_insert_with(|| read(id)).events_to(&new));
+        let version = self.version(path, new);
+        self.versions.remove(new);
+        let each =
+            old.iter().flatten().map(|id| self.version(path, id).events_to(&version, with_names));
         let common = each.reduce(|mut events, others| {
             events.retain(|event| others.iter().any(|other| other.is_of_the_kind_of(event)));
             events

@@ -46,12 +46,13 @@ pub struct Behind {
     pub since: Option<usize>,
 }
 
-/// `paths` are files of device code, sources or folders, from `folder`.
+/// `paths` are files of device code, sources or folders, from `folder`. `with_names` tells which kernels' code changed.
 pub fn run(
     environment: &Environment,
     folder: &Path,
     paths: &[PathBuf],
     since: Option<&str>,
+    with_names: bool,
 ) -> Result<Log> {
     let git = Git::open(environment, folder)?;
     let head = git.commit("HEAD")?;
@@ -85,7 +86,7 @@ pub fn run(
     let chosen = Vec::from_iter(chosen);
     let walks = parallel::map(&chosen, parallel::threads_for_files(chosen.len()), |at| {
         let is_shown = |commit: &Id| shown.as_ref().is_none_or(|shown| shown.contains(commit));
-        lineages[*at].walk(&repository, &commits, &head, is_shown)
+        lineages[*at].walk(&repository, &commits, &head, is_shown, with_names)
     });
     repository.objects.finish()?;
 

@@ -49,7 +49,7 @@ impl Summary {
                 Some(old) if old.is_frozen() || !status.is_described() => String::new(),
                 _ => "frozen: recorded as it stands".to_owned(),
             },
-            (Artifact::Binary(binary), Some(new)) => of_binary(binary, new, differs),
+            (Artifact::Binary(binary), Some(new)) => of_binary(binary, file, new),
             (Artifact::Bindings(table), Some(_)) if differs => {
                 format!("bindings for {}", text::count(table.modules.len(), "output"))
             }
@@ -76,7 +76,7 @@ fn reasons(status: &Status) -> Vec<String> {
     }
 }
 
-fn of_binary(binary: &Binary, new: &Record, differs: bool) -> String {
+fn of_binary(binary: &Binary, file: &FileUpdate, new: &Record) -> String {
     let Some(Assembly { images, ptx, linked, size, .. }) = new.assembly() else {
         return String::new();
     };
@@ -86,7 +86,11 @@ fn of_binary(binary: &Binary, new: &Record, differs: bool) -> String {
         _ if binary.is_linked => format!(", linked from {}", text::count(linked.len(), "kernel")),
         _ => if ptx.is_empty() { "" } else { " and PTX" }.to_owned(),
     };
-    let bytes = if differs { "" } else { ", same bytes" };
+    let bytes = match &file.status.file {
+        _ if !file.differs() => ", same bytes",
+        Some(_) => ", new bytes",
+        None => "",
+    };
     let left_out = match text::join(&binary.left_out, " or ") {
         archs if archs.is_empty() => archs,
         archs => format!("; not {archs}, where its PTX does not run"),

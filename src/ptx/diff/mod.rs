@@ -13,14 +13,14 @@ mod statements;
 mod tests;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use body::Body;
 use program::Item;
 pub use program::{ItemKind, Program};
 
 pub use super::change::{Change, Topic};
-use super::{Entry, names};
+use super::{Entry, Module, names};
 use crate::util::text;
 
 pub struct Comparison<'a> {
@@ -128,6 +128,20 @@ impl<'a> Comparison<'a> {
         }
         lines
     }
+}
+
+/// Whether a function of both modules has other instructions. That is far quicker than a
+/// [`Comparison`], which alone can say that none differs.
+pub fn has_other_opcodes([old, new]: [(&[u8], &Module); 2]) -> bool {
+    fn opcodes(code: &[u8]) -> impl Iterator<Item = &str> {
+        statements::split(code).filter_map(|statement| statement.opcode())
+    }
+    let bodies = old.1.functions.iter().map(|it| (&it.name, &old.0[it.span.clone()]));
+    let bodies: HashMap<_, _> = bodies.collect();
+    new.1.functions.iter().any(|function| {
+        let code = &new.0[function.span.clone()];
+        bodies.get(&function.name).is_some_and(|old| *old != code && opcodes(old).ne(opcodes(code)))
+    })
 }
 
 impl Item {

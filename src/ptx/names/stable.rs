@@ -7,8 +7,9 @@ const PATH_DEPENDENT: [&str; 2] = ["_GLOBAL__N_", "_INTERNAL_"];
 
 /// The name without the parts that depend on where it was compiled.
 pub fn stable(name: &str) -> Cow<'_, str> {
-    let mut name = Cow::Borrowed(without_static_prefix(name));
-    for marker in PATH_DEPENDENT {
+    let (whole, mut name) = (name.len(), Cow::Borrowed(without_static_prefix(name)));
+    // Most words are registers and opcodes, too short to hold one.
+    for marker in PATH_DEPENDENT.into_iter().filter(|marker| whole >= marker.len()) {
         let mut from = 0;
         while let Some(at) = name[from..].find(marker).map(|offset| from + offset) {
             from = at + marker.len();

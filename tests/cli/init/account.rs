@@ -109,6 +109,7 @@ fn a_build_file_with_flags_that_were_not_read_gets_a_warning_with_the_way_to_log
         ("CMakeLists.txt", "set_property(TARGET k PROPERTY CUDA_PTX_COMPILATION ON)", "cmake -B"),
         ("Makefile", "k.ptx:\n\tnvcc -ptx $(shell flags) k.cu", "make -Bn"),
         ("Makefile", "NVCC_FLAGS = -ptx\nk.ptx:\n\t$(COMPILE) k.cu", "make -Bn"),
+        ("rules.mk", "FLAGS += -O3\nk.ptx:\n\tnvcc -ptx $(FLAGS) k.cu", "make -Bn"),
         ("make.sh", "nvcc -ptx -arch=sm_$1 k.cu", "bash -x make.sh"),
         ("build.rs", "fn main() { cuda::Builder::new().build_ptx(); }", "cargo build -vv"),
         ("App.vcxproj", "<CudaCompile><NvccCompilation>ptx</NvccCompilation>", "msbuild"),
@@ -117,6 +118,28 @@ fn a_build_file_with_flags_that_were_not_read_gets_a_warning_with_the_way_to_log
         project.write("k.cu", kernel("k", "1")).write(name, text);
         project.json("init").ok().finds(&[&format!("unverified {name}")]).says(way);
     }
+}
+
+#[test]
+fn a_file_that_is_not_reproduced_asks_for_a_log_before_it_is_rebuilt() {
+    let project = project();
+    build(
+        &project,
+        "k",
+        &format!("#ifndef N\n#define N 1\n#endif\n{}", kernel("k", "N")),
+        CUDA_12_8,
+        "-DN=7",
+    );
+    project.write(
+        "CMakeLists.txt",
+        "add_custom_target(ptx ${CMAKE_CUDA_COMPILER} ${ALL} -o ptx/k.ptx)",
+    );
+    let run = project
+        .json("init")
+        .ok()
+        .finds(&["not-reproducible ptx/k.ptx", "unverified CMakeLists.txt"]);
+    assert_eq!(run.rows("overwriters", &["path"]), ["CMakeLists.txt"]);
+    project.run("init --force").ok().says("first: some flags are guesses");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `--commands`, on the logs of real builds and on those of other machines.
 
 use super::{ARITHMETIC, follow, project};
+use crate::audit_lab::ptx;
 use crate::support::{CUDA_12_8, CUDA_13_1, Project, Run, examples, kernel, tools};
 
 /// Each build gives gpu/tuned.cu these, in its own quoting. Neither could be guessed: the nearest
@@ -246,7 +247,7 @@ fn a_log_that_gives_nothing_to_adopt_is_an_error_with_its_cause() {
         ("gcc -c main.c\n", "has no nvcc command"),
         (r#"[{"command": 1}]"#, "is not a compile_commands.json"),
         ("nvcc -ptx -arch=sm_75 k.cu", "could be one of several"),
-        ("nvcc -c a/k.cu", "name it among init's paths"),
+        ("nvcc -c a/k.cu", "--force . FILE"),
         ("nvcc -optix-ir -arch=sm_75 a/k.cu", "add --build-time"),
         ("nvcc -ptx a/k.cu -optf nvcc.log", "options from nvcc.log"),
     ] {
@@ -268,4 +269,70 @@ fn optix_ir_is_planned_for_build_time() {
         .write("nvcc.log", "nvcc --optix-ir -arch=sm_75 -rdc=true shade.cu");
     follow(&project, &project.json("init --build-time --commands nvcc.log").ok().finds(&[]));
     assert!(project.path("build/ptx/shade.optixir").is_file());
+}
+
+#[test]
+fn each_logged_variant_gets_an_output_though_another_is_committed() {
+    let project = project();
+    project.write("k.cu", kernel("k", "N")).write("m.cpp", kernel("m", "1"));
+    project.nvcc(CUDA_12_8, "-ptx -arch=sm_75 -DN=3 k.cu -o ptx/k.ptx");
+    let log = [
+        "nvcc -ptx -arch=sm_86 -DN=5 k.cu -o build/86/k.ptx",
+        "nvcc -ptx -arch=sm_75 -UN -DN=3 k.cu -o build/75/k.ptx",
+        "nvcc -ptx -arch=sm_75 -DN=1 k.cu -o /dev/null",
+        "nvcc -ptx -arch=sm_75 -x cu m.cpp -o build/module.ptx",
+    ];
+    project.write("nvcc.log", log.join("\n"));
+    let run = project.json("init --commands nvcc.log --arch sm_90").ok().finds(&[]);
+    assert_eq!(
+        run.rows("files", &["source", "status", "target", "flags"]),
+        [r#"k.cu new sm_86 ["-DN=5"]"#, r#"k.cu reproduced sm_75 ["-DN=3"]"#, "m.cpp new sm_75 []"]
+    );
+    follow(&project, &run);
+
+    project.write("nvcc.log", log[3]).remove("kernels.lock");
+    follow(&project, &project.json("init --force --build-time --commands nvcc.log").ok());
+    assert!(project.read("build/ptx/module.ptx").contains(".entry m"));
+}
+
+#[test]
+fn what_kernels_toml_cannot_say_of_a_command_gets_a_warning() {
+    let pairs = "-gencode arch=compute_75,code=sm_86 -gencode arch=compute_80,code=sm_80";
+    for (command, said) in [
+        ("-fatbin -arch=sm_75 -o res/k.bin", "writes k.bin, which ptxbuild can only call k.fatbin"),
+        (&format!("-fatbin {pairs}"), "sm_86 from compute_75"),
+        ("-fatbin -gencode arch=compute_80,code=lto_80", "lto_80"),
+        ("-ptx -arch=sm_90 -o build/k.ptx", "for sm_90, but it is for sm_75"),
+    ] {
+        let project = Project::empty("project");
+        project.write("k.cu", kernel("k", "1")).write("k.ptx", ptx("8.7", "sm_75"));
+        project.write("nvcc.log", format!("nvcc {command} k.cu"));
+        project.run("init --commands nvcc.log").ok().says(said);
+    }
+}
+
+#[test]
+fn a_trace_is_followed_into_its_folders_and_says_where_that_is_a_guess() {
+    let project = Project::empty("project");
+    project.write("k.cu", kernel("k", "1")).write("v2/k.cu", kernel("k", "2"));
+    let [old, new] = ["75", "86"].map(|arch| format!("nvcc -ptx -arch=sm_{arch} k.cu\n"));
+    for (log, findings) in [
+        (format!("+ {old}+ cd v2\n+ {new}"), &["skipped nvcc.log"][..]),
+        (format!("+ cd /w; {old}+ cd /w/v2; {new}"), &[]),
+    ] {
+        let run = project.write("nvcc.log", log).json("init --dry-run --commands nvcc.log");
+        let planned = run.ok().finds(findings).rows("files", &["path", "target"]);
+        assert_eq!(planned, ["k.ptx sm_75", "v2/k.ptx sm_86"]);
+    }
+}
+
+#[test]
+fn a_macro_that_an_option_for_host_code_defines_is_kept_where_a_source_tests_it() {
+    let project = Project::empty("project");
+    project.write("a.cu", format!("#ifdef __OPTIMIZE__\n#endif\n{}", kernel("a", "1")));
+    project
+        .write("b.cu", kernel("b", "1"))
+        .write("nvcc.log", "nvcc -ptx -arch=sm_75 -O3 a.cu b.cu");
+    let flags = project.json("init --commands nvcc.log").ok().rows("files", &["flags"]);
+    assert_eq!(flags, [r#"["-D__OPTIMIZE__"]"#, "[]"]);
 }

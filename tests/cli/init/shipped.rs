@@ -152,3 +152,34 @@ fn excluded_ptx_is_no_orphan_but_a_pattern_for_sources_hides_none() {
     project.replace("kernels.toml", "ptx/old/**/*.ptx", "ptx/old");
     project.run("check").exits(1).says("ptx/old/torn.ptx");
 }
+
+#[test]
+fn a_fat_binary_is_reproduced_only_with_all_its_machine_code() {
+    let project = project();
+    project.write("k.cu", kernel("k", "__CUDA_ARCH__ * out[1]"));
+    project.nvcc(CUDA_12_8, "-fatbin -arch=sm_75 -Xptxas -O0 k.cu");
+    project
+        .json("init --dry-run")
+        .ok()
+        .finds(&["unverified k.fatbin"])
+        .says("only machine code differs");
+
+    // Its image for sm_86 has the `__CUDA_ARCH__` of its PTX.
+    project.nvcc(CUDA_12_8, "-fatbin -arch=compute_75 -code=sm_75,sm_86,compute_75 k.cu").commit();
+    follow(&project, &project.json("init").ok().finds(&[]));
+    assert_eq!(project.json("diff --base HEAD").rows("binaries", &["changed"]), ["[]"]);
+
+    // A smaller binary from the old script is whole, so it was edited and not cut short.
+    project.nvcc(CUDA_12_8, "-fatbin -arch=sm_75 k.cu").json("check").finds(&["edited k.fatbin"]);
+}
+
+#[test]
+fn what_cannot_be_adopted_does_not_fail_the_printed_commands() {
+    let project = project();
+    build(&project, "k", &kernel("k", "1"), CUDA_12_8, "");
+    project
+        .write("ptx/torn.ptx", ".version 8.7")
+        .nvcc(CUDA_12_8, "-fatbin -arch=sm_75 gpu/k.cu -o k.bin");
+    let run = project.json("init").ok().finds(&["invalid-ptx ptx/torn.ptx", "orphan ptx/torn.ptx"]);
+    follow(&project, &run.says("device code with another ending"));
+}

@@ -6,6 +6,7 @@ mod contender;
 mod dotnet;
 mod first;
 mod growth;
+mod history;
 mod launches;
 mod link;
 mod lookups;
@@ -68,6 +69,8 @@ enum Case {
     Scale,
     /// Ten times the renamed entries, removed outputs and paths
     Growth,
+    /// `log` beside `git log -p`, and with ten times the commits
+    History,
     /// `check` with a `[[host]]` table, beside ripgrep
     Lookups,
     /// Launches through bindings, and compiling bindings that embed 20 MB
@@ -116,6 +119,13 @@ pub fn run(args: &Args) -> Result<()> {
             Case::Growth => {
                 growth::run(&tools, folder.path(), &args.cuda, args.rounds, &mut table)?
             }
+            Case::History => history::run(
+                &tools,
+                folder.path(),
+                args.project.as_deref(),
+                args.rounds,
+                &mut table,
+            )?,
             Case::Lookups => {
                 let project = args.project.as_deref();
                 lookups::run(&tools, folder.path(), project, &args.cuda, args.rounds, &mut table)?

@@ -4,7 +4,8 @@ use std::iter::Peekable;
 
 use super::settings::{KnownFlag, RELOCATABLE};
 use super::targets::Targets;
-use crate::config::{FileKind, Standard};
+use crate::config::{FileKind, RelPath, Standard};
+use crate::cuda::{Arch, compat};
 use crate::util::text::is_among;
 
 /// These leave device code as it is, or are ptxbuild's own job.
@@ -12,13 +13,15 @@ const IDLE: &str = "c compile g debug w disable-warnings v verbose m64 MD MMD MP
     shared use-local-env allow-unsupported-compiler forward-unknown-to-host-compiler \
     forward-unknown-to-host-linker forward-unknown-opts res-usage resource-usage Wreorder \
     Wno-deprecated-gpu-targets Wno-deprecated-declarations Wall Wextra fPIC pthread err-no \
-    display-error-number no-compress";
-const IDLE_WITH_VALUE: &str = "O optimize m machine x t threads ccbin compiler-bindir cudart \
-    cudadevrt MF MT keep-dir Werror Xcudafe Xlinker linker-options Xfatbin Xnvlink L l \
-    diag-suppress diag-warn diag-error compress-mode default-stream";
+    display-error-number";
+const IDLE_WITH_VALUE: &str = "m machine x t threads ccbin compiler-bindir cudart \
+    cudadevrt MF MT keep-dir Werror Xcudafe Xlinker linker-options Xnvlink L l \
+    diag-suppress diag-warn diag-error";
 /// These may shape device code and name no program. `init` passes them on, and never tries them itself.
-const PASSED_ON: &str = "ewp extensible-whole-program src-in-ptx source-in-ptx device-int128";
-const PASSED_ON_WITH_VALUE: &str = "Xptxas ptxas-options Xcicc Ofc Ofast-compile jtd \
+const PASSED_ON: &str = "ewp extensible-whole-program src-in-ptx source-in-ptx device-int128 \
+    no-compress";
+const PASSED_ON_WITH_VALUE: &str = "Xptxas ptxas-options Xcicc Xfatbin compress-mode \
+    Ofc Ofast-compile jtd \
     jump-table-density static-global-template-stub device-entity-has-hidden-visibility";
 
 /// What a command's words, or a whole script's, ask of nvcc.
@@ -28,8 +31,12 @@ pub struct Arguments {
     pub kind: Option<FileKind>,
     pub switches: Vec<KnownFlag>,
     pub other_flags: Vec<String>,
+    /// The macros that options for host code define.
+    pub implied: Vec<KnownFlag>,
     pub std: Option<Standard>,
     pub targets: Targets,
+    /// The virtual architecture that each real one is made from.
+    pairs: Vec<(Arch, Arch)>,
     /// Whether a variable or the machine decides an architecture.
     pub has_open_arch: bool,
     /// These six are paths as they were spelled.
@@ -55,10 +62,13 @@ impl Arguments {
         let mut found = Self::default();
         // `-arch` and `-code` go together, wherever they stand.
         let (mut arch, mut code) = (String::new(), String::new());
+        let takes_any =
+            words.windows(2).any(|it| it == ["-x", "cu"]) || words.iter().any(|it| it == "-x=cu");
         let mut words = words.iter().map(String::as_str).peekable();
         while let Some(word) = words.next() {
             let Some((name, attached)) = option(word) else {
-                if word.ends_with(".cu") {
+                let ending = word.rsplit_once('.').map_or("", |(_, ending)| ending);
+                if ending == "cu" || (takes_any && is_among(ending, "c cc cpp cxx cuh")) {
                     found.sources.push(word.to_owned());
                 } else {
                     found.unresolved += usize::from(is_unresolved(word));
@@ -84,6 +94,10 @@ impl Arguments {
                 "include" | "pre-include" => found.pre_includes.extend(list(value())),
                 "D" | "define-macro" => found.define(value()),
                 "U" | "undefine-macro" => found.undefine(value()),
+                "O" | "optimize" => found.imply("-D__OPTIMIZE__", value() != "0"),
+                "default-stream" => {
+                    found.imply("-DCUDA_API_PER_THREAD_DEFAULT_STREAM", value() == "per-thread")
+                }
                 "Xcompiler" | "compiler-options" => found.read_hosts(value()),
                 _ if is_among(name, IDLE) => {}
                 _ if is_among(name, IDLE_WITH_VALUE) => drop(value()),
@@ -105,7 +119,8 @@ impl Arguments {
 
     /// Where it writes what it makes of `source`.
     pub fn output_for(&self, source: &str) -> String {
-        let name = source.rsplit(['/', '\\']).next().unwrap_or_default().trim_end_matches(".cu");
+        let source = RelPath::root().join(source);
+        let name = source.stem();
         let ending = self.kind.and_then(FileKind::ending).unwrap_or("o");
         let folder = self.output_folder.as_deref().unwrap_or(".");
         self.output.clone().unwrap_or_else(|| format!("{folder}/{name}.{ending}"))
@@ -116,11 +131,26 @@ impl Arguments {
     }
 
     fn add_targets(&mut self, text: &str) {
-        self.targets.add(text);
+        self.pairs.extend(self.targets.add(text));
+        self.unread.extend(text.contains("lto_").then(|| format!("-gencode {}", text.trim())));
         self.has_open_arch |= is_unresolved(text) || self.targets.oldest().is_none();
     }
 
+    /// The machine code that is not made from the nearest PTX, which a `[[binary]]` cannot say.
+    pub fn targets_lost(&self) -> impl Iterator<Item = String> {
+        let nearest = |real| compat::nearest_ptx(self.targets.compiled.iter().copied(), real);
+        let lost = self.pairs.iter().filter(move |(from, real)| nearest(*real) != Some(*from));
+        lost.map(|(from, real)| format!("{real} from {}", from.compute_name()))
+    }
+
+    fn imply(&mut self, flag: &'static str, is_so: bool) {
+        self.implied.retain(|other| other.as_str() != flag);
+        self.implied.extend(is_so.then(|| KnownFlag::known(flag)));
+    }
+
     fn define(&mut self, definition: &str) {
+        let name = definition.split('=').next().unwrap_or_default();
+        self.other_flags.retain(|flag| flag.strip_prefix("-U") != Some(name));
         let word = format!("-D{}", escaped(definition));
         match KnownFlag::parse(&word, || None) {
             Some(switch) => self.switches.push(switch),
@@ -142,6 +172,10 @@ impl Arguments {
             match option.split_at_checked(1) {
                 Some(("D", definition)) => self.define(definition),
                 Some(("I", folder)) => self.folders.push(folder.to_owned()),
+                Some(("O", level)) => {
+                    self.imply("-D__OPTIMIZE__", option.len() == 2 && "123s".contains(level))
+                }
+                _ if option.ends_with("openmp") => self.imply("-D_OPENMP=201511", true),
                 _ => {}
             }
         }
@@ -240,6 +274,7 @@ mod tests {
         let switches = Vec::from_iter(found.switches.iter().map(KnownFlag::as_str));
         assert_eq!(switches, ["-DB=2", r#"-DS=\"a\,b\""#, "-DC", "-DE"]);
         assert_eq!(found.other_flags, ["-UA"]);
+        assert_eq!(read("-UA -DA").other_flags, [""; 0]);
     }
 
     #[test]

@@ -97,7 +97,7 @@ impl<'a> Claims<'a> {
         let mut claims = self.scripted().peekable();
         let is_by_msvc =
             is_built && claims.peek().is_some() && claims.all(|it| it.is_for_windows());
-        let all = self.logs.commands.iter().chain(self.scripted());
+        let all = self.logs.commands().chain(self.scripted());
         let hosts_own = if is_by_msvc { Standard::CPP14 } else { Standard::CPP17 };
         most_common(all.map(|claim| claim.std)).flatten().unwrap_or(hosts_own)
     }

@@ -1,6 +1,6 @@
 //! One nvcc command of a script or a log, as it runs for one kernel.
 
-use super::settings::KnownFlags;
+use super::settings::{KnownFlag, KnownFlags};
 use super::targets::Targets;
 use crate::config::{FileKind, Include, RelPath, Standard};
 use crate::cuda::Release;
@@ -35,6 +35,8 @@ pub struct Logged {
     pub include: Vec<Include>,
     /// That of its nvcc, if the path tells.
     pub release: Option<Release>,
+    /// The macros that its options for host code define.
+    pub implied: Vec<KnownFlag>,
 }
 
 impl NvccCommand {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::settings::{BuildSettings, KnownFlag};
+use crate::commands::init::scan::inventory::ProjectFiles;
 use crate::config::flags::Flag;
 use crate::config::{Include, RelPath, Roots, Standard, shell};
 use crate::diagnostic::{Error, Result, usage_error};
@@ -22,20 +23,20 @@ pub struct Given {
 impl Given {
     pub fn new(
         environment: &Environment,
-        root: &Path,
+        inventory: &ProjectFiles,
         folders: &[String],
         flags: &[String],
     ) -> Result<Self> {
         let mut given = Self {
             include: Vec::new(),
-            roots: Roots::new(root),
+            roots: Roots::new(inventory.root),
             unset: Vec::new(),
             std: None,
             known_flags: Vec::new(),
             other_flags: Vec::new(),
         };
         for folder in folders {
-            given.add_folder(environment, folder)?;
+            given.add_folder(environment, inventory, folder)?;
         }
         let mut rest = Vec::new();
         for flag in flags {
@@ -48,7 +49,7 @@ impl Given {
             let words = flag.arguments();
             if let Some(folders) = flag.include_folders() {
                 for folder in folders.split(',') {
-                    given.add_folder(environment, folder)?;
+                    given.add_folder(environment, inventory, folder)?;
                 }
             } else if let Some(known) = KnownFlag::parse(&words[0], || Some(words.get(1)?.as_str()))
             {
@@ -87,21 +88,29 @@ impl Given {
         relative.collect()
     }
 
-    /// A folder that a log names. What a build generated there is in no checkout.
-    pub fn logged_folder(
+    /// How kernels.toml names the folder at `place`. What a build generated there is in no checkout.
+    pub fn by_place(
         &mut self,
         environment: &Environment,
+        inventory: &ProjectFiles,
         place: &Path,
-        is_generated: bool,
     ) -> Result<Include> {
-        let folder = existing_folder(place, &place.to_string_lossy())?;
-        match way_in_checkout(&self.roots.project, &folder) {
+        let (root, folder) = (inventory.root, existing_folder(place, &place.to_string_lossy())?);
+        let is_generated =
+            RelPath::between(root, &folder).is_some_and(|way| inventory.is_a_builds(&way));
+        match way_in_checkout(root, &folder) {
             Some(way) if !is_generated => Ok(Include::Relative(way)),
-            _ => self.by_variable(environment, &folder, is_generated.then_some("GENERATED")),
+            Some(_) => self.by_variable(environment, &folder, Some("GENERATED")),
+            None => self.by_variable(environment, &folder, None),
         }
     }
 
-    fn add_folder(&mut self, environment: &Environment, typed: &str) -> Result<()> {
+    fn add_folder(
+        &mut self,
+        environment: &Environment,
+        inventory: &ProjectFiles,
+        typed: &str,
+    ) -> Result<()> {
         let root = self.roots.project.clone();
         let include = match Include::parse(typed, &root).map_err(usage_error)? {
             Include::Sdk(folder) => {
@@ -116,11 +125,7 @@ impl Given {
                 Include::Sdk(folder)
             }
             _ => {
-                let folder = existing_folder(&root.join(typed), typed)?;
-                match way_in_checkout(&root, &folder) {
-                    Some(way) => Include::Relative(way),
-                    None => self.by_variable(environment, &folder, None)?,
-                }
+                self.by_place(environment, inventory, &existing_folder(&root.join(typed), typed)?)?
             }
         };
         if !self.include.contains(&include) {

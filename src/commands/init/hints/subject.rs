@@ -94,7 +94,10 @@ impl Subject<'_> {
     fn guess(&self, more: &[KnownFlag]) -> BuildSettings {
         let claim = self.credible_claims().first().copied();
         let claimed = claim.iter().flat_map(|claim| claim.flags.iter());
-        let mut flags: KnownFlags = claimed.chain(more).cloned().collect();
+        let implied = self.logged().into_iter().flat_map(|logged| &logged.implied);
+        let implied =
+            implied.filter(|it| it.macro_name().is_some_and(|name| self.source.mentions(name)));
+        let mut flags: KnownFlags = claimed.chain(more).chain(implied).cloned().collect();
         // nvcc drops a function that nothing calls, unless the code is relocatable.
         if !self.is_followed() && self.source.words.iter().any(|word| is_callable(word)) {
             flags.set(KnownFlag::known(settings::RELOCATABLE), true);

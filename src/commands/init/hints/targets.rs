@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::config::FileKind;
-use crate::cuda::Arch;
+use crate::cuda::{Arch, compat};
 use crate::util::text;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,22 +23,23 @@ impl Targets {
         Self { compiled: [arch].into(), real: [arch].into(), ptx: [arch].into() }
     }
 
-    /// Adds the first architecture in `text`, with the others as its `code`.
-    pub fn add(&mut self, text: &str) {
+    /// Adds the first architecture in `text`, with the others as its `code`. Returns it with each real one.
+    pub fn add(&mut self, text: &str) -> Vec<(Arch, Arch)> {
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         let mut named = words.filter_map(|word| {
             let is_real = word.starts_with("sm_");
             Some((word.parse().ok().filter(|_| is_real || word.starts_with("compute_"))?, is_real))
         });
-        let Some((arch, is_real)) = named.next() else { return };
+        let Some((arch, is_real)) = named.next() else { return Vec::new() };
         let mut codes: Vec<(Arch, bool)> = named.collect();
         if codes.is_empty() {
             codes = vec![(arch, is_real), (arch, false)];
         }
         self.compiled.insert(arch);
-        for (code, is_real) in codes {
+        for &(code, is_real) in &codes {
             if is_real { &mut self.real } else { &mut self.ptx }.insert(code);
         }
+        codes.into_iter().filter(|(_, is_real)| *is_real).map(|(code, _)| (arch, code)).collect()
     }
 
     /// What a binary of this kind holds of them. `None` for PTX.
@@ -50,6 +51,11 @@ impl Targets {
             _ => return None,
         }
         Some(self)
+    }
+
+    /// The one that the machine code for `real` is made from.
+    pub fn compiled_for(&self, real: Arch) -> Option<Arch> {
+        compat::nearest_ptx(self.compiled.iter().copied(), real)
     }
 
     pub fn images(&self) -> usize {

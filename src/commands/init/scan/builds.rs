@@ -87,7 +87,7 @@ impl BuildFile {
 
     /// What has its build write nvcc's command lines to nvcc.log.
     pub fn how_to_log(&self) -> String {
-        const NINJA: &str = "ninja -C build -t commands > nvcc.log";
+        const NINJA: &str = "ninja -C build-log -t commands > nvcc.log";
         const TRACE: &str = "strace -f -s 9999 -e trace=execve -o nvcc.log";
         let path = &self.script.path;
         let quoted = |path: &RelPath| {
@@ -100,13 +100,13 @@ impl BuildFile {
             ),
             BuildSystem::Dotnet => "`dotnet build --no-incremental -v:n -tl:off > nvcc.log`".into(),
             BuildSystem::VisualStudio => "`msbuild -t:Rebuild -v:n > nvcc.log`".into(),
-            BuildSystem::CMake => format!("`cmake -B build -G Ninja && {NINJA}`"),
-            BuildSystem::Meson => format!("`meson setup build && {NINJA}`"),
+            BuildSystem::CMake => format!("`cmake -B build-log -G Ninja && {NINJA}`"),
+            BuildSystem::Meson => format!("`meson setup build-log && {NINJA}`"),
             BuildSystem::Make => format!("`make -Bn -C {} > nvcc.log`", quoted(&path.parent())),
-            BuildSystem::Shell => format!("`bash -x {} 2> nvcc.log`", quoted(path)),
+            BuildSystem::Shell => format!("`bash -x {} 2> nvcc.log`, which builds", quoted(path)),
             BuildSystem::Batch => format!("`{} > nvcc.log`, with `echo on`", path.file_name()),
             BuildSystem::Other => {
-                format!("its most verbose output, or `{TRACE}` before its command")
+                format!("its most verbose output, or `{TRACE}` before a clean build")
             }
         }
     }

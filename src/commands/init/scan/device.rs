@@ -1,5 +1,9 @@
 //! The device code that a project commits: PTX, fat binaries and cubins, and what lies inside host source.
 
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+
 use memchr::memmem;
 
 use super::inventory::ProjectFiles;
@@ -8,7 +12,7 @@ use crate::commands::init::hints::evidence::Evidence;
 use crate::commands::init::hints::targets::Targets;
 use crate::commit::ownership;
 use crate::config::{FileKind, RelPath};
-use crate::cuda::{Isa, NvccVersion};
+use crate::cuda::{Arch, Isa, NvccVersion};
 use crate::diagnostic::{IoContext, Result};
 use crate::images::Overview;
 use crate::images::image::ImageKind;
@@ -29,6 +33,8 @@ pub struct Found {
     pub reference: Reference,
     /// Those of a binary that can be read.
     pub targets: Option<Targets>,
+    /// The hashes of a binary's machine code.
+    pub cubins: BTreeMap<Arch, Hash>,
     pub maker: Maker,
     /// Why no source can be said to make this binary.
     pub fault: Option<String>,
@@ -40,6 +46,7 @@ pub struct Committed<'a> {
     pub build: Option<NvccVersion>,
     pub evidence: &'a Evidence,
     pub reference: &'a Reference,
+    pub cubins: &'a BTreeMap<Arch, Hash>,
 }
 
 impl Committed<'_> {
@@ -57,8 +64,8 @@ pub enum Reference {
     File,
     /// The PTX in a fat binary.
     Ptx(Vec<u8>),
-    /// Machine code, for want of PTX.
-    Cubin(Hash),
+    /// Its machine code alone, for want of PTX.
+    Cubin,
 }
 
 /// Who seems to have made a file.
@@ -102,7 +109,16 @@ impl Found {
         let needs_link = file.refusal.as_ref().is_some_and(Refusal::needs_link);
         let evidence = Evidence::of(&text::without_encoding(bytes), needs_link);
         let (path, reference) = (path.clone(), Reference::File);
-        Self { path, file, evidence, reference, targets: None, maker, fault: None }
+        Self {
+            path,
+            file,
+            evidence,
+            reference,
+            targets: None,
+            cubins: BTreeMap::new(),
+            maker,
+            fault: None,
+        }
     }
 
     fn of_binary(path: &RelPath, mut held: Overview, maker: Maker) -> Option<Self> {
@@ -116,11 +132,14 @@ impl Found {
         }
         targets.compiled = &targets.real | &targets.ptx;
         let targets = Some(targets);
+        let cubins = held.images.iter().filter(|(label, _)| label.kind == ImageKind::Cubin);
+        let cubins =
+            cubins.filter_map(|(label, hashes)| Some((label.arch, *hashes.first()?))).collect();
         if let Some((_, ptx)) = held.ptx.pop_last() {
             let found = Self::of_ptx(path, &ptx, maker);
-            return Some(Self { reference: Reference::Ptx(ptx), targets, ..found });
+            return Some(Self { reference: Reference::Ptx(ptx), targets, cubins, ..found });
         }
-        let (label, hashes) = held.images.pop_last()?;
+        let (label, _) = held.images.pop_last()?;
         let isa = held.toolkit.and_then(|release| release.isa()).or(label.arch.lowest_isa())?;
         let entries =
             held.entries.into_iter().map(|name| Entry { name, signature: <_>::default() });
@@ -135,7 +154,8 @@ impl Found {
                 refusal: None,
             },
             evidence: Evidence::of_machine_code(),
-            reference: Reference::Cubin(*hashes.first()?),
+            reference: Reference::Cubin,
+            cubins,
             targets,
             maker,
             fault: None,
@@ -148,9 +168,9 @@ impl Found {
 
     /// `None` for a damaged file.
     pub fn committed(&self) -> Option<Committed<'_>> {
-        let Self { file, evidence, reference, .. } = self;
+        let Self { file, evidence, reference, cubins, .. } = self;
         let interface = file.interface.as_ref().ok()?;
-        Some(Committed { interface, build: file.build, evidence, reference })
+        Some(Committed { interface, build: file.build, evidence, reference, cubins })
     }
 }
 
@@ -174,4 +194,18 @@ pub fn embedded<'a>(inventory: &'a ProjectFiles) -> Vec<&'a RelPath> {
         [FAT_BINARY, "ba55ed50ull", PTX_TARGET].iter().any(|it| text.contains(it)).then_some(*path)
     });
     holders.into_iter().flatten().collect()
+}
+
+/// The files that are device code by their first bytes, under a name that does not say so.
+pub fn misnamed<'a>(inventory: &'a ProjectFiles) -> impl Iterator<Item = &'a RelPath> {
+    const LONGEST_HEADING: u64 = 256;
+    let may_be =
+        |path: &&RelPath| ["bin", "dat", "txt", "s"].iter().any(|it| path.has_extension(it));
+    inventory.files.iter().filter(may_be).filter(|path| {
+        let (file, mut start) = (File::open(path.under(inventory.root)), Vec::new());
+        let _ = file.and_then(|file| file.take(LONGEST_HEADING).read_to_end(&mut start));
+        [FileKind::Ptx, FileKind::FatBinary]
+            .into_iter()
+            .any(|kind| ownership::looks_generated(kind, &start))
+    })
 }

@@ -72,7 +72,7 @@ impl<'a> Discovery<'a> {
         let hinted = scripts.iter().flat_map(Script::include_folders).collect();
         let reader = SourceReader(&OnDisk::new(inventory, given, hinted));
         let (mut sources, mut findings) = (Vec::new(), inventory.skipped.clone());
-        for path in inventory.with_extension("cu") {
+        for path in inventory.sources() {
             match shell::check_path(path.as_str()) {
                 Ok(()) => sources.push(reader.read(path)),
                 Err(Invalid { problem, help }) => {
@@ -135,7 +135,12 @@ impl<'a> Discovery<'a> {
                 .any(|(output, tried)| output == path && *tried == source.path)
         });
         let interface = file.interface.as_ref().ok();
-        let source = pairing::source_of(path, interface, scripted, possible)?;
+        let source = pairing::source_of(
+            path,
+            &interface.map(pairing::entry_names).unwrap_or_default(),
+            scripted,
+            possible,
+        )?;
         let is_linked =
             !found.is_ptx() && pairing::takes_several(interface?, source, &self.sources);
         (!is_linked).then(|| Planned {
@@ -169,23 +174,20 @@ impl<'a> Discovery<'a> {
                 let can_be_made = |kind| build_time || kind != FileKind::OptixIr;
                 commands.retain(|it| it.logged.is_some() && it.kind.is_some_and(can_be_made));
             }
-            // A build often copies its file to where that is committed.
-            let is_committed = |new: &Planned| {
-                own.iter().any(|Planned { path, .. }| {
-                    let is_a_copy = !new_outputs::is_lasting(inventory, &new.path)
-                        && FileKind::of_code(path) == FileKind::of_code(&new.path);
-                    is_a_copy || path.file_name() == new.path.file_name()
-                })
-            };
             if is_wanted || !commands.is_empty() {
-                let outputs = new_outputs::of_source(source, &commands, build_time);
-                new.extend(outputs.into_iter().filter(|output| !is_committed(output)));
+                let mut outputs = new_outputs::of_source(source, &commands, build_time);
+                for found in
+                    own.iter().filter_map(|own| self.found.iter().find(|it| it.path == own.path))
+                {
+                    new_outputs::drop_maker_of(found, &mut outputs, inventory);
+                }
+                new.extend(outputs);
             }
         }
         let folder = most_common(self.outputs.iter().map(|output| output.path.parent()));
         let moves = |it: &&mut Planned| build_time || !new_outputs::is_lasting(inventory, &it.path);
         let folder = folder.unwrap_or_else(|| RelPath::root().join(USUAL_FOLDER));
-        new_outputs::gather(new.iter_mut().filter(moves).collect(), &folder);
+        new_outputs::gather(new.iter_mut().filter(moves).collect(), &folder, &self.outputs);
         // What lies there was not made from this source, unless a command says so.
         new.retain(|output| {
             let is_taken = self.outputs.iter().any(|other| other.path == output.path);
@@ -228,6 +230,9 @@ impl<'a> Discovery<'a> {
                         ..held.clone()
                     })
                 }
+                None if claims.iter().any(|it| it.logged.is_some()) && scripted.is_some() => {
+                    scripted?.clone()
+                }
                 None => (arch.map(Targets::of).or(scripted.cloned()))
                     .unwrap_or_else(|| Targets::of(usual.unwrap_or(USUAL_ARCH))),
             };
@@ -235,7 +240,10 @@ impl<'a> Discovery<'a> {
                 path: path.clone(),
                 source,
                 hints: &self.hints,
-                arch: target.or(targets.oldest())?,
+                arch: match (target, found.is_some_and(|found| !found.is_ptx())) {
+                    (Some(image), true) => targets.compiled_for(image).unwrap_or(image),
+                    _ => target.or(targets.oldest())?,
+                },
                 targets: targets.of_kind(FileKind::of_code(path)?),
                 committed,
                 claims,

@@ -29,6 +29,8 @@ pub struct ProjectFiles<'a> {
     pub files: BTreeSet<RelPath>,
     /// What git tracks in hidden folders and in those named like a build's.
     pub set_aside: BTreeSet<RelPath>,
+    /// Those that a log compiles to device code, whatever their names end in.
+    pub logged_sources: BTreeSet<RelPath>,
     /// A warning for each place that could not be looked into.
     pub skipped: Vec<Finding>,
 }
@@ -52,8 +54,9 @@ fn up_from(folder: RelPath) -> impl Iterator<Item = RelPath> {
 impl<'a> ProjectFiles<'a> {
     pub fn take(environment: &Environment, root: &'a Path, scope: &'a Scope) -> Result<Self> {
         let in_repository = git::checkout_of(root).is_some();
-        let (files, set_aside) = Default::default();
-        let mut inventory = Self { root, scope, files, set_aside, skipped: Vec::new() };
+        let (files, set_aside, logged_sources) = Default::default();
+        let mut inventory =
+            Self { root, scope, files, set_aside, logged_sources, skipped: Vec::new() };
         inventory.walk(root, in_repository);
         // A place that was named is looked into, even if the walk passed it over.
         for named in scope.paths.iter().filter(|named| named.is_exact()) {
@@ -134,10 +137,13 @@ impl<'a> ProjectFiles<'a> {
         if is_aside { &mut self.set_aside } else { &mut self.files }.insert(path);
     }
 
-    /// The files in the scope that have this extension.
-    pub fn with_extension(&self, extension: &str) -> impl Iterator<Item = &RelPath> {
-        let files = self.files.iter();
-        files.filter(move |path| path.has_extension(extension) && self.scope.holds(path))
+    pub fn is_source(&self, path: &RelPath) -> bool {
+        path.has_extension("cu") || self.logged_sources.contains(path)
+    }
+
+    /// Those in the scope.
+    pub fn sources(&self) -> impl Iterator<Item = &RelPath> {
+        self.files.iter().filter(|path| self.is_source(path) && self.scope.holds(path))
     }
 
     /// The files of device code in the scope.

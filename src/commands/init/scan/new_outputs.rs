@@ -1,7 +1,9 @@
 //! The outputs that have no file yet: which sources get one, and where it goes.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::device::Found;
 use super::inventory::ProjectFiles;
 use crate::commands::init::hints::command::NvccCommand;
 use crate::commands::shared::sources::Source;
@@ -47,7 +49,8 @@ pub fn of_source(source: &RelPath, commands: &[NvccCommand], build_time: bool) -
     let mut placed = BTreeMap::new();
     for command in commands.iter().filter(|command| command.kind == Some(kind_of(command))) {
         if let Some(place) = command.place_for(source) {
-            let output = planned(place.parent(), place.stem(), Some(command));
+            let stem = place.stem().trim_end_matches(".ptx");
+            let output = planned(place.parent(), stem, Some(command));
             placed.insert(output.path.clone(), output);
         }
     }
@@ -59,6 +62,25 @@ pub fn of_source(source: &RelPath, commands: &[NvccCommand], build_time: bool) -
     vec![Planned { command: None, ..planned(nowhere, source.stem(), command) }]
 }
 
+/// Drops the one of `outputs` that `committed` is, if any. A build often copies its file to where that is committed.
+pub fn drop_maker_of(committed: &Found, outputs: &mut Vec<Planned>, inventory: &ProjectFiles) {
+    let (path, target) = (&committed.path, committed.committed().map(|it| it.interface.target));
+    let likeness = |output: &Planned| {
+        let has_name = output.path.file_name() == path.file_name();
+        let mut targets = output.command.iter().flat_map(|command| command.targets.all());
+        let could_be = FileKind::of_code(&output.path) == FileKind::of_code(path)
+            && (has_name || !is_lasting(inventory, &output.path));
+        could_be.then(|| (output.path == *path, targets.any(|it| Some(it) == target), has_name))
+    };
+    let ranked = outputs
+        .iter()
+        .enumerate()
+        .filter_map(|(at, output)| Some((likeness(output)?, Reverse(at))));
+    if let Some((_, Reverse(at))) = ranked.max() {
+        outputs.remove(at);
+    }
+}
+
 /// Whether a program could load the file at `path`, whatever the build's folder and configuration.
 pub fn is_lasting(inventory: &ProjectFiles, path: &RelPath) -> bool {
     let is_configuration = |name| is_among(name, "Debug Release RelWithDebInfo MinSizeRel");
@@ -68,7 +90,15 @@ pub fn is_lasting(inventory: &ProjectFiles, path: &RelPath) -> bool {
 }
 
 /// Moves `outputs` into `folder`, with as many of their own folders as keep them apart.
-pub fn gather(mut outputs: Vec<&mut Planned>, folder: &RelPath) {
+pub fn gather(mut outputs: Vec<&mut Planned>, folder: &RelPath, taken: &[Planned]) {
+    // A build may pass several sources through one file.
+    let mut uses: BTreeMap<RelPath, usize> = BTreeMap::new();
+    outputs.iter().for_each(|output| *uses.entry(output.path.clone()).or_default() += 1);
+    for output in outputs.iter_mut().filter(|output| uses[&output.path] > 1) {
+        let (source, ending) =
+            (&output.source, output.path.as_str().rsplit('.').next().unwrap_or_default());
+        output.path = source.parent().join(&format!("{}.{ending}", source.stem()));
+    }
     let end = |output: &Planned, depth: usize| {
         // A tree that mirrors the sources' needs no table of its own in kernels.toml.
         let depth = if depth > 1 && output.command.is_none() { usize::MAX } else { depth };
@@ -77,8 +107,10 @@ pub fn gather(mut outputs: Vec<&mut Planned>, folder: &RelPath) {
     };
     let deepest = outputs.iter().map(|it| it.path.as_str().split('/').count()).max().unwrap_or(1);
     let keeps_apart = |depth: &usize| {
-        let ends = BTreeSet::from_iter(outputs.iter().map(|it| end(it, *depth).to_lowercase()));
-        ends.len() == outputs.len()
+        let paths = outputs.iter().map(|it| folder.join(&end(it, *depth)));
+        let paths = paths.chain(taken.iter().map(|it| it.path.clone()));
+        BTreeSet::from_iter(paths.map(|it| it.as_str().to_lowercase())).len()
+            == outputs.len() + taken.len()
     };
     let depth = (1..deepest).find(keeps_apart).unwrap_or(deepest);
     for output in &mut outputs {

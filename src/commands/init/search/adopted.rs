@@ -114,7 +114,7 @@ impl Adopted {
             compiler: proposal.compiler,
             made_by: searched.filter(|it| it.best.reproduces()).map(|it| it.maker.compiler()),
             assemble: !subject.is_optix(),
-            isa: (committed.filter(|file| !matches!(file.reference, Reference::Cubin(_))))
+            isa: (committed.filter(|file| !matches!(file.reference, Reference::Cubin)))
                 .map(|file| file.interface.version),
             build,
             proof,
@@ -133,7 +133,9 @@ impl Adopted {
             is_barren: false,
             sdks: BTreeSet::new(),
         };
-        if let Some(targets) = &subject.targets {
+        if let Some(targets) =
+            searched.and_then(|it| it.targets.as_ref()).or(subject.targets.as_ref())
+        {
             file.fit(targets, proposal);
         }
         file

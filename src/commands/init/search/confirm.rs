@@ -61,7 +61,7 @@ impl Confirmer<'_> {
             let is_of_header =
                 |it: &Change| matches!(it, Change::IsaRaised { .. } | Change::Target { .. });
             file.breaks_interface = match committed.reference {
-                Reference::Cubin(_) => {
+                Reference::Cubin => {
                     !pairing::unshared_entries(committed.interface, &compiled.interface).is_empty()
                 }
                 _ => !changes.iter().all(is_of_header),

@@ -10,6 +10,7 @@ use super::trials::{self, Runner};
 use crate::commands::init::hints::command::NvccCommand;
 use crate::commands::init::hints::settings::{self, BuildSettings, KnownFlag};
 use crate::commands::init::hints::subject::Subject;
+use crate::commands::init::hints::targets::Targets;
 use crate::commands::init::scan::device::{Committed, Reference};
 use crate::commands::shared::sources::pairing;
 use crate::config::Standard;
@@ -38,7 +39,7 @@ pub enum TrialResult {
     Failed(Finding),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Difference {
     pub entries: Vec<String>,
     pub details: Vec<String>,
@@ -54,6 +55,8 @@ pub struct Recovery {
     /// The toolkit that it compiled with.
     pub maker: Toolkit,
     pub best: Trial,
+    /// Those that give all of a binary's machine code.
+    pub targets: Option<Targets>,
     trials: Vec<Trial>,
     /// Commands of scripts that were compiled, and gave other PTX than `best` does.
     pub refuted: Vec<NvccCommand>,
@@ -121,7 +124,7 @@ impl<'a> Search<'a> {
                 Some(files::read(&path.under(root), Limit::PTX).cannot("read", path)?)
             }
             Reference::Ptx(ptx) => Some(ptx.clone()),
-            Reference::Cubin(_) => None,
+            Reference::Cubin => None,
         };
         let committed = (ptx.as_deref().map(Program::read).transpose())
             .map_err(|fault| Finding::about(Code::InvalidPtx, path, fault.to_string()))?;
@@ -144,14 +147,46 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        Ok(Recovery { maker: self.toolkit.clone(), best, trials: self.trials, refuted })
+        let targets = self.targets_that_give_its_images(&mut best)?;
+        Ok(Recovery { maker: self.toolkit.clone(), best, targets, trials: self.trials, refuted })
+    }
+
+    /// One image of a binary came out the same. That counts only if all its machine code does, which may
+    /// also have been made from the PTX that it holds.
+    fn targets_that_give_its_images(&self, best: &mut Trial) -> Result<Option<Targets>> {
+        // Such machine code holds paths.
+        let has_lines =
+            [settings::LINE_INFO, settings::DEBUG].iter().any(|it| best.settings.flags.has(it));
+        let Some(likeliest) =
+            self.subject.targets.as_ref().filter(|_| best.reproduces() && !has_lines)
+        else {
+            return Ok(None);
+        };
+        let from_its_ptx = Targets { compiled: likeliest.ptx.clone(), ..likeliest.clone() };
+        'targets: for targets in [likeliest.clone(), from_its_ptx] {
+            for (&image, hash) in self.file.cubins {
+                let Some(arch) = targets.compiled_for(image) else { continue 'targets };
+                let output = trials::output(self.subject, arch, &best.settings, self.toolkit);
+                if self.runner.assemble(&output, image, self.toolkit)? != Some(*hash) {
+                    continue 'targets;
+                }
+            }
+            return Ok(Some(targets));
+        }
+        let detail = "only machine code differs, as it does with other options for ptxas";
+        best.result = TrialResult::Differs(Difference {
+            details: vec![detail.to_owned()],
+            ..Difference::default()
+        });
+        Ok(None)
     }
 
     /// `recovery` with the standard `std`, if that serves this file as well.
     pub fn with_standard(mut self, recovery: &Recovery, std: Standard) -> Result<Recovery> {
         self.trials.clone_from(&recovery.trials);
         let trial = self.attempt(BuildSettings { std, ..recovery.best.settings.clone() })?;
-        let is_worse = recovery.best.is_clearly_closer_than(&trial);
+        // A binary's verdict covers more than this one trial.
+        let is_worse = recovery.best.is_clearly_closer_than(&trial) || !self.file.cubins.is_empty();
         let best = if is_worse { recovery.best.clone() } else { trial };
         Ok(Recovery { best, trials: self.trials, ..recovery.clone() })
     }
@@ -221,14 +256,15 @@ impl<'a> Search<'a> {
         let output = trials::output(self.subject, self.subject.arch, &settings, self.toolkit);
         let (result, unassembled) = match self.runner.compile(&output, self.toolkit)? {
             Ok(compiled) => {
-                let result = match (&self.committed, self.file.reference) {
-                    (Some(committed), _) => self.compare(committed, &compiled.ptx)?,
-                    (None, Reference::Cubin(hash))
-                        if self.runner.assemble(&output, self.toolkit)? == Some(*hash) =>
+                let (image, cubins) = (self.file.interface.target, self.file.cubins);
+                let result = match &self.committed {
+                    Some(committed) => self.compare(committed, &compiled.ptx)?,
+                    None if self.runner.assemble(&output, image, self.toolkit)?.as_ref()
+                        == cubins.get(&image) =>
                     {
                         TrialResult::Same
                     }
-                    (None, _) => self.compare_names(&compiled.interface),
+                    None => self.compare_names(&compiled.interface),
                 };
                 (result, compiled.unassembled)
             }

@@ -9,7 +9,7 @@ use crate::commands::init::hints::settings::BuildSettings;
 use crate::commands::init::hints::subject::Subject;
 use crate::commands::init::scan::device::Found;
 use crate::config::{CompilerChoice, Policy, Roots, Toolchain};
-use crate::cuda::{Arch, Compiler, Library, Pin};
+use crate::cuda::{Arch, Compiler, Library, Pin, compat};
 use crate::diagnostic::{Finding, IoContext, Result};
 use crate::exec::{Executor, Job, Outcomes, Provenance, frozen};
 use crate::graph::{Action, Output, TypesWanted, guess_ptx_size};
@@ -66,8 +66,8 @@ impl Runner<'_> {
     }
 
     /// The hash of its machine code, if it gives any.
-    pub fn assemble(&self, output: &Output, toolkit: &Toolkit) -> Result<Option<Hash>> {
-        let action = Action::Image(output, output.arch);
+    pub fn assemble(&self, output: &Output, gpu: Arch, toolkit: &Toolkit) -> Result<Option<Hash>> {
+        let action = Action::Image(output, compat::machine_target(output.arch, gpu));
         Ok(self.executor.perform(action, toolkit, &Outcomes::default())?.ok().map(|done| done.hash))
     }
 

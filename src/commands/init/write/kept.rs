@@ -73,7 +73,7 @@ pub fn dropped(root: &Path, name: &'static str, new: &str) -> Option<Finding> {
     (!lines.is_empty()).then(|| {
         Finding::about(Code::Replaced, name, "loses settings that `init` does not write")
             .details(lines)
-            .help("add again those that you still need")
+            .help("add again those that you wrote yourself, and still need")
     })
 }
 

@@ -8,10 +8,11 @@ use crate::commands::init::Adopted;
 use crate::commands::init::hints::settings::BuildSettings;
 use crate::commands::init::scan::foreign::Foreign;
 use crate::commands::init::scan::inventory::ProjectFiles;
+use crate::commands::init::scan::new_outputs::USUAL_FOLDER;
 use crate::commands::init::search::freeze::Obstacle;
 use crate::commands::init::search::pins::Pinned;
 use crate::commands::init::search::vote::most_common;
-use crate::config::{FileKind, RelPath};
+use crate::config::{FileKind, OUT, RelPath};
 use crate::cuda::{Arch, Compiler, Isa};
 
 pub struct Layout<'a> {
@@ -126,14 +127,22 @@ impl<'a> PlannedKernel<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn of(inventory: &ProjectFiles, files: &'a [Adopted], foreign: &'a [Foreign]) -> Self {
+    /// `damaged` is PTX that is neither built nor frozen, and would fail `check` as an orphan.
+    pub fn of(
+        inventory: &ProjectFiles,
+        files: &'a [Adopted],
+        foreign: &'a [Foreign],
+        damaged: &[&RelPath],
+    ) -> Self {
         // A binary beside PTX of the same source may need no kernel of its own.
         let has_ptx =
             |source: &RelPath| files.iter().any(|it| it.targets.is_none() && it.source == *source);
         let (riders, own): (Vec<&Adopted>, Vec<&Adopted>) =
             files.iter().partition(|file| file.targets.is_some() && has_ptx(&file.source));
         let options = own.iter().flat_map(|file| outputs_for(file, file.source.stem()));
-        let template = most_common(options).unwrap_or(Some("ptx/{name}.ptx".to_owned()));
+        let folder =
+            if files.iter().any(|file| file.path.in_out().is_some()) { OUT } else { USUAL_FOLDER };
+        let template = most_common(options).unwrap_or(Some(format!("{folder}/{{name}}.ptx")));
         let (mut found, placed) = found_kernels(files, &own, &template);
 
         let mut taken: BTreeSet<String> =
@@ -153,6 +162,7 @@ impl<'a> Layout<'a> {
         let sources = found.iter().map(|kernel| &kernel.file.source).collect();
         let mut patterns = Patterns::of(inventory.root, &sources, inventory.scope);
         patterns.exclude_ptx(inventory);
+        patterns.exclude.extend(damaged.iter().map(ToString::to_string).filter(|it| is_plain(it)));
         let template = template.map(|it| it.strip_suffix("/{name}.ptx").unwrap_or(&it).to_owned());
         Self { patterns, template, found, named, foreign }
     }
@@ -182,9 +192,11 @@ fn found_kernels<'a>(
         if outputs.iter().any(|file| file.frozen.is_none()) {
             outputs.retain(|file| file.frozen.is_none());
         }
-        // A fat binary takes the nearest PTX of its kernel, so that must have no other.
+        // Machine code is made from the nearest PTX of its kernel, so that must have no other.
         let kind = |file: &&'a Adopted| {
-            (shared(file), (file.targets.is_some() && !is_cubin(file)).then(|| compiled(file)))
+            let is_its_own =
+                file.targets.as_ref().is_none_or(|it| is_cubin(file) && it.real == it.compiled);
+            (shared(file), (!is_its_own).then(|| compiled(file)))
         };
         let usual = most_common(outputs.iter().map(kind));
         outputs.retain(|file| Some(kind(file)) == usual);

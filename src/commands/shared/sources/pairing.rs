@@ -26,9 +26,13 @@ pub fn is_namesake(ptx: &RelPath, source: &RelPath) -> bool {
 
 /// The entries' names as a source spells them, without namespaces.
 pub fn entry_names(interface: &Interface) -> Vec<String> {
-    let meant = interface.entries.iter().filter(|entry| !names::is_library_filler(&entry.name));
+    own_names(interface.entries.iter().map(|entry| &entry.name))
+}
+
+pub fn own_names<'a>(entries: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let meant = entries.filter(|name| !names::is_library_filler(name));
     let own_name = |base: String| base.rsplit("::").next().unwrap_or_default().to_owned();
-    meant.map(|entry| own_name(names::base(&entry.name))).collect()
+    meant.map(|name| own_name(names::base(name))).collect()
 }
 
 /// The entries that only one of the two has.
@@ -62,15 +66,14 @@ fn is_arch(text: &str) -> bool {
     })
 }
 
-/// The source of `ptx`. `interface` is `None` for a damaged file, and `scripted` says whether a
+/// The source of `ptx`. A damaged file has no `entries`, and `scripted` says whether a
 /// script names a source and this file in one command.
 pub fn source_of<'a>(
     ptx: &RelPath,
-    interface: Option<&Interface>,
+    entries: &[String],
     scripted: impl Fn(&RelPath) -> bool,
     sources: impl DoubleEndedIterator<Item = &'a Source>,
 ) -> Option<&'a Source> {
-    let entries = interface.map(entry_names).unwrap_or_default();
     let ranked = sources.filter_map(|source| {
         let naming = naming(ptx, &source.path);
         let found = entries.iter().filter(|entry| source.mentions(entry)).count();

@@ -15,6 +15,8 @@ pub enum Doubt {
     Flag,
     Folder,
     Arch,
+    Pair,
+    WorkingFolder,
 }
 
 /// For each, its first line and the words that it is about.
@@ -40,11 +42,11 @@ impl Doubt {
         match self {
             Self::Source => (
                 "compiles sources that are not among this project's, or could be one of several",
-                "run init in a folder above them; add a generated one to `sources`, under {out}",
+                "run init in a folder above them, and have the log show folders, as `make -w` does",
             ),
             Self::Variable => (
                 "has commands that still hold a shell's variable, which are passed over",
-                "log what the shell runs, as with `make -sB SHELL='sh -x' 2> nvcc.log`",
+                "log what the shell runs, as with `make -swB SHELL='sh -x' > nvcc.log 2>&1`",
             ),
             Self::Flag => (
                 "has options that init does not pass on",
@@ -55,8 +57,16 @@ impl Doubt {
                 "if a kernel takes headers from one, name its place here with -I",
             ),
             Self::Arch => (
-                "leaves the architecture of some sources to the machine that ran it",
+                "leaves the architecture of some sources to its machine or toolkit",
                 "if the one that init chose will not do, name another with --arch",
+            ),
+            Self::Pair => (
+                "makes machine code from other PTX than the nearest, which is what ptxbuild takes",
+                "check that the source suits that `__CUDA_ARCH__`",
+            ),
+            Self::WorkingFolder => (
+                "does not show in which folder some commands ran, so init chose these sources",
+                r#"if that is wrong, trace with `PS4='+ cd "$PWD"; '` in the script, or `make -w`"#,
             ),
         }
     }

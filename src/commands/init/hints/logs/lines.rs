@@ -10,6 +10,8 @@ pub struct Invocation {
     pub line: usize,
     /// The folder that it ran in, as far as the log tells.
     pub folder: Option<String>,
+    /// Where it may have run instead: a trace shows each `cd`, and not the end of its subshell.
+    pub visited: Vec<String>,
     pub program: String,
     pub words: Vec<String>,
     pub shell: Shell,
@@ -34,12 +36,8 @@ struct Entry {
 pub fn of_database(text: &str) -> serde_json::Result<Vec<Invocation>> {
     let mut all = Vec::new();
     for (entry, number) in serde_json::from_str::<Vec<Entry>>(text)?.into_iter().zip(1..) {
-        let shell = Shell::of(
-            entry
-                .arguments
-                .as_ref()
-                .map_or(&entry.command, |_| entry.directory.as_ref().unwrap_or(&entry.command)),
-        );
+        let folder = entry.directory.as_deref().unwrap_or_default();
+        let shell = Shell::of(&format!(" {folder} {}", entry.command));
         let words = entry.arguments.unwrap_or_else(|| shell.split(&entry.command));
         all.extend(among(&words, number, entry.directory, shell));
     }
@@ -48,7 +46,7 @@ pub fn of_database(text: &str) -> serde_json::Result<Vec<Invocation>> {
 
 pub fn of_log(text: &str) -> Vec<Invocation> {
     let (mut all, mut entered) = (Vec::new(), Vec::<String>::new());
-    let mut lines = text.lines().zip(1..);
+    let (mut lines, mut visited) = (text.lines().zip(1..), Vec::<String>::new());
     while let Some((first, number)) = lines.next() {
         let mut line = first.trim().to_owned();
         while (line.ends_with(" \\") || line.ends_with("\t\\") || line.ends_with(" ^"))
@@ -62,21 +60,46 @@ pub fn of_log(text: &str) -> Vec<Invocation> {
         } else if line.contains(": Leaving directory ") {
             entered.pop();
         } else if line.to_ascii_lowercase().contains("nvcc") {
-            let (prompt, command) = after_prompt(&line).unwrap_or(("", &line));
+            let (prompt, command) =
+                after_prompt(&line).unwrap_or(("", line.trim_start_matches('+')));
             let folder = Some(prompt.to_owned()).filter(|it| !it.is_empty());
             let shell = Shell::of(&line);
             let words = shell.split(without_cmd(command));
-            all.extend(among(&words, number, folder.or(entered.last().cloned()), shell));
+            let runs = among(&words, number, folder.or(entered.last().cloned()), shell);
+            all.extend(runs.into_iter().map(|run| Invocation { visited: visited.clone(), ..run }));
+        } else if let Some(to) = traced_folder(&line) {
+            visited = vec![joined(visited.first().map(String::as_str), &to), to];
         }
     }
     all
 }
 
+/// The folder of `+ cd gpu`, or of `make -C gpu` as sh or strace shows it.
+fn traced_folder(line: &str) -> Option<String> {
+    let words = shlex::split(line).filter(|_| line.starts_with('+') || line.contains("execve("))?;
+    let after =
+        |mark: &str| words.iter().skip_while(|word| word.trim_end_matches(',') != mark).nth(1);
+    let to = after("cd").or(after("pushd")).or(after("-C").filter(|_| line.contains("make")))?;
+    Some(to.trim_end_matches([',', ']']).to_owned())
+}
+
 impl Shell {
-    /// Only Windows has backslashes before letters.
+    /// A backslash alone tells nothing, since sh's macros have them too.
     pub fn of(line: &str) -> Self {
-        let is_path = line.split('\\').skip(1).any(|it| it.starts_with(char::is_alphanumeric));
-        if is_path || line.contains("nvcc.exe") { Self::Cmd } else { Self::Sh }
+        let lower = line.to_ascii_lowercase();
+        let has_drive = lower
+            .as_bytes()
+            .windows(4)
+            .any(|it| matches!(it, [b' ' | b'"' | b'>' | b'i', b'a'..=b'z', b':', b'\\']));
+        let is_path = |word: &str| {
+            word.trim_end_matches('"').ends_with(".cu")
+                && word.split('\\').skip(1).any(|it| it.starts_with(char::is_alphabetic))
+        };
+        if has_drive || lower.contains("nvcc.exe") || lower.split(' ').any(is_path) {
+            Self::Cmd
+        } else {
+            Self::Sh
+        }
     }
 
     pub fn split(self, line: &str) -> Vec<String> {
@@ -134,19 +157,20 @@ fn among(
     let is_joint = |word: &String| ["&&", "||", "|", "&"].contains(&word.as_str());
     let mut all = Vec::new();
     for command in words.split(is_joint).flat_map(|it| it.split_inclusive(|it| it.ends_with(';'))) {
-        let command = Vec::from_iter(command.iter().map(|word| word.trim_end_matches(';')));
+        let command = Vec::from_iter(command.iter().map(|word| without_closing(word)));
         let program = command.iter().position(|word| is_nvcc(word));
         match (&command[..], program) {
             (["cd" | "(cd" | "pushd", .., to], None) => {
                 folder = Some(joined(folder.as_deref(), to))
             }
-            (["echo", ..] | ["+", "echo", ..], _) => {}
+            (["echo", ..], _) => {}
             ([.., "-c", inner], None) => {
                 all.extend(among(&shell.split(inner), line, folder.clone(), shell));
             }
             (_, Some(at)) => all.push(Invocation {
                 line,
                 folder: folder.clone(),
+                visited: Vec::new(),
                 program: command[at].to_owned(),
                 words: arguments(command[at], &command[at + 1..]),
                 shell,
@@ -155,6 +179,13 @@ fn among(
         }
     }
     all
+}
+
+/// Without what ends a command or a subshell.
+fn without_closing(word: &str) -> &str {
+    let word = word.trim_end_matches(';');
+    let is_unopened = word.matches(')').count() > word.matches('(').count();
+    word.strip_suffix(')').filter(|_| is_unopened).unwrap_or(word)
 }
 
 fn is_nvcc(word: &str) -> bool {
@@ -173,12 +204,30 @@ fn arguments(program: &str, rest: &[&str]) -> Vec<String> {
     let mut items = Vec::new();
     for item in words.map(|word| word.strip_suffix(',').unwrap_or(word)) {
         let is_last = item.matches(']').count() > item.matches('[').count();
-        items.push(item.rsplit_once(']').filter(|_| is_last).map_or(item, |it| it.0).to_owned());
+        items
+            .push(without_octal(item.rsplit_once(']').filter(|_| is_last).map_or(item, |it| it.0)));
         if is_last {
             break;
         }
     }
     items
+}
+
+/// strace writes each byte above 127 as `\303`.
+fn without_octal(item: &str) -> String {
+    let mut pieces = item.split('\\');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        match piece
+            .get(..3)
+            .and_then(|digits| u8::from_str_radix(digits, 8).ok())
+            .filter(|it| !it.is_ascii())
+        {
+            Some(byte) => bytes.extend([byte].into_iter().chain(piece[3..].bytes())),
+            None => bytes.extend([b'\\'].into_iter().chain(piece.bytes())),
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// `path` as seen from where `folder` is.
@@ -217,12 +266,21 @@ mod tests {
             (r#"[app 0.1.0] running: LC_ALL="C" "nvcc" "-ptx" "a b.cu""#, ""),
             ("it's time: nvcc -ptx \"a b.cu\"", ""),
             ("['nvcc', '-ptx', 'a b.cu']", ""),
+            ("(cd gpu && nvcc -ptx 'a b.cu')", "gpu"),
+            ("++ cd /w/gpu; nvcc -ptx 'a b.cu'", "/w/gpu"),
             (r#"  1>C:\my app>"C:\Program Files\nvcc.exe" -ptx "a b.cu""#, r"C:\my app"),
             (r#"C:\W\cmd.exe /C "cd /D C:\b && "C:\P F\NVCC.EXE" -ptx "a b.cu"""#, r"C:\b"),
             ("nvcc.exe -ptx ^\r\n  \"a b.cu\"\r\n", ""),
         ] {
             assert_eq!(runs(log), [format!("{folder}: -ptx|a b.cu")], "{log}");
         }
+    }
+
+    #[test]
+    fn escapes_on_linux_are_not_taken_for_paths_of_windows() {
+        assert_eq!(runs(r#"nvcc '-DF="%d\n"' k.cu"#), [r#": -DF="%d\n"|k.cu"#]);
+        let traced = r#"7 execve("/bin/nvcc", ["nvcc", "\303\251/k.cu"], 0x7f /* 9 vars */) = 0"#;
+        assert_eq!(runs(traced), [": [nvcc|é/k.cu"]);
     }
 
     #[test]

@@ -4,6 +4,7 @@ mod doubts;
 mod lines;
 mod places;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::arguments::Arguments;
@@ -12,6 +13,7 @@ use super::given::Given;
 use super::settings::KnownFlags;
 use super::targets::Targets;
 use crate::commands::init::scan::inventory::ProjectFiles;
+use crate::commands::init::scan::new_outputs::is_lasting;
 use crate::config::flags::Flag;
 use crate::config::{Include, RelPath, Standard};
 use crate::cuda::{Arch, Release};
@@ -29,7 +31,7 @@ const MOST_OPTIONS_FILES: usize = 64;
 #[derive(Default)]
 pub struct Logs {
     pub paths: Vec<RelPath>,
-    pub commands: Vec<NvccCommand>,
+    by_source: BTreeMap<RelPath, Vec<NvccCommand>>,
     pub findings: Vec<Finding>,
 }
 
@@ -56,15 +58,34 @@ impl Logs {
             let log = log.unwrap_or_else(|| RelPath::root().join(&file.to_string_lossy()));
             let doubts = Doubts::default();
             let mut reader = Reader { environment, inventory, given, log: &log, doubts };
-            logs.commands.extend(reader.commands(&place)?);
+            for command in reader.commands(&place)? {
+                let Some(source) = command.source.clone() else { continue };
+                logs.by_source.entry(source).or_default().push(command);
+            }
             logs.findings.extend(reader.doubts.warnings(&log));
             logs.paths.push(log);
         }
         Ok(logs)
     }
 
+    /// Adds what only a log shows: sources with another ending, and the files that its build left,
+    /// which prove that it was understood even if git ignores them.
+    pub fn complete(&self, inventory: &mut ProjectFiles) {
+        let for_device = self.commands().filter(|command| command.kind.is_some());
+        for (source, output) in for_device.filter_map(|command| command.paths.clone()) {
+            if is_lasting(inventory, &output) && output.under(inventory.root).is_file() {
+                inventory.files.insert(output);
+            }
+            inventory.logged_sources.insert(source);
+        }
+    }
+
     pub fn of_source(&self, source: &RelPath) -> impl Iterator<Item = &NvccCommand> {
-        self.commands.iter().filter(move |command| command.source.as_ref() == Some(source))
+        self.by_source.get(source).into_iter().flatten()
+    }
+
+    pub fn commands(&self) -> impl Iterator<Item = &NvccCommand> {
+        self.by_source.values().flatten()
     }
 }
 
@@ -96,7 +117,8 @@ impl Reader<'_> {
         let sources = Vec::from_iter(sources);
         if sources.is_empty() {
             let help = "have the build print all its commands: `make -Bn`, `ninja -t commands`, \
-                        MSBuild's `-t:Rebuild -v:n`, `cargo build -vv`, `bash -x`. \
+                        MSBuild's `-t:Rebuild -v:n`, `cargo build -vv`, `bash -x`. Clean first, \
+                        and name a target that is not built by default. \
                         A compile_commands.json lacks the custom commands of CMake and Meson";
             let problem = "has no nvcc command that compiles a .cu file";
             return Err(Finding::about(Code::Usage, log, problem).help(help).into());
@@ -104,7 +126,10 @@ impl Reader<'_> {
         let places = Places::new(self.inventory, log, &sources);
         let mut commands = Vec::new();
         for (run, arguments) in &runs {
-            for source in &arguments.sources {
+            let is_kept = |source: &&String| {
+                !text::is_among(&arguments.output_for(source), "/dev/null NUL nul")
+            };
+            for source in arguments.sources.iter().filter(is_kept) {
                 commands.extend(self.command(run, arguments, source, &places)?);
             }
         }
@@ -131,14 +156,15 @@ impl Reader<'_> {
                 match budget.next().and_then(|_| places.options_file(&path, file)) {
                     Some(place) => {
                         let text = read_text(&place)?;
-                        pending.extend(Shell::of(&text).split(&text).into_iter().rev());
+                        pending.extend(run.shell.split(&text).into_iter().rev());
                     }
                     None => missing = Some(file.to_owned()),
                 }
             }
         }
         let arguments = Arguments::read(&words);
-        let makes_object = words.iter().any(|word| text::is_among(word, "-c -dc --compile -dlink"));
+        let makes_object =
+            words.iter().any(|word| text::is_among(word, "-c -dc --compile --device-c -dlink"));
         match missing {
             Some(file) if arguments.kind.is_some() || !makes_object => {
                 let problem =
@@ -168,7 +194,7 @@ impl Reader<'_> {
         // A command for an object counts only if its source is named, so it is no cause for alarm.
         let mut doubts = Vec::new();
         let variable = run.words.iter().find(|word| word.contains(['$', '`']));
-        let command = match (variable, places.frame(&whole(source), &others)) {
+        let command = match (variable, places.frame(&whole(source), &others, &run.visited)) {
             (Some(word), _) => {
                 doubts.push((Doubt::Variable, word.clone()));
                 None
@@ -178,6 +204,9 @@ impl Reader<'_> {
                 None
             }
             (None, Some(frame)) => {
+                doubts.extend(
+                    frame.is_guessed.then(|| (Doubt::WorkingFolder, frame.source.to_string())),
+                );
                 let include = self.include(&frame, &folders, &mut doubts)?;
                 let mut command = self.settings(run, arguments, include, &mut doubts);
                 for header in &arguments.pre_includes {
@@ -225,6 +254,7 @@ impl Reader<'_> {
             _ => doubts.extend(arguments.sources.iter().map(|it| (Doubt::Arch, it.clone()))),
         }
         doubts.extend(arguments.unread.iter().map(|word| (Doubt::Flag, word.clone())));
+        doubts.extend(arguments.targets_lost().map(|pair| (Doubt::Pair, pair)));
         let flags: KnownFlags = arguments.switches.iter().cloned().collect();
         let hosts_own = if run.shell == Shell::Cmd { Standard::CPP14 } else { Standard::CPP17 };
         NvccCommand {
@@ -241,7 +271,7 @@ impl Reader<'_> {
             is_specific: true,
             is_complete: true,
             has_open_arch: arguments.has_open_arch,
-            logged: Some(Logged { include, release }),
+            logged: Some(Logged { include, release, implied: arguments.implied.clone() }),
         }
     }
 
@@ -255,11 +285,7 @@ impl Reader<'_> {
         let mut all = Vec::new();
         for folder in folders.iter().filter(|folder| *folder != "/usr/include") {
             let Some(place) = frame.locate(folder).filter(|place| place.is_dir()) else {
-                let lower = folder.to_lowercase().replace('\\', "/");
-                if !["/cuda/v", "/cuda/include", "/cuda-", "/targets/"]
-                    .iter()
-                    .any(|it| lower.contains(it))
-                {
+                if release_of(folder).is_none() && !folder.contains("/cuda/") {
                     doubts.push((Doubt::Folder, folder.clone()));
                 }
                 continue;
@@ -267,9 +293,7 @@ impl Reader<'_> {
             if ["cuda_runtime.h", "../cuda_runtime.h"].iter().any(|it| place.join(it).is_file()) {
                 continue;
             }
-            let way = RelPath::between(self.inventory.root, &files::resolved(&place));
-            let is_generated = way.is_some_and(|way| self.inventory.is_a_builds(&way));
-            let include = self.given.logged_folder(self.environment, &place, is_generated)?;
+            let include = self.given.by_place(self.environment, self.inventory, &place)?;
             if !all.contains(&include) {
                 all.push(include);
             }

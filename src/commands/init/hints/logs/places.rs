@@ -1,7 +1,7 @@
 //! From the paths of a log to places here. The log may come from another machine, and often does
 //! not say in which folder a command ran.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use crate::commands::init::scan::inventory::ProjectFiles;
@@ -12,11 +12,15 @@ use crate::util::files;
 
 /// Stands for a folder of which only the depth is known.
 const UNKNOWN: &str = "?/";
+/// Among more sources of one name, no header folder would single one out.
+const MOST_NAMESAKES: usize = 32;
 
 pub struct Places<'a> {
     root: &'a Path,
-    /// The project's sources, by their names in lower case.
-    sources: BTreeMap<String, Vec<&'a RelPath>>,
+    files: &'a BTreeSet<RelPath>,
+    /// The same by their names, and by their paths, both in lower case.
+    by_name: HashMap<String, Vec<&'a RelPath>>,
+    by_path: HashMap<String, &'a RelPath>,
     /// Where a command may have run, the likeliest first.
     folders: Vec<RelPath>,
     /// Where the project lay for the log.
@@ -28,6 +32,8 @@ pub struct Frame<'a> {
     places: &'a Places<'a>,
     folder: RelPath,
     pub source: &'a RelPath,
+    /// Whether a trace leaves it open that the command ran elsewhere, on another source.
+    pub is_guessed: bool,
 }
 
 /// Without a leading slash, which no comparison needs.
@@ -46,13 +52,16 @@ fn before(path: &RelPath, end: &str) -> Option<RelPath> {
 impl<'a> Places<'a> {
     /// `spelled` are the sources of the log's commands.
     pub fn new(inventory: &'a ProjectFiles, log: &RelPath, spelled: &[String]) -> Self {
-        let (root, mut sources) = (inventory.root, BTreeMap::<_, Vec<_>>::new());
-        for path in inventory.files.iter().filter(|path| path.has_extension("cu")) {
-            sources.entry(path.file_name().to_lowercase()).or_default().push(path);
+        let (root, files, mut by_name) =
+            (inventory.root, &inventory.files, HashMap::<_, Vec<_>>::new());
+        for path in files {
+            by_name.entry(path.file_name().to_lowercase()).or_default().push(path);
         }
+        let by_path = files.iter().map(|path| (path.as_str().to_lowercase(), path)).collect();
         let folders = [RelPath::root(), log.parent()].into_iter().chain(build_folders(root));
         let here = tidy(&root.to_string_lossy());
-        let mut places = Self { root, sources, folders: folders.collect(), home: here.clone() };
+        let mut places =
+            Self { root, files, by_name, by_path, folders: folders.collect(), home: here.clone() };
         let homes = spelled.iter().filter(|path| is_absolute(path)).filter_map(|path| {
             let path = tidy(path);
             let homes =
@@ -69,35 +78,50 @@ impl<'a> Places<'a> {
     }
 
     fn namesakes(&self, path: &RelPath) -> impl Iterator<Item = &'a RelPath> + use<'a, '_> {
-        self.sources.get(&path.file_name().to_lowercase()).into_iter().flatten().copied()
+        self.by_name.get(&path.file_name().to_lowercase()).into_iter().flatten().copied()
     }
 
     /// The folder from which `source` is one of the project's, and most of `others` exist. There
     /// is none if two sources fit equally well.
-    pub fn frame(&'a self, source: &str, others: &[String]) -> Option<Frame<'a>> {
+    pub fn frame(
+        &'a self,
+        source: &str,
+        others: &[String],
+        visited: &[String],
+    ) -> Option<Frame<'a>> {
         let spelled = tidy(source);
         let end = spelled.as_str().trim_start_matches("../");
         let climbs = UNKNOWN.repeat(spelled.as_str().matches("../").count());
         let above = self.namesakes(&spelled).filter_map(|it| before(it, end));
-        let inferred = above.map(|folder| folder.join(&climbs));
+        let mut inferred =
+            Vec::from_iter(above.take(MOST_NAMESAKES + 1).map(|it| it.join(&climbs)));
+        if inferred.len() > MOST_NAMESAKES {
+            inferred.clear();
+        }
+        let visited =
+            Vec::from_iter(visited.iter().filter_map(|it| self.near(&RelPath::root(), it)));
+        let known = visited.len() + self.folders.len();
         let mut frames = Vec::new();
-        for (rank, folder) in self.folders.iter().cloned().chain(inferred).enumerate() {
+        for (rank, folder) in
+            visited.iter().chain(&self.folders).cloned().chain(inferred).enumerate()
+        {
             let Some(path) = self.near(&folder, source) else { continue };
-            let same = || {
-                self.namesakes(&path)
-                    .filter(|it| before(it, path.as_str()) == Some(RelPath::root()))
-            };
-            let Some(source) = same().find(|it| **it == path).or(same().next()) else { continue };
-            let frame = Frame { places: self, folder, source };
-            let found = others.iter().filter(|path| frame.locate(path).is_some()).count();
-            frames.push((others.len() - found, rank.min(self.folders.len()), frame));
+            let in_any_case = || self.by_path.get(&path.as_str().to_lowercase()).copied();
+            let Some(source) = self.files.get(&path).or_else(in_any_case) else { continue };
+            let frame = Frame { places: self, folder, source, is_guessed: false };
+            let missing = others.iter().filter(|path| frame.locate(path).is_none()).count();
+            frames.push((missing, rank.min(known), frame));
         }
         frames.sort_by_key(|(missing, rank, _)| (*missing, *rank));
         let mut frames = frames.into_iter();
         let (missing, rank, best) = frames.next()?;
-        let has_rival =
-            frames.any(|it| (it.0, it.1) == (missing, rank) && it.2.source != best.source);
-        (!has_rival).then_some(best)
+        match frames.find(|it| it.0 == missing && it.2.source != best.source).map(|it| it.1) {
+            Some(rival) if rival == rank => None,
+            rival => Some(Frame {
+                is_guessed: !visited.is_empty() && rival.is_some_and(|it| it < known),
+                ..best
+            }),
+        }
     }
 
     /// The way from the project to `path`, unless that is absolute and lay outside the project.

@@ -204,6 +204,15 @@ impl Script {
         claims
     }
 
+    /// Whether it includes other scripts, or is there to be included. Those may set any flag.
+    fn shares_variables(&self) -> bool {
+        let includes = |line: &ScriptLine| {
+            ["include ", "-include ", "source ", ". "].iter().any(|it| line.text.starts_with(it))
+        };
+        ["mk", "make", "cmake"].iter().any(|it| self.path.has_extension(it))
+            || self.lines.iter().any(includes)
+    }
+
     fn claim(&self, line: &ScriptLine, command: &str, is_specific: bool) -> Option<NvccCommand> {
         let words = syntax::words(command);
         let is_nvcc =
@@ -219,8 +228,8 @@ impl Script {
         let known_source = source.and_then(|path| known_end(path));
         // Where no word is plainly the source, one variable is. Python's have no sigil to tell them by.
         let is_complete = arguments.unresolved <= usize::from(source.is_none())
-            && !self.path.has_extension("py")
-            && !self.path.has_extension("rs");
+            && !["py", "rs"].iter().any(|it| self.path.has_extension(it))
+            && !self.shares_variables();
         Some(NvccCommand {
             script: self.path.clone(),
             line: line.number,

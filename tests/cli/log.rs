@@ -1,0 +1,188 @@
+//! `log`, on histories with and without a lock.
+
+use super::support::{CUDA_12_8, Project, Run, kernel};
+
+fn ptx(version: &str, target: &str, entry: &str, value: u32) -> String {
+    format!(
+        ".version {version}\n.target {target}\n.address_size 64\n\
+         .visible .entry {entry}\n{{\n.reg .b32 %r<2>;\nmov.b32 %r1, {value};\nret;\n}}\n"
+    )
+}
+
+fn commit(project: &Project, subject: &str) {
+    for arguments in ["init -q", "add -A", &format!("commit -qm '{subject}'")] {
+        project.git(arguments).ok();
+    }
+}
+
+/// Each row as its subject, its path and the kinds of its events.
+fn told(run: &Run) -> Vec<String> {
+    let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
+    let row = |row: &serde_json::Value| {
+        let kinds = row["events"].as_array().unwrap().iter().map(|event| text(&event["kind"]));
+        format!(
+            "{}: {} {}",
+            text(&row["subject"]),
+            text(&row["path"]),
+            Vec::from_iter(kinds).join(" ")
+        )
+    };
+    run.json()["commits"].as_array().unwrap().iter().map(row).collect()
+}
+
+/// Each file that is behind, with the subject of the commit since which it is.
+fn behind(project: &Project, arguments: &str) -> Vec<String> {
+    let row = |row: &serde_json::Value| {
+        let subject = project.git(&format!("log -1 --format=%s {}", row["since"])).stdout;
+        format!("{} {}", row["path"].as_str().unwrap(), subject.trim())
+    };
+    let run = project.json(&format!("log {arguments}")).ok();
+    run.json()["behind"].as_array().unwrap().iter().map(row).collect()
+}
+
+/// With no toolkit and no configuration.
+fn started() -> Project {
+    let project = Project::empty("project");
+    project
+        .write("gpu/k.cu", "#include <lib/scale.h>\n".to_owned() + &kernel("k", "SCALE"))
+        .write("include/lib/scale.h", "#define SCALE 1\n")
+        .write("ptx/k.ptx", ptx("8.0", "sm_75", "k()", 1));
+    commit(&project, "start");
+    project
+}
+
+#[test]
+fn each_kind_of_change_is_told_and_noise_is_not() {
+    let project = started();
+    for (subject, path, text) in [
+        ("raise", "ptx/k.ptx", ptx("8.7", "sm_75", "k()", 1)),
+        ("retarget", "ptx/k.ptx", ptx("8.4", "sm_86", "k()", 1)),
+        ("comment", "ptx/k.ptx", ptx("8.4", "sm_86", "k()", 1) + "// note\r\n"),
+        ("constant", "ptx/k.ptx", ptx("8.4", "sm_86", "k()", 2)),
+        ("opcode", "ptx/k.ptx", ptx("8.4", "sm_86", "k()", 2).replace("ret", "exit")),
+        (
+            "parameter",
+            "ptx/k.ptx",
+            ptx("8.4", "sm_86", "k(.param .u32 n)", 2).replace("ret", "exit"),
+        ),
+        ("reformat", "include/lib/scale.h", "// why\n#define   SCALE 1\n".to_owned()),
+        ("header", "include/lib/scale.h", "#define SCALE 2\n".to_owned()),
+        ("unrelated", "include/other.h", "int other;".to_owned()),
+        ("wreck", "ptx/k.ptx", "wrecked".to_owned()),
+    ] {
+        commit(project.write(path, text), subject);
+    }
+    commit(project.remove("ptx/k.ptx"), "remove");
+    let run = project.json("log ptx/k.ptx").ok().finds(&[]);
+    assert_eq!(
+        told(&run),
+        [
+            "remove: ptx/k.ptx removed",
+            "wreck: ptx/k.ptx code-changed",
+            "header: ptx/k.ptx not-rebuilt",
+            "parameter: ptx/k.ptx interface-changed",
+            "opcode: ptx/k.ptx code-changed",
+            "constant: ptx/k.ptx code-changed",
+            "retarget: ptx/k.ptx isa-lowered target-changed",
+            "raise: ptx/k.ptx isa-raised",
+            "start: ptx/k.ptx added",
+        ]
+    );
+    project.run("log -v").ok().says("ISA raised from 8.0 to 8.7").says("code changed: k");
+    assert_eq!(told(&project.json("log --since HEAD~2")).len(), 2);
+}
+
+#[test]
+fn a_file_and_its_source_are_followed_through_renames() {
+    let project = started();
+    commit(project.replace("gpu/k.cu", "= SCALE", "= -SCALE"), "forget");
+    project.git("mv ptx modules").ok();
+    commit(&project, "move the PTX");
+    project.git("mv gpu/k.cu gpu/fill.cu").ok();
+    commit(&project, "rename the source");
+    project.write("ptx/k.ptx", ptx("8.0", "sm_75", "another_one(.param .u64 a, .param .u64 b)", 7));
+    commit(&project, "reuse the name");
+
+    let expected = ["forget: ptx/k.ptx not-rebuilt", "start: ptx/k.ptx added"];
+    assert_eq!(told(&project.json("log modules/k.ptx")), expected);
+    assert_eq!(told(&project.json("log gpu/fill.cu")), expected);
+    assert_eq!(behind(&project, ""), ["modules/k.ptx forget"]);
+    assert_eq!(behind(&project, "-C gpu ../modules"), ["../modules/k.ptx forget"]);
+}
+
+#[test]
+fn a_file_is_behind_until_a_build_has_seen_the_change_or_it_is_undone() {
+    let project = started();
+    project.git("switch -qc fix").ok();
+    commit(project.write("include/lib/scale.h", "#define SCALE 2\n"), "fix");
+    project.git("switch -q main").ok();
+    commit(project.write("ptx/k.ptx", ptx("8.7", "sm_75", "k()", 1)), "rebuild without the fix");
+    project.git("merge -q --no-edit fix").ok();
+    commit(project.replace("gpu/k.cu", "= SCALE", "= -SCALE"), "second");
+    assert_eq!(behind(&project, ""), ["ptx/k.ptx fix"]);
+
+    commit(project.write("ptx/k.ptx", ptx("8.7", "sm_75", "k()", 2)), "rebuild");
+    assert_eq!(behind(&project, ""), [""; 0]);
+    commit(project.write("include/lib/scale.h", "#define SCALE 3\n"), "try");
+    assert_eq!(behind(&project, ""), ["ptx/k.ptx try"]);
+    project.git("revert --no-edit HEAD").ok();
+    assert_eq!(behind(&project, ""), [""; 0]);
+}
+
+#[test]
+fn a_lock_names_the_inputs_of_ptx_and_binaries_and_vouches_for_a_build_with_the_same_bytes() {
+    let project = Project::with_kernels(&["a"]);
+    project.append("kernels.toml", "[[binary]]\noutput = \"bin\"\narch = \"sm_75\"\n");
+    let source = "#define TABLE \"table.data\"\n#include TABLE\n".to_owned() + &kernel("a", "GAIN");
+    project.write("gpu/a.cu", source).write("gpu/table.data", "#define GAIN 1\n");
+    let rebuild = |subject| {
+        project.run("rebuild").ok();
+        commit(&project, subject);
+    };
+    rebuild("start");
+    project.append("gpu/a.cu", "int host_only;\n");
+    rebuild("same bytes");
+    commit(project.write("gpu/table.data", "#define GAIN 2\n"), "forget");
+    assert_eq!(behind(&project, ""), ["bin/a.fatbin forget", "ptx/a.ptx forget"]);
+    rebuild("mend");
+    assert_eq!(
+        told(&project.json("log").ok().finds(&[])),
+        [
+            "mend: bin/a.fatbin code-changed",
+            "mend: ptx/a.ptx code-changed",
+            "forget: bin/a.fatbin not-rebuilt",
+            "forget: ptx/a.ptx not-rebuilt",
+            "start: bin/a.fatbin added",
+            "start: ptx/a.ptx added",
+        ]
+    );
+}
+
+#[test]
+fn a_shallow_clone_says_where_its_sight_ends() {
+    let project = started();
+    for (subject, value) in [("edge", 2), ("seen", 3)] {
+        commit(project.write("ptx/k.ptx", ptx("8.0", "sm_75", "k()", value)), subject);
+    }
+    project.git(&format!("clone -q --depth 2 'file://{}' ../shallow", project.root.display())).ok();
+    assert_eq!(told(&project.json("-C ../shallow log")), ["seen: ptx/k.ptx code-changed"]);
+    project.run("-C ../shallow log").ok().says("shallow").says("edge");
+    project.run("log").ok().never_says("shallow");
+}
+
+#[test]
+fn what_has_no_history_is_an_error_with_its_cause() {
+    Project::empty("project").run("log").exits(2).says("no repository");
+    let project = started();
+    project.run("log ptx/absent.ptx").exits(2).says("no device code at ptx/absent.ptx");
+    project.run("log --since nowhere").exits(2).says("no revision `nowhere`");
+}
+
+#[test]
+fn init_names_the_commit_that_left_a_file_behind() {
+    let mut project = Project::empty("project");
+    project.offer(&[CUDA_12_8]).write("k.cu", kernel("k", "1"));
+    commit(project.nvcc(CUDA_12_8, "-ptx -arch=sm_75 k.cu"), "start");
+    commit(project.write("k.cu", kernel("k", "2")), "the forgotten fix");
+    project.json("init").ok().finds(&["not-reproducible k.ptx"]).says("the forgotten fix");
+}
