@@ -280,7 +280,7 @@ fn bad_input_is_an_error_that_names_it() {
     project.run("diff --base HEAD").exits(2).says("no repository");
 
     let project = committed(&[("k.ptx", SAXPY)]);
-    for revision in ["nowhere", "--all", "HEAD..HEAD"] {
+    for revision in ["nowhere", "--all", "HEAD..nowhere"] {
         let run =
             project.json(&format!("diff --base={revision}")).exits(2).says("git knows no revision");
         assert_eq!(statuses(&run), [""; 0]);

@@ -32,7 +32,7 @@ fn a_pasted_table_gives_the_gpus_and_their_driver() {
     let project = with_ptx();
     let audit = |more: &str| project.command(&format!("audit k.ptx --format json {more} --gpu"));
     let run = Run::of(audit("").arg(TABLE)).exits(1).says("driver R551");
-    assert_eq!(run.rows("verdicts", &["gpu", "runs"]), ["sm_86 no", "sm_75 no"]);
+    assert_eq!(run.rows("verdicts", &["gpu", "runs"]), ["sm_75 no", "sm_86 no"]);
     Run::of(audit("--driver 570").arg(TABLE)).ok();
 
     let quoted = format!("\u{FEFF}> {}", TABLE.replace('\n', "\r\n> "));

@@ -29,7 +29,7 @@ pub enum Event {
 }
 
 pub enum Version {
-    Ptx(Ptx),
+    Ptx(Box<Ptx>),
     Binary(Overview),
     /// It is damaged, a pointer of Git LFS, or not in this clone.
     Unreadable,
@@ -49,9 +49,10 @@ impl Ptx {
 
     /// `None` if the code is the same. Naming the kernels that differ costs most of a log's time.
     fn edits_to<'a>(&'a self, new: &'a Self, with_names: bool) -> Option<Vec<&'a str>> {
-        if !with_names && diff::has_other_opcodes([self, new].map(|it| (&it.text[..], &it.module)))
-        {
-            return Some(Vec::new());
+        match diff::is_edited([self, new].map(|it| (&it.text[..], &it.module))) {
+            Some(false) => return None,
+            Some(true) if !with_names => return Some(Vec::new()),
+            _ => {}
         }
         let program =
             |it: &'a Self| it.program.get_or_init(|| Program::read(&it.text).ok()).as_ref();
@@ -67,7 +68,7 @@ impl Ptx {
 impl Version {
     pub fn read(path: &RelPath, bytes: Option<Vec<u8>>) -> Self {
         let version = bytes.and_then(|bytes| match path.has_extension("ptx") {
-            true => Ptx::read(&bytes).map(Self::Ptx),
+            true => Ptx::read(&bytes).map(|ptx| Self::Ptx(ptx.into())),
             false => Overview::read(&bytes, path.file_name()).ok().map(Self::Binary),
         });
         version.unwrap_or(Self::Unreadable)
@@ -85,7 +86,8 @@ impl Version {
     /// Its newest ISA, if it holds PTX, and its architectures.
     fn heading(&self) -> Option<(Option<Isa>, String)> {
         match self {
-            Self::Ptx(Ptx { module: Module { interface, .. }, .. }) => {
+            Self::Ptx(ptx) => {
+                let interface = &ptx.module.interface;
                 Some((Some(interface.version), interface.target.to_string()))
             }
             Self::Binary(it) => {

@@ -57,8 +57,15 @@ pub fn run(
     let git = Git::open(environment, folder)?;
     let head = git.commit("HEAD")?;
     let shown = since.map(|since| git.commits_after(&git.commit(since)?, &head)).transpose()?;
-    let (mut repository, today) = (Repository::new(git.objects()?), git.all_files(&head)?);
-    let commits = git.history(&head, &endings(&repository, &head, &today))?;
+    // A lock seldom lists another kind of file, so git need not wait until the locks are read.
+    let usual = usual_endings();
+    let (commits, start) = parallel::both(
+        || git.history(&head, &usual),
+        || Ok::<_, Error>((Repository::new(git.objects()?), git.all_files(&head)?)),
+    );
+    let (mut repository, today) = start?;
+    let endings = &usual | &locked_endings(&repository, &head, &today);
+    let commits = if endings == usual { commits? } else { git.history(&head, &endings)? };
     let changed = commits
         .iter()
         .flat_map(|it| &it.changes)
@@ -100,16 +107,20 @@ pub fn run(
     Ok(log)
 }
 
-/// Those of all the files that can matter.
-fn endings(repository: &Repository, head: &Id, today: &[RelPath]) -> Vec<String> {
+fn usual_endings() -> BTreeSet<String> {
     let code = FileKind::CODE.iter().map(|(ending, _)| format!(".{ending}"));
-    let mut endings = BTreeSet::from_iter(code.chain(SOURCE_ENDINGS.split(' ').map(str::to_owned)));
+    code.chain(SOURCE_ENDINGS.split(' ').chain([LOCK_FILE]).map(str::to_owned)).collect()
+}
+
+/// Those of the inputs that today's locks list.
+fn locked_endings(repository: &Repository, head: &Id, today: &[RelPath]) -> BTreeSet<String> {
+    let mut endings = BTreeSet::new();
     let locks = today.iter().filter(|path| path.file_name() == LOCK_FILE);
     for lock in locks.filter_map(|path| repository.lock(head, path)) {
         let names = lock.values().flat_map(|inputs| inputs.keys()).map(RelPath::file_name);
         endings.extend(names.map(|name| name[name.rfind('.').unwrap_or(0)..].to_owned()));
     }
-    endings.into_iter().chain([LOCK_FILE.to_owned()]).collect()
+    endings
 }
 
 impl Log {

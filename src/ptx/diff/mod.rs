@@ -5,6 +5,7 @@
 //! and of shared memory, and the builder's folder in names and in `__FILE__`.
 
 mod body;
+mod glance;
 mod literal;
 mod program;
 mod renames;
@@ -13,14 +14,15 @@ mod statements;
 mod tests;
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use body::Body;
+pub use glance::is_edited;
 use program::Item;
 pub use program::{ItemKind, Program};
 
 pub use super::change::{Change, Topic};
-use super::{Entry, Module, names};
+use super::{Entry, names};
 use crate::util::text;
 
 pub struct Comparison<'a> {
@@ -128,20 +130,6 @@ impl<'a> Comparison<'a> {
         }
         lines
     }
-}
-
-/// Whether a function of both modules has other instructions. That is far quicker than a
-/// [`Comparison`], which alone can say that none differs.
-pub fn has_other_opcodes([old, new]: [(&[u8], &Module); 2]) -> bool {
-    fn opcodes(code: &[u8]) -> impl Iterator<Item = &str> {
-        statements::split(code).filter_map(|statement| statement.opcode())
-    }
-    let bodies = old.1.functions.iter().map(|it| (&it.name, &old.0[it.span.clone()]));
-    let bodies: HashMap<_, _> = bodies.collect();
-    new.1.functions.iter().any(|function| {
-        let code = &new.0[function.span.clone()];
-        bodies.get(&function.name).is_some_and(|old| *old != code && opcodes(old).ne(opcodes(code)))
-    })
 }
 
 impl Item {

@@ -12,10 +12,33 @@ fn program(text: &str) -> Program {
     Program::read(format!("{HEADER}{text}").as_bytes()).unwrap()
 }
 
-/// The names of what differs, in order.
+fn glance(old: &str, new: &str) -> Option<bool> {
+    let texts = [old, new].map(|text| format!("{HEADER}{text}").into_bytes());
+    let modules = texts.each_ref().map(|text| crate::ptx::Module::scan(text).unwrap());
+    is_edited([(&texts[0], &modules[0]), (&texts[1], &modules[1])])
+}
+
+/// The names of what differs, in order. A glance never says otherwise.
 fn edited(old: &str, new: &str) -> Vec<String> {
-    let (old, new) = (program(old), program(new));
-    Comparison::of(&old, &new).edits.iter().map(|edit| edit.name.to_owned()).collect()
+    let programs = (program(old), program(new));
+    let edits = Comparison::of(&programs.0, &programs.1).edits;
+    let is_edited = edits.iter().any(|edit| edit.old.is_some() && edit.new.is_some());
+    assert_ne!(glance(old, new), Some(!is_edited), "{old}\n{new}");
+    edits.iter().map(|edit| edit.name.to_owned()).collect()
+}
+
+#[test]
+fn a_glance_tells_a_kernel_that_moved_from_one_that_changed() {
+    let old =
+        ".const .b8 t = 1;\n.visible .entry k() {\n$L__BB0_1: bra $L__BB0_1;\n$L__BB0_2: ret;\n}\n";
+    let moved = format!(".visible .entry first() {{ ret; }}\n{}", old.replace("BB0", "BB1"));
+    assert_eq!(glance(old, &moved), Some(false));
+    assert_eq!(glance(old, &moved.replace("2: ret", "2: exit")), Some(true));
+    for (from, to) in
+        [("t = 1", "t = 2"), ("bra $L__BB1_1", "bra $L__BB1_2"), (".visible", ".weak")]
+    {
+        assert_eq!(glance(old, &moved.replace(from, to)), None, "{to}");
+    }
 }
 
 #[derive(Debug, Clone)]

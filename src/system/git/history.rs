@@ -1,6 +1,6 @@
 //! The commits that changed some kinds of files. Paths start at the top of the repository.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::objects::Id;
 use super::{Git, paths_in, succeed};
@@ -46,7 +46,7 @@ impl Git {
     }
 
     /// Up to `head`, the commits that changed a file whose name has one of `endings`. Each comes before its parents.
-    pub fn history(&self, head: &Id, endings: &[String]) -> Result<Vec<Commit>> {
+    pub fn history(&self, head: &Id, endings: &BTreeSet<String>) -> Result<Vec<Commit>> {
         const FORM: &str = "log -z --raw --no-abbrev --root --parents --date-order -c -M \
                             --no-color --no-relative --no-show-signature --encoding=UTF-8 \
                             --decorate-refs=refs/none --format=%x01%H%x00%P%x00%as%x00%D%x00%s";
