@@ -37,12 +37,13 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             [CompletionResult]::new('check', 'check', [CompletionResultType]::ParameterValue, 'Prove, with no CUDA, that committed PTX is portable and matches its source')
             [CompletionResult]::new('verify', 'verify', [CompletionResultType]::ParameterValue, 'Compile from scratch, past every cache, and compare with what is committed')
             [CompletionResult]::new('diff', 'diff', [CompletionResultType]::ParameterValue, 'Show what changed in PTX, kernel by kernel')
+            [CompletionResult]::new('log', 'log', [CompletionResultType]::ParameterValue, 'Show the commits that changed device code, or forgot to; needs no CUDA')
             [CompletionResult]::new('upgrade', 'upgrade', [CompletionResultType]::ParameterValue, 'Move to another CUDA version, and say first what that costs')
             [CompletionResult]::new('doctor', 'doctor', [CompletionResultType]::ParameterValue, 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong')
             [CompletionResult]::new('audit', 'audit', [CompletionResultType]::ParameterValue, 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA')
             [CompletionResult]::new('toolchain', 'toolchain', [CompletionResultType]::ParameterValue, 'List or install toolkits')
             [CompletionResult]::new('cache', 'cache', [CompletionResultType]::ParameterValue, 'Show the cache''s place and size, or prune it')
-            [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a finding''s code means, and how to fix it')
+            [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a finding''s code or a driver''s error means, and how to fix it')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print a completion script for a shell')
             [CompletionResult]::new('help', 'help', [CompletionResultType]::ParameterValue, 'Print this message or the help of the given subcommand(s)')
             break
@@ -158,6 +159,18 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
             break
         }
+        'ptxbuild;log' {
+            [CompletionResult]::new('--since', '--since', [CompletionResultType]::ParameterName, 'Show only the commits that this revision does not have')
+            [CompletionResult]::new('-C', '-C ', [CompletionResultType]::ParameterName, 'Run as if started in DIR')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'How to print the result')
+            [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print findings only')
+            [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Print findings only')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Print more, such as each compiler command')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Print more, such as each compiler command')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
         'ptxbuild;upgrade' {
             [CompletionResult]::new('--compiler', '--compiler', [CompletionResultType]::ParameterName, 'The compiler to move to: nvcc or nvrtc')
             [CompletionResult]::new('--toolchain', '--toolchain', [CompletionResultType]::ParameterName, 'The toolchain of toolchains.toml to move [default: the default one]')
@@ -195,8 +208,8 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             break
         }
         'ptxbuild;audit' {
-            [CompletionResult]::new('--gpu', '--gpu', [CompletionResultType]::ParameterName, 'A GPU that the files must run on: sm_80, 8.0, A100, "RTX 4090". Repeat it, or list several with commas [default: `gpus` in the project''s policy]')
-            [CompletionResult]::new('--driver', '--driver', [CompletionResultType]::ParameterName, 'The driver that they must run with: 580, 580.65.06, or a CUDA version such as 13.0')
+            [CompletionResult]::new('--gpu', '--gpu', [CompletionResultType]::ParameterName, 'A GPU that the files must run on: sm_80, 8.0, A100, "RTX 4090". Repeat it, or list several with commas; or give what nvidia-smi prints, with - for standard input [default: `gpus` in the project''s policy]')
+            [CompletionResult]::new('--driver', '--driver', [CompletionResultType]::ParameterName, 'The driver that they must run with: 580, 580.65.06, 32.0.15.8088, or a CUDA version such as 13.0')
             [CompletionResult]::new('-C', '-C ', [CompletionResultType]::ParameterName, 'Run as if started in DIR')
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'How to print the result')
             [CompletionResult]::new('--require-native', '--require-native', [CompletionResultType]::ParameterName, 'Fail where the driver would have to compile PTX')
@@ -346,12 +359,13 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             [CompletionResult]::new('check', 'check', [CompletionResultType]::ParameterValue, 'Prove, with no CUDA, that committed PTX is portable and matches its source')
             [CompletionResult]::new('verify', 'verify', [CompletionResultType]::ParameterValue, 'Compile from scratch, past every cache, and compare with what is committed')
             [CompletionResult]::new('diff', 'diff', [CompletionResultType]::ParameterValue, 'Show what changed in PTX, kernel by kernel')
+            [CompletionResult]::new('log', 'log', [CompletionResultType]::ParameterValue, 'Show the commits that changed device code, or forgot to; needs no CUDA')
             [CompletionResult]::new('upgrade', 'upgrade', [CompletionResultType]::ParameterValue, 'Move to another CUDA version, and say first what that costs')
             [CompletionResult]::new('doctor', 'doctor', [CompletionResultType]::ParameterValue, 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong')
             [CompletionResult]::new('audit', 'audit', [CompletionResultType]::ParameterValue, 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA')
             [CompletionResult]::new('toolchain', 'toolchain', [CompletionResultType]::ParameterValue, 'List or install toolkits')
             [CompletionResult]::new('cache', 'cache', [CompletionResultType]::ParameterValue, 'Show the cache''s place and size, or prune it')
-            [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a finding''s code means, and how to fix it')
+            [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a finding''s code or a driver''s error means, and how to fix it')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print a completion script for a shell')
             [CompletionResult]::new('help', 'help', [CompletionResultType]::ParameterValue, 'Print this message or the help of the given subcommand(s)')
             break
@@ -372,6 +386,9 @@ Register-ArgumentCompleter -Native -CommandName 'ptxbuild' -ScriptBlock {
             break
         }
         'ptxbuild;help;diff' {
+            break
+        }
+        'ptxbuild;help;log' {
             break
         }
         'ptxbuild;help;upgrade' {

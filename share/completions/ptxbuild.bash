@@ -46,6 +46,9 @@ _ptxbuild() {
             ptxbuild,init)
                 cmd="ptxbuild__subcmd__init"
                 ;;
+            ptxbuild,log)
+                cmd="ptxbuild__subcmd__log"
+                ;;
             ptxbuild,rebuild)
                 cmd="ptxbuild__subcmd__rebuild"
                 ;;
@@ -106,6 +109,9 @@ _ptxbuild() {
             ptxbuild__subcmd__help,init)
                 cmd="ptxbuild__subcmd__help__subcmd__init"
                 ;;
+            ptxbuild__subcmd__help,log)
+                cmd="ptxbuild__subcmd__help__subcmd__log"
+                ;;
             ptxbuild__subcmd__help,rebuild)
                 cmd="ptxbuild__subcmd__help__subcmd__rebuild"
                 ;;
@@ -155,7 +161,7 @@ _ptxbuild() {
 
     case "${cmd}" in
         ptxbuild)
-            opts="-C -q -v -h -V --format --quiet --verbose --help --version init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help"
+            opts="-C -q -v -h -V --format --quiet --verbose --help --version init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -521,7 +527,7 @@ _ptxbuild() {
             return 0
             ;;
         ptxbuild__subcmd__help)
-            opts="init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help"
+            opts="init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -702,6 +708,20 @@ _ptxbuild() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        ptxbuild__subcmd__help__subcmd__log)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         ptxbuild__subcmd__help__subcmd__rebuild)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -838,6 +858,32 @@ _ptxbuild() {
                     return 0
                     ;;
                 -j)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "human json github markdown msbuild" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ptxbuild__subcmd__log)
+            opts="-C -q -v -h --since --format --quiet --verbose --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --since)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -34,12 +34,13 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand check 'Prove, with no CUDA, that committed PTX is portable and matches its source'
             cand verify 'Compile from scratch, past every cache, and compare with what is committed'
             cand diff 'Show what changed in PTX, kernel by kernel'
+            cand log 'Show the commits that changed device code, or forgot to; needs no CUDA'
             cand upgrade 'Move to another CUDA version, and say first what that costs'
             cand doctor 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong'
             cand audit 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA'
             cand toolchain 'List or install toolkits'
             cand cache 'Show the cache''s place and size, or prune it'
-            cand explain 'Say what a finding''s code means, and how to fix it'
+            cand explain 'Say what a finding''s code or a driver''s error means, and how to fix it'
             cand completions 'Print a completion script for a shell'
             cand help 'Print this message or the help of the given subcommand(s)'
         }
@@ -148,6 +149,17 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand -h 'Print help'
             cand --help 'Print help'
         }
+        &'ptxbuild;log'= {
+            cand --since 'Show only the commits that this revision does not have'
+            cand -C 'Run as if started in DIR'
+            cand --format 'How to print the result'
+            cand -q 'Print findings only'
+            cand --quiet 'Print findings only'
+            cand -v 'Print more, such as each compiler command'
+            cand --verbose 'Print more, such as each compiler command'
+            cand -h 'Print help'
+            cand --help 'Print help'
+        }
         &'ptxbuild;upgrade'= {
             cand --compiler 'The compiler to move to: nvcc or nvrtc'
             cand --toolchain 'The toolchain of toolchains.toml to move [default: the default one]'
@@ -183,8 +195,8 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand --help 'Print help'
         }
         &'ptxbuild;audit'= {
-            cand --gpu 'A GPU that the files must run on: sm_80, 8.0, A100, "RTX 4090". Repeat it, or list several with commas [default: `gpus` in the project''s policy]'
-            cand --driver 'The driver that they must run with: 580, 580.65.06, or a CUDA version such as 13.0'
+            cand --gpu 'A GPU that the files must run on: sm_80, 8.0, A100, "RTX 4090". Repeat it, or list several with commas; or give what nvidia-smi prints, with - for standard input [default: `gpus` in the project''s policy]'
+            cand --driver 'The driver that they must run with: 580, 580.65.06, 32.0.15.8088, or a CUDA version such as 13.0'
             cand -C 'Run as if started in DIR'
             cand --format 'How to print the result'
             cand --require-native 'Fail where the driver would have to compile PTX'
@@ -317,12 +329,13 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
             cand check 'Prove, with no CUDA, that committed PTX is portable and matches its source'
             cand verify 'Compile from scratch, past every cache, and compare with what is committed'
             cand diff 'Show what changed in PTX, kernel by kernel'
+            cand log 'Show the commits that changed device code, or forgot to; needs no CUDA'
             cand upgrade 'Move to another CUDA version, and say first what that costs'
             cand doctor 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong'
             cand audit 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA'
             cand toolchain 'List or install toolkits'
             cand cache 'Show the cache''s place and size, or prune it'
-            cand explain 'Say what a finding''s code means, and how to fix it'
+            cand explain 'Say what a finding''s code or a driver''s error means, and how to fix it'
             cand completions 'Print a completion script for a shell'
             cand help 'Print this message or the help of the given subcommand(s)'
         }
@@ -337,6 +350,8 @@ set edit:completion:arg-completer[ptxbuild] = {|@words|
         &'ptxbuild;help;verify'= {
         }
         &'ptxbuild;help;diff'= {
+        }
+        &'ptxbuild;help;log'= {
         }
         &'ptxbuild;help;upgrade'= {
         }

@@ -40,12 +40,13 @@ complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "build" -d 'Compil
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "check" -d 'Prove, with no CUDA, that committed PTX is portable and matches its source'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "verify" -d 'Compile from scratch, past every cache, and compare with what is committed'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "diff" -d 'Show what changed in PTX, kernel by kernel'
+complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "log" -d 'Show the commits that changed device code, or forgot to; needs no CUDA'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "upgrade" -d 'Move to another CUDA version, and say first what that costs'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "doctor" -d 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "audit" -d 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "toolchain" -d 'List or install toolkits'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "cache" -d 'Show the cache\'s place and size, or prune it'
-complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "explain" -d 'Say what a finding\'s code means, and how to fix it'
+complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "explain" -d 'Say what a finding\'s code or a driver\'s error means, and how to fix it'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "completions" -d 'Print a completion script for a shell'
 complete -c ptxbuild -n "__fish_ptxbuild_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand init" -l exclude -d 'Leave out these files or folders' -r
@@ -150,6 +151,16 @@ complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -l exit-code -d 
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand diff" -s h -l help -d 'Print help'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand log" -l since -d 'Show only the commits that this revision does not have' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand log" -s C -d 'Run as if started in DIR' -r -F
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand log" -l format -d 'How to print the result' -r -f -a "human\t''
+json\t''
+github\t''
+markdown\t''
+msbuild\t''"
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand log" -s q -l quiet -d 'Print findings only'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand log" -s v -l verbose -d 'Print more, such as each compiler command'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand log" -s h -l help -d 'Print help'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l compiler -d 'The compiler to move to: nvcc or nvrtc' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l toolchain -d 'The toolchain of toolchains.toml to move [default: the default one]' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand upgrade" -l gpu -d 'Compare registers and spills on this GPU [default: those of `resources`, or each kernel\'s `arch`]' -r
@@ -190,8 +201,8 @@ msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand doctor" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand doctor" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand doctor" -s h -l help -d 'Print help'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l gpu -d 'A GPU that the files must run on: sm_80, 8.0, A100, "RTX 4090". Repeat it, or list several with commas [default: `gpus` in the project\'s policy]' -r
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l driver -d 'The driver that they must run with: 580, 580.65.06, or a CUDA version such as 13.0' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l gpu -d 'A GPU that the files must run on: sm_80, 8.0, A100, "RTX 4090". Repeat it, or list several with commas; or give what nvidia-smi prints, with - for standard input [default: `gpus` in the project\'s policy]' -r
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l driver -d 'The driver that they must run with: 580, 580.65.06, 32.0.15.8088, or a CUDA version such as 13.0' -r
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -s C -d 'Run as if started in DIR' -r -F
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand audit" -l format -d 'How to print the result' -r -f -a "human\t''
 json\t''
@@ -293,20 +304,21 @@ msbuild\t''"
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand completions" -s q -l quiet -d 'Print findings only'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand completions" -s v -l verbose -d 'Print more, such as each compiler command'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "init" -d 'Write kernels.toml and toolchains.toml for this folder, by reproducing its PTX'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "rebuild" -d 'Compile what is stale, refuse silent changes, and write the rest'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "build" -d 'Compile into a build folder, for a project that commits no PTX'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "check" -d 'Prove, with no CUDA, that committed PTX is portable and matches its source'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "verify" -d 'Compile from scratch, past every cache, and compare with what is committed'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "diff" -d 'Show what changed in PTX, kernel by kernel'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "upgrade" -d 'Move to another CUDA version, and say first what that costs'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "doctor" -d 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "audit" -d 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "toolchain" -d 'List or install toolkits'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "cache" -d 'Show the cache\'s place and size, or prune it'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "explain" -d 'Say what a finding\'s code means, and how to fix it'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "completions" -d 'Print a completion script for a shell'
-complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff upgrade doctor audit toolchain cache explain completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "init" -d 'Write kernels.toml and toolchains.toml for this folder, by reproducing its PTX'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "rebuild" -d 'Compile what is stale, refuse silent changes, and write the rest'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "build" -d 'Compile into a build folder, for a project that commits no PTX'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "check" -d 'Prove, with no CUDA, that committed PTX is portable and matches its source'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "verify" -d 'Compile from scratch, past every cache, and compare with what is committed'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "diff" -d 'Show what changed in PTX, kernel by kernel'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "log" -d 'Show the commits that changed device code, or forgot to; needs no CUDA'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "upgrade" -d 'Move to another CUDA version, and say first what that costs'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "doctor" -d 'Show every toolkit and host compiler, which is selected, and how to fix what is wrong'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "audit" -d 'Say whether PTX, a library or a program will run on a GPU and driver; needs no CUDA'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "toolchain" -d 'List or install toolkits'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "cache" -d 'Show the cache\'s place and size, or prune it'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "explain" -d 'Say what a finding\'s code or a driver\'s error means, and how to fix it'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "completions" -d 'Print a completion script for a shell'
+complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and not __fish_seen_subcommand_from init rebuild build check verify diff log upgrade doctor audit toolchain cache explain completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and __fish_seen_subcommand_from toolchain" -f -a "list" -d 'List every toolkit on this machine'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and __fish_seen_subcommand_from toolchain" -f -a "install" -d 'Install a toolkit into PTXBUILD_HOME'
 complete -c ptxbuild -n "__fish_ptxbuild_using_subcommand help; and __fish_seen_subcommand_from cache" -f -a "prune" -d 'Remove the least recently used compiles until the rest fit'
