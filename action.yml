@@ -99,7 +99,7 @@ runs:
     - if: always() && steps.patch.outcome == 'failure'
       uses: actions/upload-artifact@v6
       with:
-        name: ptxbuild-patch
+        name: ptxbuild-patch-${{ github.job }}-${{ strategy.job-index }}
         path: ${{ runner.temp }}/ptxbuild/ptxbuild.patch
         if-no-files-found: ignore
 

@@ -30,7 +30,11 @@ pub fn run(args: &LogArgs, context: &Context) -> Result<Report> {
     let paths = if args.paths.is_empty() { &whole } else { &args.paths[..] };
     let log = log::run(context.environment, cwd, paths, args.since.as_deref(), context.verbose)?;
 
-    let mut report = Report::of(log.behind.iter().map(|behind| finding(behind, &log)).collect());
+    let help = match root::find(cwd) {
+        Some(_) => "run `ptxbuild rebuild`; for a frozen file, `ptxbuild check` says what to do",
+        None => "run `ptxbuild init` if it has no kernels.toml yet, and then `ptxbuild rebuild`",
+    };
+    let mut report = Report::of(log.behind.iter().map(|it| finding(it, &log).help(help)).collect());
     let most = if context.verbose { usize::MAX } else { MOST_NAMES };
     let by_commit = || log.entries.chunk_by(|a, b| a.commit == b.commit);
     for entries in by_commit() {
@@ -65,8 +69,7 @@ pub fn run(args: &LogArgs, context: &Context) -> Result<Report> {
 
 fn finding(Behind { path, inputs, since }: &Behind, log: &Log) -> Finding {
     let since = since.map(|at| format!(", first in {}", log.cite(at))).unwrap_or_default();
-    let help = "`ptxbuild rebuild` brings it up to date; with no kernels.toml yet, start with `ptxbuild init`";
-    let finding = Finding::about(Code::Stale, path, "is behind its source").help(help).warning();
+    let finding = Finding::about(Code::Stale, path, "is behind its source").warning();
     finding.detail(format!("{} changed{since}", text::join_some(inputs.iter(), MOST_NAMES)))
 }
 
@@ -81,7 +84,8 @@ fn words(event: &Event, most: usize) -> String {
         Event::IsaRaised { from, to } => format!("ISA raised from {from} to {to}"),
         Event::IsaLowered { from, to } => format!("ISA lowered from {from} to {to}"),
         Event::TargetChanged { from, to } => format!("target changed from {from} to {to}"),
-        Event::InterfaceChanged { names } => with("interface changed", names),
+        Event::InterfaceChanged { names, breaking: true } => with("interface changed", names),
+        Event::InterfaceChanged { names, breaking: false } => with("entries added", names),
         Event::CodeChanged { names } => with("code changed", names),
         Event::NotRebuilt { inputs } => {
             format!("not rebuilt after a change to {}", text::join_some(inputs.iter(), most))

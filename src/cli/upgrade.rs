@@ -71,7 +71,7 @@ pub fn run(args: &UpgradeArgs, context: &Context) -> Result<Report> {
     };
     let upgraded =
         upgrade::run(&context.machine(), root::require(context.environment.cwd())?, options)?;
-    let UpgradeReport { toolchain, pins, compilers, lost_archs, cost, rebuilt } = &upgraded;
+    let UpgradeReport { toolchain, pins, compilers, lost_archs, cost, rebuilt, .. } = &upgraded;
     let [from, to] = [0, 1].map(|side| match compilers {
         [old, new] if old == new => pins[side].to_string(),
         _ => format!("{} with {}", pins[side], compilers[side]),
@@ -119,6 +119,12 @@ fn headlines(upgraded: &UpgradeReport) -> Vec<Vec<String>> {
             (_, None) => "the oldest that loads it is unknown".to_owned(),
         };
         lines.push(row!["drivers", drivers]);
+        for (name, isa) in &upgraded.ahead {
+            let stays = format!(
+                "stays at ISA {isa}, which needs a newer driver; `--toolchain {name}` moves it"
+            );
+            lines.push(row![format!("toolchain `{name}`"), stays]);
+        }
         let isa = if old == new { format!("{new}, as before") } else { format!("{old} -> {new}") };
         lines.push(row!["PTX ISA", isa]);
     }

@@ -31,7 +31,14 @@ impl FromStr for Driver {
         let bare = lower.trim_start_matches("cuda").trim_start_matches(['r', ' ', '-']);
         match version::dotted(bare).as_deref() {
             // Windows shows 572.83 as 32.0.15.7283.
-            Some(&[..100, _, high, low]) => Ok(Self::new(high % 10 * 100 + low / 100)),
+            Some(&[..100, _, high @ 10..20, low @ ..10_000]) => {
+                Ok(Self::new(high % 10 * 100 + low / 100))
+            }
+            Some(&[..100, _, _, _]) => {
+                let help =
+                    "ask for the version of the NVIDIA adapter, which looks like 32.0.15.8088";
+                Err(Invalid::not(text, "a version of NVIDIA's driver", help))
+            }
             // Jetson counts on its own, so it gets the branch that has the same CUDA.
             Some(&[JETPACK_6, minor, ..]) if minor >= 4 => Ok(Self::new(560)),
             Some(&[branch, ..]) if branch >= 100 => Ok(Self { branch }),
@@ -58,7 +65,9 @@ mod tests {
         for text in ["580", "R580", "580.65.06", "13.0", "CUDA 13.0", "32.0.15.8088"] {
             assert_eq!(text.parse(), Ok(Driver::new(580)), "{text}");
         }
-        assert!("new".parse::<Driver>().is_err());
+        for text in ["new", "32.0.101.6078", "31.0.21912.14"] {
+            assert!(text.parse::<Driver>().is_err(), "{text}");
+        }
     }
 
     #[test]

@@ -127,6 +127,82 @@ fn a_file_is_behind_until_a_build_has_seen_the_change_or_it_is_undone() {
     assert_eq!(behind(&project, ""), ["ptx/k.ptx try"]);
     project.git("revert --no-edit HEAD").ok();
     assert_eq!(behind(&project, ""), [""; 0]);
+    project.git("mv gpu/k.cu gpu/moved.cu").ok();
+    commit(&project, "move");
+    assert_eq!(told(&project.json("log"))[0], "try: ptx/k.ptx not-rebuilt");
+    commit(project.write("include/lib/scale.h", "#define SCALE 3\n"), "again");
+    assert_eq!(behind(&project, ""), ["ptx/k.ptx again"]);
+}
+
+#[test]
+fn only_other_code_counts_as_a_build() {
+    let project = started();
+    project.append("ptx/k.ptx", "// a note\n");
+    commit(project.write("include/lib/scale.h", "#define SCALE 2\n"), "fix");
+    commit(
+        project.write("ptx/k.ptx", project.read("ptx/k.ptx").replace('\n', "\r\n")),
+        "line ends",
+    );
+    assert_eq!(behind(&project, ""), ["ptx/k.ptx fix"]);
+    commit(project.write("ptx/k.ptx", ptx("8.0", "sm_75", "k()", 2)), "build");
+    assert_eq!(behind(&project, ""), [""; 0]);
+    commit(project.write("ptx/k.ptx", ptx("8.0", "sm_75", "k()", 1)), "undo the build");
+    assert_eq!(behind(&project, ""), ["ptx/k.ptx undo the build"]);
+}
+
+#[test]
+fn without_a_lock_every_kind_of_edit_to_an_input_counts() {
+    for (path, text) in [("gpu/f.c", Some("#define F (x)")), ("gpu/f.c", None), ("gpu/k.cu", None)]
+    {
+        let project = Project::empty("project");
+        commit(project.write("ptx/k.ptx", ptx("8.0", "sm_75", "k()", 1)), "the PTX alone");
+        project.write("gpu/k.cu", "#include \"f.c\"\n".to_owned() + &kernel("k", "1"));
+        commit(project.write("gpu/f.c", "#define F(x)"), "its source");
+        commit(text.map_or_else(|| project.remove(path), |text| project.write(path, text)), "edit");
+        assert_eq!(behind(&project, "gpu"), ["ptx/k.ptx edit"], "{path}");
+    }
+}
+
+#[test]
+fn each_branch_keeps_its_own_names_and_a_merge_may_drop_a_build() {
+    let project = started();
+    project.git("switch -qc moved").ok();
+    project.git("mv ptx modules").ok();
+    commit(&project, "move");
+    project.git("switch -q main").ok();
+    commit(project.write("ptx/k.ptx", ptx("8.7", "sm_75", "k()", 1)), "raise");
+    project.git("merge -q --no-edit moved").ok();
+    let expected = ["raise: ptx/k.ptx isa-raised", "start: ptx/k.ptx added"];
+    assert_eq!(told(&project.json("log modules/k.ptx")), expected);
+
+    project.git("switch -qc fix").ok();
+    project.write("include/lib/scale.h", "#define SCALE 2\n");
+    commit(project.write("modules/k.ptx", ptx("8.7", "sm_75", "k()", 2)), "fix and build");
+    project.git("switch -q main").ok();
+    project.git("merge -q --no-ff --no-commit fix").ok();
+    project.git("checkout HEAD modules").ok();
+    commit(&project, "careless merge");
+    assert_eq!(behind(&project, ""), ["modules/k.ptx careless merge"]);
+}
+
+#[test]
+fn a_lock_vouches_only_for_the_file_that_it_describes_and_the_inputs_that_git_holds() {
+    let project = Project::with_kernels(&["a"]);
+    project.append("kernels.toml", "[[binary]]\noutput = \"bin\"\narch = \"sm_75\"\n");
+    project.write(".gitignore", "generated.h").write("gpu/generated.h", "");
+    project.write("gpu/a.cu", "#include \"generated.h\"\n".to_owned() + &kernel("a", "1"));
+    project.run("rebuild").ok();
+    commit(&project, "start");
+    assert_eq!(behind(&project, ""), [""; 0]);
+
+    project.replace("gpu/a.cu", "a(", "a(int more, ").run("rebuild --accept-changes").ok();
+    project.git("checkout ptx").ok();
+    commit(&project, "half");
+    assert_eq!(behind(&project, ""), ["ptx/a.ptx half"]);
+    assert_eq!(
+        told(&project.json("log bin"))[0],
+        "half: bin/a.fatbin interface-changed code-changed"
+    );
 }
 
 #[test]

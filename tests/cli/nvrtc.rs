@@ -274,3 +274,17 @@ fn an_install_fetches_no_other_compiler() {
     project.run("toolchain install --offline").ok().says("NVRTC 12.8.93 was already installed");
     project.run("toolchain install 12.8 --compiler nvcc --offline").exits(2);
 }
+
+#[test]
+fn an_interface_that_nvrtc_changes_is_put_down_to_it() {
+    let mut project = Project::with_kernels(&["a"]);
+    offer_both(&mut project, CUDA_12_8);
+    let host = "template <class T> __global__ void fill(T* x) { *x = 1; }\nint calls;\n\
+                #ifndef __CUDACC_RTC__\nvoid launch(int* x) { fill<<<1, 1>>>(x); }\n#endif\n";
+    project.append("gpu/a.cu", host).run("rebuild").ok();
+    project
+        .run("upgrade --compiler nvrtc")
+        .exits(1)
+        .says("instantiate it")
+        .says("host's variables");
+}

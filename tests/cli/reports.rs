@@ -39,6 +39,12 @@ fn a_pasted_table_gives_the_gpus_and_their_driver() {
     project.write("report.txt", Vec::from_iter(quoted.encode_utf16().flat_map(u16::to_le_bytes)));
     let report = File::open(project.path("report.txt")).unwrap();
     Run::of(audit("").arg("-").stdin(report)).exits(1).says("driver R551");
+    let newer = TABLE.replace("551.61", "580.88");
+    Run::of(audit("").arg(&newer)).ok();
+    Run::of(audit("").arg(newer + TABLE)).exits(1).says("driver R551");
+    let unnamed = TABLE.replace("551.61", "N/A").replace("550.54", "570.54");
+    Run::of(audit("").arg(unnamed)).exits(1).says("driver R550");
+    Run::of(audit("").arg("| 0  Orin (nvgpu)  N/A | N/A  N/A |")).ok().says("sm_87");
     Run::of(audit("").arg("NVIDIA-SMI has failed")).exits(2).says("lists no GPU");
 }
 
@@ -61,6 +67,13 @@ fn a_projects_own_file_is_mended_in_kernels_toml() {
             .never_says("-gencode");
         project.run(&format!("audit ../a.ptx {options}")).exits(1).says("-gencode");
     }
+    // No driver of CUDA 11 loads this toolkit's machine code either.
+    let run = project.run("audit ptx/a.ptx --gpu T4 --driver 520").exits(1);
+    run.says("upgrade 11.8 --min-driver 520").never_says("[[binary]]");
+    let two =
+        "default = 'other'\n[toolchain.one]\ncuda = '12.8'\n[toolchain.other]\ncuda = '12.8'\n";
+    project.write("toolchains.toml", two);
+    project.run("audit ptx/a.ptx --gpu T4 --driver 550").exits(1).says("--toolchain other");
 }
 
 #[test]
@@ -71,7 +84,7 @@ fn an_error_of_the_driver_is_explained_however_it_is_written() {
         "CUDA_ERROR_UNSUPPORTED_PTX_VERSION",
         "cudaErrorUnsupportedPtxVersion",
         "'DriverError(UnsupportedPtxVersion)'",
-        "CUDA error 222",
+        "CUDA error 222 on device 1",
         "'line 1: the provided PTX was compiled with an unsupported toolchain.'",
     ] {
         let run = project.json(&format!("explain {typed}")).ok().says("ptxbuild audit");
@@ -80,6 +93,10 @@ fn an_error_of_the_driver_is_explained_however_it_is_written() {
             ["CUDA_ERROR_UNSUPPORTED_PTX_VERSION 222"]
         );
     }
-    project.run("explain 2").exits(2).says("222");
+    for unknown in
+        ["2", "CUDA error: out of memory on GPU 1", "k.cu:35: CUDA_ERROR_INVALID_CONTEXT"]
+    {
+        project.run(&format!("explain {unknown}")).exits(2).says("222");
+    }
     project.run("explain isa-to-new").exits(2).says("isa-too-new");
 }

@@ -16,8 +16,39 @@ fn a_change_that_was_not_rebuilt_is_named() {
     project.run("diff --base HEAD --format markdown").ok().says("2 files not rebuilt");
 
     project.commit().git("checkout -q HEAD~ -- gpu/a.cu").ok();
-    project.json("diff HEAD~..HEAD").ok().finds(&["stale ptx/a.ptx"]);
-    project.configure("flags = [\"-ftz=true\"]").run("diff --base HEAD").ok().says("-ftz=true");
+    project.json("diff HEAD~..HEAD").ok().finds(&["stale ptx/a.ptx", "stale ptx/c.ptx"]);
+}
+
+#[test]
+fn a_range_names_all_that_the_working_tree_does() {
+    let project = Project::with_kernels(&["a"]);
+    project.write("../outside/far.h", "").link("gpu/linked", "../../outside");
+    project.write("gpu/a.cu", "#include \"linked/far.h\"\n".to_owned() + &kernel("a", "1"));
+    project.append(
+        "kernels.toml",
+        "[[kernel]]\noutput = \"ptx/f.ptx\"\ninputs = [\"*.jl\"]\nfrozen = true\n",
+    );
+    project.write("f.jl", "").write("ptx/f.ptx", crate::audit_lab::ptx("8.7", "sm_75"));
+    project.run("rebuild").ok();
+    project.commit().git("tag base").ok();
+    let both_say = |finding: &str, words: &str| {
+        project.commit();
+        for arguments in ["--base base", "base...HEAD -C gpu"] {
+            project.json(&format!("diff {arguments}")).ok().finds(&[finding]).says(words);
+        }
+        project.git("reset --hard base").ok();
+    };
+    project.json("diff base..base").ok().finds(&[]);
+    project.configure("flags = [\"-ftz=true\"]");
+    both_say("stale ptx/a.ptx", "-ftz=true");
+    project.replace("toolchains.toml", "12.8", "13.1");
+    both_say("stale ptx/a.ptx", "13.1");
+    project.write("g.jl", "");
+    both_say("stale ptx/f.ptx", "frozen");
+    project.write("gpu/a.cu", kernel("a", "2")).run("rebuild").ok();
+    project.git("checkout ptx").ok();
+    both_say("stale ptx/a.ptx", "not the file that kernels.lock describes");
+    project.configure("nonsense = 1").commit().run("diff base..").ok().says("cannot be judged");
 }
 
 #[test]
@@ -53,6 +84,8 @@ fn a_file_of_a_revision_is_compared_with_another_or_with_one_on_disk() {
     };
     assert_eq!(status("HEAD:ptx/a.ptx ptx/a.ptx"), ["changed"]);
     assert_eq!(status("-C ptx HEAD:ptx/a.ptx HEAD:a.ptx"), ["identical"]);
+    assert_eq!(status("HEAD:ptx/a.ptx ptx"), ["changed"]);
+    project.run("diff --base HEAD gpu/a.cu").exits(2).says("not its source");
     project.run("diff HEAD:ptx/b.ptx ptx/a.ptx").exits(2).says("HEAD has no file ptx/b.ptx");
     project.run("diff nowhere..HEAD").exits(2).says("no revision `nowhere`");
 }
@@ -103,4 +136,10 @@ fn the_actions_patch_mends_a_branch_and_changes_no_interface_unless_told_to() {
     assert!(!patch.exists());
     step("true").exits(1);
     apply();
+
+    project.write("gpu/c.cu", kernel("c", "1")).write(".gitignore", "c.ptx\n").commit();
+    step("true").exits(1);
+    assert!(fs::read_to_string(&patch).unwrap().contains("b/ptx/c.ptx"));
+    project.write(".gitattributes", "*.fatbin filter=lfs\n").commit();
+    step("true").exits(1).says("Git LFS");
 }

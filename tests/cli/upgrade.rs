@@ -134,3 +134,15 @@ fn kernels_that_go_to_out_are_never_reported_as_unchanged() {
         .write("kernels.toml", "sources = [\"made.cu\"]\noutput = \"{out}\"\narch = \"sm_61\"\n");
     project.without_writing("upgrade 13.1").exits(2).says("nothing to compare");
 }
+
+#[test]
+fn a_move_down_names_the_toolchain_that_still_needs_a_newer_driver() {
+    let mut project = Project::with_kernels(&["a", "b"]);
+    let two = "default = 'one'\n[toolchain.one]\ncuda = '13.1'\n[toolchain.two]\ncuda = '13.1'\n";
+    project.offer(&[CUDA_12_8, CUDA_13_1]).write("toolchains.toml", two);
+    project.replace("kernels.toml", "8.7", "9.1");
+    project.append("kernels.toml", "[[override]]\nkernels = ['b']\ntoolchain = 'two'\n");
+    project.run("rebuild").ok();
+    project.run("upgrade 12.8").ok().says("`--toolchain two` moves it");
+    project.run("upgrade 12.8 --toolchain two --min-driver 570").ok().never_says("moves it");
+}

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use crate::config::{RelPath, root};
 use crate::cuda::{Driver, Gpu};
 use crate::diagnostic::{Code, Error, Finding, IoContext, Result, usage_error};
-use crate::graph::{Artifact, Project};
+use crate::graph::Project;
 use crate::images::OldestDriver;
 use crate::images::fit::{Runs, Target};
 use crate::images::load::Load;
@@ -73,23 +73,21 @@ impl AuditOptions {
     /// With none, and no `load`, every generation is shown and none is required.
     fn targets(&self, cwd: &Path) -> Result<Vec<Target>> {
         let mut targets = Vec::new();
-        let mut add = |gpus: Vec<Gpu>, pasted: Option<Driver>| {
-            targets
-                .extend(gpus.into_iter().map(|gpu| Target { gpu, driver: self.driver.or(pasted) }));
-        };
+        let target = |gpu| Target { gpu, driver: self.driver };
         for typed in &self.gpu {
             let list = &if typed == "-" { standard_input()? } else { typed.clone() };
-            let parsed = if smi::is_table(list) {
-                smi::parse(list)
+            if smi::is_table(list) {
+                let pasted = smi::parse(list).map_err(usage_error)?.into_iter();
+                targets.extend(pasted.map(|it| Target { driver: self.driver.or(it.driver), ..it }));
             } else {
-                gpus::parse_list(list.trim_end()).map(|it| (it, None))
-            };
-            let (gpus, driver) = parsed.map_err(usage_error)?;
-            add(gpus, driver);
+                targets.extend(
+                    gpus::parse_list(list.trim_end()).map_err(usage_error)?.into_iter().map(target),
+                );
+            }
         }
         if self.gpu.is_empty() && !self.load {
             let project = root::find(cwd).map(Project::load).transpose()?;
-            add(project.map(|project| project.policy.gpus).unwrap_or_default(), None);
+            targets.extend(project.into_iter().flat_map(|project| project.policy.gpus).map(target));
             if targets.is_empty() && self.require_native {
                 let problem = "`--require-native` needs a GPU to require it of";
                 return Err(Error::usage(problem, "name one, such as `--gpu sm_80`"));
@@ -108,15 +106,14 @@ fn standard_input() -> Result<String> {
     Ok(String::from_utf8_lossy(&text::without_encoding(&bytes)).into_owned())
 }
 
-/// Whether a project plans the file at `path`, so that its kernels.toml is the place to mend it.
-fn is_planned(path: &Path) -> bool {
-    let planned = || {
-        let path = dunce::canonicalize(path).ok()?;
-        let project = Project::load(root::find(&path)?).ok()?;
-        let artifact = project.artifact(&RelPath::between(&project.root, &path)?)?;
-        Some(!matches!(artifact, Artifact::Frozen(_)))
-    };
-    planned().unwrap_or(false)
+/// The toolchain of the project that builds the file at `path`. Its kernels.toml is then the place to mend it.
+fn maker_of(path: &Path) -> Option<wording::Maker> {
+    let path = dunce::canonicalize(path).ok()?;
+    let project = Project::load(root::find(&path)?).ok()?;
+    let artifact = project.artifact(&RelPath::between(&project.root, &path)?)?;
+    let toolchain = &artifact.action()?.output().toolchain;
+    let name = (project.toolchains.all.len() > 1).then(|| toolchain.name.clone());
+    Some(wording::Maker { release: toolchain.pin.release(), name })
 }
 
 struct Audit<'a> {
@@ -287,8 +284,7 @@ impl<'a> Audit<'a> {
         };
         let Some(worst) = verdict.worst() else { return Ok(None) };
         let mut finding = wording::finding(&input.shown, verdict, worst, self.verbose)?;
-        if let Some(help) =
-            wording::fix_in_project(worst, verdict.target).filter(|_| is_planned(&input.path))
+        if let Some(help) = maker_of(&input.path).and_then(|maker| maker.fix(worst, verdict.target))
         {
             finding = finding.help(help);
         }

@@ -1,33 +1,46 @@
 //! The table that `nvidia-smi` prints, as a user pastes it into a report.
 
-use crate::cuda::{Driver, Gpu};
+use crate::cuda::Gpu;
+use crate::images::fit::Target;
 use crate::util::text::Invalid;
 
+const HEADING: &str = "NVIDIA-SMI";
 /// What may follow a name in its cell: persistence mode on Linux, the driver's model on Windows.
 const MODES: [&str; 6] = ["On", "Off", "N/A", "WDDM", "TCC", "MCDM"];
 
 pub fn is_table(text: &str) -> bool {
-    text.contains("NVIDIA-SMI") || text.lines().any(|line| name_in(line).is_some())
+    text.contains(HEADING) || text.lines().any(|line| name_in(line).is_some())
 }
 
-/// Its GPUs, and its driver if the heading was pasted too.
-pub fn parse(table: &str) -> Result<(Vec<Gpu>, Option<Driver>), Invalid> {
-    let gpus: Vec<Gpu> =
-        table.lines().filter_map(name_in).map(|it| gpu(&it)).collect::<Result<_, _>>()?;
-    if gpus.is_empty() {
+/// The GPUs of each table, with its driver if the heading was pasted too.
+pub fn parse(text: &str) -> Result<Vec<Target>, Invalid> {
+    let mut targets = Vec::new();
+    for (at, table) in text.split(HEADING).enumerate() {
+        let after =
+            |label: &str| table.split_once(label)?.1.split_whitespace().next()?.parse().ok();
+        // Under WSL, the tool's own version, which follows the heading, is not the driver's.
+        let labels = ["Driver Version:", "KMD Version:", "CUDA Version:"];
+        let driver = labels.into_iter().chain((at > 0).then_some("")).find_map(after);
+        for name in table.lines().filter_map(name_in) {
+            targets.push(Target { gpu: gpu(&name)?, driver });
+        }
+    }
+    if targets.is_empty() {
         let help = "paste all of it with its line ends, or name the GPU";
         return Err(Invalid::new("the table of nvidia-smi lists no GPU", help));
     }
-    let after = |label: &str| table.split_once(label)?.1.split_whitespace().next()?.parse().ok();
-    // Under WSL, the tool's own version is not the driver's.
-    Ok((gpus, ["Driver Version:", "KMD Version:", "NVIDIA-SMI"].into_iter().find_map(after)))
+    Ok(targets)
 }
 
-/// The name in `|   0  NVIDIA A10    Off | 00000000:00:1E.0 Off |`. A process's row has no bus id.
+/// The name in `|   0  NVIDIA A10    Off | 00000000:00:1E.0 Off |`. A process's row has no bus id, and a Jetson's is N/A.
 fn name_in(line: &str) -> Option<String> {
     let mut cells = line.split('|').skip(1);
     let (mut words, bus) = (Vec::from_iter(cells.next()?.split_whitespace()), cells.next()?);
-    words.first()?.parse::<u32>().ok().filter(|_| bus.contains(':'))?;
+    words
+        .first()?
+        .parse::<u32>()
+        .ok()
+        .filter(|_| bus.contains(':') || bus.trim_start().starts_with("N/A"))?;
     words.pop_if(|word| MODES.contains(word));
     Some(words.get(1..)?.join(" "))
 }
@@ -48,7 +61,7 @@ mod tests {
     use super::*;
 
     fn row(name: &str) -> Result<String, Invalid> {
-        Ok(parse(&format!("|   0  {name} | 00000000:01:00.0  On |   N/A |"))?.0[0].to_string())
+        Ok(parse(&format!("|   0  {name} | 00000000:01:00.0  On |   N/A |"))?[0].gpu.to_string())
     }
 
     #[test]

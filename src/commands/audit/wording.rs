@@ -136,21 +136,39 @@ fn fix(fit: &UnitFit, Target { gpu, driver }: Target) -> String {
     }
 }
 
-/// The fix for an output of a project, where it is not the same. kernels.toml refuses nvcc's `-gencode`.
-pub fn fix_in_project(fit: &UnitFit, Target { gpu, driver }: Target) -> Option<String> {
-    let binary = format!("in kernels.toml, give it a [[binary]] whose `arch` has \"{gpu}\"");
-    Some(match fit.obstacle.filter(|_| fit.runs != Runs::Unknown) {
-        None if fit.runs == Runs::Jit => binary,
-        Some(Obstacle::NoImage) => {
-            format!("{binary}; the kernel's own `arch` must be that or older")
-        }
-        Some(Obstacle::Unlinked) => format!("{binary}, with `link = true`"),
-        Some(Obstacle::Driver(oldest, Requirement::Isa(_))) => {
-            let (release, _) = driver?.supports()?;
-            format!("run `ptxbuild upgrade {release}`; or {binary}; or use {oldest}")
-        }
-        _ => return None,
-    })
+/// The toolchain that builds an output of a project.
+pub struct Maker {
+    pub release: Release,
+    /// If the project has several.
+    pub name: Option<String>,
+}
+
+impl Maker {
+    /// The fix, where it is not the usual one. kernels.toml refuses nvcc's `-gencode`.
+    pub fn fix(&self, fit: &UnitFit, Target { gpu, driver }: Target) -> Option<String> {
+        let binary = format!("in kernels.toml, give it a [[binary]] whose `arch` has \"{gpu}\"");
+        Some(match fit.obstacle.filter(|_| fit.runs != Runs::Unknown) {
+            None if fit.runs == Runs::Jit => format!("{binary}, and load that"),
+            Some(Obstacle::NoImage) => {
+                format!("{binary}; the kernel's own `arch` must be that or older")
+            }
+            Some(Obstacle::Unlinked) => format!("{binary}, with `link = true`"),
+            Some(Obstacle::Driver(oldest, Requirement::Isa(_) | Requirement::Toolkit(_))) => {
+                let (branch, (release, _)) = (driver?.branch, driver?.supports()?);
+                let upgrade = match &self.name {
+                    None => format!("run `ptxbuild upgrade {release} --min-driver {branch}`"),
+                    Some(name) => format!(
+                        "run `ptxbuild upgrade {release} --toolchain {name}`, with `--min-driver {branch}` for the last toolchain"
+                    ),
+                };
+                // Machine code loads on every driver of its major release.
+                let or_binary = (self.release.major <= release.major)
+                    .then(|| format!("; or {binary}, and load that"));
+                format!("{upgrade}{}; or use {oldest}", or_binary.unwrap_or_default())
+            }
+            _ => return None,
+        })
+    }
 }
 
 /// `scale, reduce<float>(float*) and 3 more`.

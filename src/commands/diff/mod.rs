@@ -4,6 +4,7 @@ mod binaries;
 pub mod pairs;
 pub mod records;
 pub mod revisions;
+mod unbuilt;
 
 use serde::Serialize;
 

@@ -91,7 +91,11 @@ pub fn of_paths(environment: &Environment, old: &Path, new: &Path) -> Result<Vec
     let cwd = environment.cwd();
     let in_git = [revisions::read(environment, old)?, revisions::read(environment, new)?];
     if in_git.iter().any(Option::is_some) {
-        let [mut old, mut new] = [old, new].map(|path| Version::on_disk(cwd, path));
+        let [mut old, mut new] = [(old, new), (new, old)].map(|(path, other)| {
+            let name = other.to_str().and_then(|it| it.rsplit([':', '/', '\\']).next());
+            let namesake = name.filter(|_| cwd.join(path).is_dir()).map(|name| path.join(name));
+            Version::on_disk(cwd, namesake.as_deref().unwrap_or(path))
+        });
         for (version, bytes) in [&mut old, &mut new].into_iter().zip(in_git) {
             if let Some(bytes) = bytes {
                 version.location = Location::Memory(bytes.into());
@@ -150,7 +154,10 @@ pub fn of_span<'a>(
     let everything = [PathBuf::from(".")];
     for path in if paths.is_empty() { &everything } else { paths } {
         let given = [path.to_string_lossy().into_owned()];
-        let is_wanted = |found: &String| *found == given[0] || kind_of(found).is_some();
+        let is_wanted = |found: &String| {
+            kind_of(found).is_some()
+                || (*found == given[0] && !RelPath::root().join(found).has_extension("cu"))
+        };
         let old: BTreeSet<String> =
             git.files_in(&span.old, &given)?.into_iter().filter(is_wanted).collect();
         let new = match &span.new {
@@ -162,7 +169,7 @@ pub fn of_span<'a>(
         };
         if old.is_empty() && new.is_empty() && !paths.is_empty() {
             let problem = format!("git has no .ptx file at {}, on either side", path.display());
-            let help = "check the path, and that git does not ignore it";
+            let help = "name an output and not its source, and see that git does not ignore it";
             return Err(Error::usage(problem, help));
         }
         then.extend(old);

@@ -5,15 +5,13 @@ use std::path::Path;
 
 use super::pairs::Pair;
 use super::revisions::Span;
-use crate::check::Survey;
+use super::unbuilt::Judged;
 use crate::check::staleness::Staleness;
-use crate::commands::shared::load_project;
 use crate::config::{LOCK_FILE, RelPath, Roots};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::lock::{Lock, Record};
 use crate::system::Environment;
 use crate::system::git::{Git, Tree};
-use crate::util::hash::Hash;
 
 /// What the locks add to a comparison.
 #[derive(Default)]
@@ -74,20 +72,16 @@ pub fn attach(
             review.causes.extend((!causes.is_empty()).then(|| (pairs[at].path.clone(), causes)));
             shown.insert(&record.path);
         }
-        let unbuilt = match &span.new {
-            Some(tree) => unbuilt_in(git, [&span.old, tree], &project, &new)?,
-            None => unbuilt_on_disk(environment, &root),
-        };
         // A new kernel has no file yet, so no path could choose it.
-        let counts = |path: &RelPath| {
-            shown.contains(path) || (span.is_whole && new.versions(path).is_empty())
+        let covers = |path: &RelPath| {
+            shown.contains(path) || (span.is_whole && old.versions(path).is_empty())
         };
-        let warn = |(path, reasons): (RelPath, Vec<String>)| {
-            let finding =
-                Finding::about(Code::Stale, project.join(path.as_str()), "was not rebuilt");
-            finding.details(reasons).help("run `ptxbuild rebuild`, and commit the result").warning()
-        };
-        review.warnings.extend(unbuilt.into_iter().filter(|(path, _)| counts(path)).map(warn));
+        let judged =
+            Judged { environment, project: &project, locks: [&old, &new], covers: &covers };
+        review.warnings.extend(match &span.new {
+            Some(tree) => judged.in_revision(git, [&span.old, tree])?,
+            None => judged.on_disk(&root),
+        });
     }
     let of_records = |(path, records)| Pair { path, old: None, new: None, records: Some(records) };
     pairs.extend(unkept.into_iter().map(of_records));
@@ -151,44 +145,4 @@ fn causes_of(sides: [(&Lock, &Record); 2]) -> Vec<String> {
         new.keys().filter(|it| !old.contains_key(it)).map(|it| format!("it now reads {it}")),
     );
     causes
-}
-
-/// What `check` would call stale or missing. A project that does not load is for `check` to report.
-fn unbuilt_on_disk(environment: &Environment, root: &Path) -> Vec<(RelPath, Vec<String>)> {
-    let Ok(project) = load_project(environment, root) else { return Vec::new() };
-    let statuses = Survey::take(&project).map(|survey| survey.statuses).unwrap_or_default();
-    let unbuilt = statuses.iter().filter_map(|status| {
-        let mut reasons = Vec::from_iter(status.staleness.iter().map(ToString::to_string));
-        if status.record.is_none() && status.file.is_none() {
-            reasons.extend(
-                status.artifact.source().map(|source| format!("{source} has no output yet")),
-            );
-        }
-        (!reasons.is_empty()).then(|| (status.path().clone(), reasons))
-    });
-    unbuilt.collect()
-}
-
-/// The outputs with an input that changed between two trees, and is not as `lock` has it in the second.
-fn unbuilt_in(
-    git: &Git,
-    trees: [&Tree; 2],
-    project: &RelPath,
-    lock: &Lock,
-) -> Result<Vec<(RelPath, Vec<String>)>> {
-    let (changed, mut hashes, mut unbuilt) = (git.changed(trees)?, BTreeMap::new(), Vec::new());
-    for record in lock.records().filter(|record| record.assembly().is_none()) {
-        let mut reasons = Vec::new();
-        for (input, recorded) in lock.inputs_of(record) {
-            let path = project.join(input.as_str());
-            let read = || git.read(trees[1], path.as_str()).ok().map(|bytes| Hash::of_text(&bytes));
-            if changed.contains(&git.prefix.join(path.as_str()))
-                && *hashes.entry(path.clone()).or_insert_with(read) != Some(recorded)
-            {
-                reasons.push(format!("{input} changed"));
-            }
-        }
-        unbuilt.extend((!reasons.is_empty()).then(|| (record.path.clone(), reasons)));
-    }
-    Ok(unbuilt)
 }

@@ -55,8 +55,7 @@ pub fn read(environment: &Environment, argument: &Path) -> Result<Option<Vec<u8>
     };
     let git = Git::open(environment, cwd)?;
     let (tree, near) = (git.tree(revision)?, RelPath::root().join(typed));
-    let depth = git.prefix.as_str().split('/').filter(|part| *part != ".").count();
-    for path in [near.clone(), RelPath::root().join(&"../".repeat(depth)).join(typed)] {
+    for path in [near.clone(), RelPath::root().join(&git.way_to_top()).join(typed)] {
         let is_inside = !git.prefix.join(path.as_str()).leaves_root();
         if is_inside && git.files_in(&tree, &[path.to_string()])?.len() == 1 {
             return git.read(&tree, path.as_str()).map(Some);

@@ -191,11 +191,16 @@ pub fn find(typed: &str) -> Option<Explanation> {
     };
     let is_quoted =
         |it: &&DriverError| !it.message.is_empty() && lower.contains(&it.message.to_lowercase());
-    let mut numbers = words().filter_map(|word| word.parse::<u16>().ok());
-    let only_number = numbers.next().filter(|_| numbers.next().is_none());
+    // Any other number may be a line's or a device's.
+    let is_label = |word: &str| {
+        ["error", "code", "result", "status", "returned"].iter().any(|it| word.ends_with(it))
+    };
+    let labelled = words().zip(words().skip(1)).filter(|(label, _)| is_label(label));
+    let mut numbers = [lower.trim()].into_iter().chain(labelled.map(|(_, number)| number));
+    let number = numbers.find_map(|word| word.parse::<u16>().ok());
     let error = (ERRORS.iter().find(is_named))
         .or_else(|| ERRORS.iter().find(is_quoted))
-        .or_else(|| ERRORS.iter().find(|error| Some(error.number) == only_number))?;
+        .or_else(|| ERRORS.iter().find(|error| Some(error.number) == number))?;
     let code = error.names.split(' ').next()?;
     Some(Explanation { code, number: Some(error.number), cause: error.cause, fix: error.fix })
 }

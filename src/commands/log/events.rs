@@ -13,6 +13,9 @@ use crate::images::Overview;
 use crate::images::image::ImageKind;
 use crate::ptx::diff::{self, Change, Comparison, ItemKind, Program};
 use crate::ptx::{Module, names};
+use crate::util::hash::Hash;
+use crate::util::syntax::PLAIN_C;
+use crate::util::tokens::{Token, Tokens};
 use crate::util::{parallel, text};
 
 #[derive(Debug, Clone, Serialize)]
@@ -20,12 +23,29 @@ use crate::util::{parallel, text};
 pub enum Event {
     Added,
     Removed,
-    IsaRaised { from: Isa, to: Isa },
-    IsaLowered { from: Isa, to: Isa },
-    TargetChanged { from: String, to: String },
-    InterfaceChanged { names: Vec<String> },
-    CodeChanged { names: Vec<String> },
-    NotRebuilt { inputs: Vec<RelPath> },
+    IsaRaised {
+        from: Isa,
+        to: Isa,
+    },
+    IsaLowered {
+        from: Isa,
+        to: Isa,
+    },
+    TargetChanged {
+        from: String,
+        to: String,
+    },
+    /// It is not `breaking` if entries were only added.
+    InterfaceChanged {
+        names: Vec<String>,
+        breaking: bool,
+    },
+    CodeChanged {
+        names: Vec<String>,
+    },
+    NotRebuilt {
+        inputs: Vec<RelPath>,
+    },
 }
 
 pub enum Version {
@@ -74,6 +94,22 @@ impl Version {
         version.unwrap_or(Self::Unreadable)
     }
 
+    /// One that cannot be read is taken at the lock's word.
+    pub fn has_hash(&self, hash: Hash) -> bool {
+        match self {
+            // Format 1 did not trim.
+            Self::Ptx(ptx) => {
+                [Hash::of_trimmed_text, Hash::of_text].iter().any(|of| of(&ptx.text) == hash)
+            }
+            Self::Binary(held) => held.hash == Some(hash),
+            Self::Unreadable => true,
+        }
+    }
+
+    pub fn reads_like(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Ptx(a), Self::Ptx(b)) if have_same_tokens(&a.text, &b.text))
+    }
+
     /// Its entries' names, as a source spells them.
     pub fn entries(&self) -> Vec<String> {
         match self {
@@ -116,27 +152,41 @@ impl Version {
             ));
             events.extend((from != to).then_some(Event::TargetChanged { from, to }));
         }
-        let (interface, code): (Vec<&str>, Option<Vec<&str>>);
-        let changes;
-        match (self, new) {
-            (Self::Ptx(old), Self::Ptx(new)) => {
-                changes = old.module.interface.changes_to(&new.module.interface);
-                interface = changes.iter().filter_map(name_in).collect();
-                code = old.edits_to(new, with_names);
-            }
+        // Each name that changed, and whether it only came.
+        let named = |changes: Vec<Change>| {
+            let name =
+                |it: &Change| Some((names::spelled(name_in(it)?), matches!(it, Change::Added(_))));
+            Vec::from_iter(changes.iter().filter_map(name))
+        };
+        let (interface, code) = match (self, new) {
+            (Self::Ptx(old), Self::Ptx(new)) => (
+                named(old.module.interface.changes_to(&new.module.interface)),
+                old.edits_to(new, with_names),
+            ),
             (Self::Binary(old), Self::Binary(new)) => {
-                interface = [old.entries_beyond(new), new.entries_beyond(old)].concat();
+                let held = |it: &Overview| Module::scan(it.ptx.values().next()?).ok();
+                let interface = match held(old).zip(held(new)) {
+                    Some((old, new)) => named(old.interface.changes_to(&new.interface)),
+                    None => [(old.entries_beyond(new), false), (new.entries_beyond(old), true)]
+                        .into_iter()
+                        .flat_map(|(all, is_new)| {
+                            all.into_iter().map(move |it| (names::spelled(it), is_new))
+                        })
+                        .collect(),
+                };
                 let differs =
                     |(label, hashes)| new.images.get(label).is_some_and(|it| it != hashes);
-                code = old.images.iter().any(differs).then(Vec::new);
+                (interface, old.images.iter().any(differs).then(Vec::new))
             }
             // Its bytes changed, and nothing says that its code did not.
-            _ => (interface, code) = (Vec::new(), Some(Vec::new())),
+            _ => (Vec::new(), Some(Vec::new())),
+        };
+        if !interface.is_empty() {
+            let breaking = interface.iter().any(|(_, is_new)| !is_new);
+            let names = interface.into_iter().map(|(name, _)| name).collect();
+            events.push(Event::InterfaceChanged { names, breaking });
         }
         let spelled = |all: Vec<&str>| all.into_iter().map(names::spelled).collect();
-        if !interface.is_empty() {
-            events.push(Event::InterfaceChanged { names: spelled(interface) });
-        }
         events.extend(code.map(|all| Event::CodeChanged { names: spelled(all) }));
         events
     }
@@ -146,6 +196,18 @@ impl Event {
     pub fn is_of_the_kind_of(&self, other: &Self) -> bool {
         discriminant(self) == discriminant(other)
     }
+}
+
+/// Whether two texts differ only in comments and spacing.
+pub fn have_same_tokens(old: &[u8], new: &[u8]) -> bool {
+    fn tokens(code: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
+        Tokens::new(code, &PLAIN_C).map(|token| match token {
+            Token::Word(word) => (b'a', word),
+            Token::Literal(literal) => (b'"', literal.content),
+            Token::Mark(mark) => (mark, &[][..]),
+        })
+    }
+    tokens(old).eq(tokens(new))
 }
 
 fn name_in(change: &Change) -> Option<&str> {

@@ -1,254 +1,218 @@
-//! One file of device code through the history, under all its names.
+//! Follows files of device code from the oldest commit to the newest, along each branch.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
-use std::sync::Arc;
 
+use super::build::{Build, Standing};
 use super::events::{Event, Version};
-use super::inputs::{Recorded, Repository};
+use super::repository::Repository;
 use super::{Behind, Entry};
 use crate::config::{FileKind, RelPath};
 use crate::system::git::history::{Change, Commit};
 use crate::system::git::objects::Id;
 
+/// Paths that renames connect. That is mostly one file, but a name may be used again.
 pub struct Lineage {
-    /// The newest first.
-    names: Vec<RelPath>,
+    pub names: BTreeSet<RelPath>,
 }
 
-/// Goes from the newest commit to the oldest.
-struct Walk<'a> {
-    repository: &'a Repository,
-    /// Those that the file may have from here on down.
-    names: BTreeSet<RelPath>,
-    /// All that it was made from in the commits so far. Only a change to one of these can bring another.
-    watched: HashSet<RelPath>,
-    /// Its source, for want of a lock, and the version of the file that was paired.
-    paired: Option<(Id, Option<RelPath>)>,
-    /// The versions that an older commit has yet to bring.
-    versions: HashMap<Id, Rc<Version>>,
+/// One file, from the commit that added it.
+#[derive(Default)]
+pub struct Story {
+    /// Each once, the latest last.
+    pub names: Vec<RelPath>,
+    pub entries: Vec<Entry>,
+    /// All that it was ever made from.
+    pub inputs: BTreeSet<RelPath>,
+    pub behind: Option<Behind>,
 }
 
-/// The file in one commit.
+/// What a log is to tell.
+pub struct Telling<'a> {
+    pub is_shown: &'a (dyn Fn(&Id) -> bool + Sync),
+    /// Whether to name the kernels whose code changed.
+    pub with_names: bool,
+}
+
+/// A file in one commit.
 struct State {
-    path: RelPath,
+    story: usize,
     id: Id,
-    inputs: BTreeSet<RelPath>,
-    recorded: Option<Arc<Recorded>>,
+    version: Rc<Version>,
+    standing: Standing,
+    /// The commit since which it is behind, if that is in sight.
+    since: Option<usize>,
+}
+
+type Files = BTreeMap<RelPath, State>;
+
+struct Walk<'a> {
+    names: &'a BTreeSet<RelPath>,
+    repository: &'a Repository,
+    telling: &'a Telling<'a>,
+    stories: Vec<Story>,
+    /// By version, since one may come back.
+    builds: HashMap<Id, Rc<Build>>,
 }
 
 impl Lineage {
     pub fn all(commits: &[Commit]) -> Vec<Self> {
-        let (mut all, mut by_name) = (Vec::<Self>::new(), BTreeMap::new());
-        let changes = commits.iter().flat_map(|commit| &commit.changes);
-        for Change { path, renamed_from, .. } in
-            changes.filter(|it| FileKind::of_code(&it.path).is_some())
-        {
-            let at = *by_name.entry(path).or_insert_with(|| {
-                all.push(Self { names: vec![path.clone()] });
-                all.len() - 1
-            });
-            if let Some(old) = renamed_from {
-                all[at].names.push(old.clone());
-                by_name.insert(old, at);
+        let mut neighbours: BTreeMap<&RelPath, Vec<&RelPath>> = BTreeMap::new();
+        let is_code = |path: &&RelPath| FileKind::of_code(path).is_some();
+        for Change { path, renamed_from, .. } in commits.iter().flat_map(|it| &it.changes) {
+            if is_code(&path) {
+                let old = renamed_from.as_ref().filter(is_code);
+                neighbours.entry(path).or_default().extend(old);
+                old.inspect(|old| neighbours.entry(old).or_default().push(path));
             }
         }
-        all.sort_by(|a, b| a.names.cmp(&b.names));
-        all
-    }
-
-    /// Whether it ever lay at or under `path`, or is made from that today.
-    pub fn is_at(&self, path: &RelPath, repository: &Repository, head: &Id) -> bool {
-        let is_under = |name: &RelPath| {
-            *path == RelPath::root() || format!("{name}/").starts_with(&format!("{path}/"))
-        };
-        let may_be_input =
-            || FileKind::of_code(path).is_none() && repository.objects.find(head, path).is_some();
-        self.names.iter().any(is_under)
-            || (may_be_input()
-                && self.start(repository).state(head).is_some_and(|it| it.inputs.contains(path)))
-    }
-
-    fn start<'a>(&self, repository: &'a Repository) -> Walk<'a> {
-        let (watched, paired, versions) = Default::default();
-        Walk {
-            repository,
-            names: self.names.first().cloned().into_iter().collect(),
-            watched,
-            paired,
-            versions,
+        let mut all = Vec::new();
+        while let Some((first, mut next)) = neighbours.pop_first() {
+            let mut names = BTreeSet::from([first.clone()]);
+            while let Some(name) = next.pop() {
+                names.insert(name.clone());
+                next.extend(neighbours.remove(name).unwrap_or_default());
+            }
+            all.push(Self { names });
         }
+        all
     }
 
     pub fn walk(
         &self,
         repository: &Repository,
         commits: &[Commit],
-        head: &Id,
-        is_shown: impl Fn(&Id) -> bool,
-        with_names: bool,
-    ) -> (Vec<Entry>, Option<Behind>) {
-        let mut walk = self.start(repository);
-        let today = walk.state(head);
-        // The commit that brought today's bytes, and those that forgot to, each with what its lock said.
-        let (mut entries, mut built, mut forgotten) = (Vec::new(), None, Vec::new());
-        for (at, commit) in commits.iter().enumerate() {
-            let own = commit.changes.iter().find(|change| walk.names.contains(&change.path));
-            let touches_input =
-                commit.changes.iter().any(|change| walk.watched.contains(&change.path));
-            let rebuilt = own.filter(|change| !change.old.contains(&change.new));
-            let mut entry = None;
-            if let Some(change) = rebuilt {
-                built = built.or(today
-                    .as_ref()
-                    .filter(|it| change.new.as_ref() == Some(&it.id))
-                    .and(Some(at)));
-                entry = is_shown(&commit.id)
-                    .then(|| (change.path.clone(), walk.events(change, with_names)));
-            } else if touches_input && let Some(state) = walk.state(&commit.id) {
-                let inputs = state.outdated_by(&commit.changes, repository);
-                if !inputs.is_empty() {
-                    forgotten.push((at, state.recorded));
-                    entry = Some((state.path, vec![Event::NotRebuilt { inputs }]));
-                }
-            }
-            if let Some((path, events)) = entry
-                && !events.is_empty()
-                && is_shown(&commit.id)
-                && !commit.is_boundary
-            {
-                entries.push(Entry { commit: at, path, events });
-            }
-            // Before a file was moved away, its name was that file's.
-            for moved in commit.changes.iter().filter_map(|change| change.renamed_from.as_ref()) {
-                walk.names.remove(moved);
-            }
-            walk.names.extend(own.and_then(|change| change.renamed_from.clone()));
-            if own.is_some() || touches_input {
-                commit.parents.iter().for_each(|parent| _ = walk.state(parent));
-            }
+        telling: &Telling,
+    ) -> Vec<Story> {
+        let (stories, builds) = Default::default();
+        let mut walk = Walk { names: &self.names, repository, telling, stories, builds };
+        // A commit's files are dropped with its last child, and their text with them.
+        let mut children = vec![0_usize; commits.len()];
+        commits.iter().flat_map(|it| &it.parents).for_each(|parent| children[*parent] += 1);
+        let mut files: Vec<Option<Rc<Files>>> = vec![None; commits.len()];
+        for (at, commit) in commits.iter().enumerate().rev() {
+            let inherit = |&parent: &usize| {
+                children[parent] -= 1;
+                if children[parent] == 0 { files[parent].take() } else { files[parent].clone() }
+            };
+            let parents = Vec::from_iter(commit.parents.iter().filter_map(inherit));
+            files[at] = Some(walk.step((at, commit), &parents));
         }
-        let behind =
-            today.and_then(|today| today.behind(repository, commits, head, built, &forgotten));
-        (entries, behind)
+        for (path, state) in files.iter().take(1).flatten().flat_map(|today| today.iter()) {
+            let inputs = Vec::from_iter(state.standing.outdated().cloned());
+            walk.stories[state.story].behind = (!inputs.is_empty()).then(|| Behind {
+                path: path.clone(),
+                inputs,
+                since: state.since,
+            });
+        }
+        walk.stories
     }
 }
 
 impl Walk<'_> {
-    /// Its inputs are watched from then on.
-    fn state(&mut self, commit: &Id) -> Option<State> {
-        let repository = self.repository;
-        let find = |name: &RelPath| Some((name.clone(), repository.objects.find(commit, name)?));
-        let (path, id) = self.names.iter().find_map(find)?;
-        let recorded = repository.recorded(commit, &path);
-        let inputs = match &recorded {
-            Some(recorded) => recorded.keys().cloned().collect(),
-            None => self
-                .source(commit, &path, &id)
-                .map(|it| repository.with_headers(commit, &it))
-                .unwrap_or_default(),
+    fn step(&mut self, (at, commit): (usize, &Commit), parents: &[Rc<Files>]) -> Rc<Files> {
+        let first = parents.first().cloned().unwrap_or_default();
+        let matters = |change: &Change| {
+            change.paths().any(|path| self.names.contains(path))
+                || first.values().any(|state| state.standing.may_change_with(change))
         };
-        self.watched.extend(inputs.iter().cloned());
-        Some(State { path, id, inputs, recorded })
-    }
-
-    /// A pair holds for as long as its source is there.
-    fn source(&mut self, commit: &Id, path: &RelPath, id: &Id) -> Option<RelPath> {
-        let objects = &self.repository.objects;
-        let holds = |(paired, source): &(Id, Option<RelPath>)| {
-            source.as_ref().map_or(paired == id, |source| objects.find(commit, source).is_some())
-        };
-        if !self.paired.as_ref().is_some_and(holds) {
-            let entries = self.version(path, id).entries();
-            let source = self.repository.source_of(commit, path, &entries);
-            self.paired = Some((id.clone(), source));
+        if parents.iter().all(|it| Rc::ptr_eq(it, &first)) && !commit.changes.iter().any(matters) {
+            return first;
         }
-        self.paired.as_ref()?.1.clone()
+        let mut files = Files::new();
+        for path in self.names {
+            let own = commit.changes.iter().find(|change| change.path == *path);
+            let before =
+                predecessors(parents, own.and_then(|it| it.renamed_from.as_ref()).unwrap_or(path));
+            let is_shown = !commit.is_boundary && (self.telling.is_shown)(&commit.id);
+            let (story, events) = match self.repository.objects.find(&commit.id, path) {
+                Some(id) => {
+                    let (state, events) =
+                        self.advance((at, commit), (path, id), &before, is_shown && own.is_some());
+                    let story = state.story;
+                    files.insert(path.clone(), state);
+                    (story, events)
+                }
+                None if own.is_some() && !before.is_empty() => {
+                    (before[0].story, vec![Event::Removed])
+                }
+                None => continue,
+            };
+            if is_shown && !events.is_empty() {
+                self.stories[story].entries.push(Entry { commit: at, path: path.clone(), events });
+            }
+        }
+        Rc::new(files)
     }
 
-    fn version(&mut self, path: &RelPath, id: &Id) -> Rc<Version> {
-        let read = || Rc::new(Version::read(path, self.repository.objects.read(id)));
-        Rc::clone(self.versions.entry(id.clone()).or_insert_with(read))
+    /// `before` is the file in each parent that has it.
+    fn advance(
+        &mut self,
+        (at, commit): (usize, &Commit),
+        (path, id): (&RelPath, Id),
+        before: &[&State],
+        compares: bool,
+    ) -> (State, Vec<Event>) {
+        let repository = self.repository;
+        let (version, mut events) = match before.iter().find(|state| state.id == id) {
+            Some(same) => (Rc::clone(&same.version), Vec::new()),
+            None => {
+                let version = Version::read(path, repository.objects.read(&id));
+                let events = if compares { self.events(before, &version) } else { Vec::new() };
+                (Rc::new(version), events)
+            }
+        };
+        // Other comments or line ends are no build.
+        let is_unbuilt =
+            |it: &&&State| it.id == id || (events.is_empty() && it.version.reads_like(&version));
+        let standing = |build: &Rc<Build>| build.standing(repository, &commit.id);
+        // An old version that comes back by itself is as old as it was.
+        let returned = || {
+            let build = standing(self.builds.get(&id)?);
+            (!commit.changes.iter().any(|change| build.reads(change))).then_some(build)
+        };
+        let inherited =
+            (before.iter().filter(is_unbuilt).map(|state| standing(&state.standing.build)))
+                .min_by_key(|standing| standing.outdated().count())
+                .or_else(returned);
+        let earlier = before.first().map(|state| &*state.standing.build);
+        let standing = Build::judge(repository, commit, (path, &version), inherited, earlier);
+        self.builds.insert(id.clone(), Rc::clone(&standing.build));
+
+        let inputs = standing.news(before.iter().map(|it| &it.standing).collect(), repository);
+        // A parent that was behind goes on being so if its build does, or one of its omissions.
+        let is_carried = inputs.len() < standing.outdated().count();
+        let carried = before.iter().filter(|state| {
+            state.standing.outdated().next().is_some()
+                && (is_carried || Rc::ptr_eq(&state.standing.build, &standing.build))
+        });
+        let since = carried.map(|it| it.since).max().unwrap_or((!commit.is_boundary).then_some(at));
+        events.extend((!inputs.is_empty()).then_some(Event::NotRebuilt { inputs }));
+
+        let story = before.first().map_or(self.stories.len(), |state| state.story);
+        self.stories.resize_with(self.stories.len().max(story + 1), Story::default);
+        let Story { names, inputs, .. } = &mut self.stories[story];
+        names.retain(|name| name != path);
+        names.push(path.clone());
+        inputs.extend(standing.inputs().cloned());
+        (State { story, id, version, standing, since }, events)
     }
 
     /// A merge did only what sets its file apart from that of every parent.
-    fn events(&mut self, Change { path, old, new, .. }: &Change, with_names: bool) -> Vec<Event> {
-        let Some(new) = new else { return vec![Event::Removed] };
-        if old.iter().all(Option::is_none) {
-            self.versions.remove(new);
-            return vec![Event::Added];
-        }
-        let version = self.version(path, new);
-        self.versions.remove(new);
-        let each =
-            old.iter().flatten().map(|id| self.version(path, id).events_to(&version, with_names));
+    fn events(&self, before: &[&State], new: &Version) -> Vec<Event> {
+        let each = before.iter().map(|old| old.version.events_to(new, self.telling.with_names));
         let common = each.reduce(|mut events, others| {
             events.retain(|event| others.iter().any(|other| other.is_of_the_kind_of(event)));
             events
         });
-        common.unwrap_or_default()
+        common.unwrap_or(vec![Event::Added])
     }
 }
 
-impl State {
-    /// The inputs that `changes` leave otherwise than the file was built from.
-    fn outdated_by(&self, changes: &[Change], repository: &Repository) -> Vec<RelPath> {
-        let outdates = |Change { path, old, new, .. }: &&Change| match &self.recorded {
-            Some(recorded) => {
-                new.as_ref().map(|id| repository.hash(id)).as_ref() != recorded.get(path)
-            }
-            None => old.iter().all(|old| {
-                old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| repository.differ(old, new))
-            }),
-        };
-        let of_inputs = changes.iter().filter(|change| self.inputs.contains(&change.path));
-        of_inputs.filter(outdates).map(|change| change.path.clone()).collect()
-    }
-
-    /// A lock proves it. Without one, a change that was undone, or that came before the last build, does not count.
-    fn behind(
-        self,
-        repository: &Repository,
-        commits: &[Commit],
-        head: &Id,
-        built: Option<usize>,
-        forgotten: &[(usize, Option<Arc<Recorded>>)],
-    ) -> Option<Behind> {
-        let find = |commit: &Id, path: &RelPath| repository.objects.find(commit, path);
-        let (since, inputs): (_, Vec<&RelPath>) = match &self.recorded {
-            Some(recorded) => {
-                let since = forgotten.iter().take_while(|(_, then)| *then == self.recorded).last();
-                let now = |path: &RelPath| find(head, path).map(|id| repository.hash(&id));
-                (
-                    since,
-                    recorded
-                        .iter()
-                        .filter(|(path, hash)| now(path) != Some(**hash))
-                        .map(|it| it.0)
-                        .collect(),
-                )
-            }
-            None => {
-                let built = built.filter(|_| !forgotten.is_empty())?;
-                let mut before = HashSet::from([&commits[built].id]);
-                for commit in &commits[built..] {
-                    if before.contains(&commit.id) {
-                        before.extend(&commit.parents);
-                    }
-                }
-                let since = forgotten.iter().rfind(|(at, _)| !before.contains(&commits[*at].id))?;
-                let differs = |path: &&RelPath| {
-                    let versions = find(&commits[built].id, path).zip(find(head, path));
-                    versions.is_none_or(|(then, now)| repository.differ(&then, &now))
-                };
-                (Some(since), self.inputs.iter().filter(differs).collect())
-            }
-        };
-        let inputs = Vec::from_iter(inputs.into_iter().cloned());
-        (!inputs.is_empty()).then(|| Behind {
-            path: self.path,
-            inputs,
-            since: since.map(|(at, _)| *at),
-        })
-    }
+/// The file that lies at `path` in some parent, in each parent. Another may have it under another name.
+fn predecessors<'a>(parents: &'a [Rc<Files>], path: &RelPath) -> Vec<&'a State> {
+    let story = parents.iter().find_map(|files| files.get(path)).map(|state| state.story);
+    let moved = |files: &'a Files| files.values().find(|state| Some(state.story) == story);
+    parents.iter().filter_map(|files| files.get(path).or_else(|| moved(files))).collect()
 }

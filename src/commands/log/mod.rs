@@ -1,8 +1,9 @@
 //! `log`: what git's history did to device code, and where it forgot to. It needs no CUDA and no configuration.
 
+mod build;
 mod events;
-mod inputs;
 mod lineage;
+mod repository;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -15,11 +16,11 @@ use crate::system::git::history::Commit;
 use crate::system::git::objects::Id;
 use crate::util::{files, parallel};
 pub use events::Event;
-use inputs::Repository;
-use lineage::Lineage;
+use lineage::{Lineage, Story, Telling};
+use repository::Repository;
 
-/// Those of the sources and headers of a project that has no lock to list them.
-const SOURCE_ENDINGS: &str = ".cu .cuh .h .hh .hpp .hxx .inc .inl .tpp .def";
+/// Git's time grows with each ending. An input with another one costs a second pass.
+const USUAL_ENDINGS: [&str; 6] = [".cu", ".cuh", ".h", ".hpp", ".inl", LOCK_FILE];
 
 /// Its paths start at the folder that `log` was run in.
 pub struct Log {
@@ -57,70 +58,82 @@ pub fn run(
     let git = Git::open(environment, folder)?;
     let head = git.commit("HEAD")?;
     let shown = since.map(|since| git.commits_after(&git.commit(since)?, &head)).transpose()?;
-    // A lock seldom lists another kind of file, so git need not wait until the locks are read.
-    let usual = usual_endings();
-    let (commits, start) = parallel::both(
-        || git.history(&head, &usual),
-        || Ok::<_, Error>((Repository::new(git.objects()?), git.all_files(&head)?)),
-    );
-    let (mut repository, today) = start?;
-    let endings = &usual | &locked_endings(&repository, &head, &today);
-    let commits = if endings == usual { commits? } else { git.history(&head, &endings)? };
-    let changed = commits
-        .iter()
-        .flat_map(|it| &it.changes)
-        .flat_map(|it| it.renamed_from.iter().chain([&it.path]));
-    repository.know(changed.chain(&today));
-
-    let lineages = Lineage::all(&commits);
-    let mut chosen = BTreeSet::new();
-    for typed in paths {
+    let is_shown = |commit: &Id| shown.as_ref().is_none_or(|shown| shown.contains(commit));
+    let telling = Telling { is_shown: &is_shown, with_names };
+    let from_top = |typed: &PathBuf| {
         let path = RelPath::between(folder, &files::resolved(&folder.join(typed)));
-        let path = git.prefix.join(path.as_ref().map_or("..", RelPath::as_str));
-        let covered = Vec::from_iter(
-            (0..lineages.len()).filter(|at| lineages[*at].is_at(&path, &repository, &head)),
-        );
+        git.prefix.join(path.as_ref().map_or("..", RelPath::as_str))
+    };
+    let wanted = Vec::from_iter(paths.iter().map(from_top));
+
+    let code = FileKind::CODE.iter().map(|(ending, _)| format!(".{ending}"));
+    let mut endings = BTreeSet::from_iter(code.chain(USUAL_ENDINGS.map(str::to_owned)));
+    let (commits, stories) = loop {
+        let (commits, stories) = read(&git, &head, &endings, &wanted, &telling)?;
+        let known = endings.len();
+        let inputs = stories.iter().flat_map(|story| &story.inputs);
+        endings.extend(inputs.map(|path| path.ending().to_owned()));
+        if endings.len() == known {
+            break (commits, stories);
+        }
+    };
+
+    let mut chosen = BTreeSet::new();
+    for (typed, path) in paths.iter().zip(&wanted) {
+        let those = |holds: &dyn Fn(&Story) -> bool| {
+            Vec::from_iter((0..stories.len()).filter(|at| holds(&stories[*at])))
+        };
+        let mut covered = those(&|story| is_any_at(&story.names, path));
+        if covered.is_empty() {
+            covered = those(&|story| is_any_at(&story.inputs, path));
+        }
         if covered.is_empty() {
             let problem =
                 format!("git's history has no device code at {}, or made from it", typed.display());
-            return Err(Error::usage(
-                problem,
-                "name a committed .ptx, .fatbin or .cubin, its source, or a folder",
-            ));
+            let help = "name a committed .ptx, .fatbin or .cubin, its source, or a folder";
+            return Err(Error::usage(problem, help));
         }
         chosen.extend(covered);
     }
-    let chosen = Vec::from_iter(chosen);
-    let walks = parallel::map(&chosen, parallel::threads_for_files(chosen.len()), |at| {
-        let is_shown = |commit: &Id| shown.as_ref().is_none_or(|shown| shown.contains(commit));
-        lineages[*at].walk(&repository, &commits, &head, is_shown, with_names)
-    });
-    repository.objects.finish()?;
-
-    let mut log = Log { commits, entries: Vec::new(), behind: Vec::new(), files: chosen.len() };
-    for (entries, behind) in walks {
-        log.entries.extend(entries);
-        log.behind.extend(behind);
+    let files = BTreeSet::from_iter(chosen.iter().map(|at| stories[*at].names.last())).len();
+    let mut log = Log { commits, entries: Vec::new(), behind: Vec::new(), files };
+    for (_, story) in stories.into_iter().enumerate().filter(|(at, _)| chosen.contains(at)) {
+        log.entries.extend(story.entries);
+        log.behind.extend(story.behind);
     }
     log.start_paths_at(&git.prefix);
     log.entries.sort_by(|a, b| (a.commit, &a.path).cmp(&(b.commit, &b.path)));
+    log.behind.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(log)
 }
 
-fn usual_endings() -> BTreeSet<String> {
-    let code = FileKind::CODE.iter().map(|(ending, _)| format!(".{ending}"));
-    code.chain(SOURCE_ENDINGS.split(' ').chain([LOCK_FILE]).map(str::to_owned)).collect()
+/// The commits that changed files with these endings, and the stories of at least the `wanted` paths.
+fn read(
+    git: &Git,
+    head: &Id,
+    endings: &BTreeSet<String>,
+    wanted: &[RelPath],
+    telling: &Telling,
+) -> Result<(Vec<Commit>, Vec<Story>)> {
+    let (commits, start) = parallel::both(
+        || git.history(head, endings),
+        || Ok::<_, Error>((Repository::new(git.objects()?), git.all_files(head)?)),
+    );
+    let (commits, (mut repository, today)) = (commits?, start?);
+    repository.know(&commits, &today);
+    let mut lineages = Lineage::all(&commits);
+    // A path with no device code may hold sources, of any file.
+    if wanted.iter().all(|path| lineages.iter().any(|it| is_any_at(&it.names, path))) {
+        lineages.retain(|it| wanted.iter().any(|path| is_any_at(&it.names, path)));
+    }
+    let threads = parallel::threads_for_files(lineages.len());
+    let stories = parallel::map(&lineages, threads, |it| it.walk(&repository, &commits, telling));
+    repository.objects.finish()?;
+    Ok((commits, stories.into_iter().flatten().collect()))
 }
 
-/// Those of the inputs that today's locks list.
-fn locked_endings(repository: &Repository, head: &Id, today: &[RelPath]) -> BTreeSet<String> {
-    let mut endings = BTreeSet::new();
-    let locks = today.iter().filter(|path| path.file_name() == LOCK_FILE);
-    for lock in locks.filter_map(|path| repository.lock(head, path)) {
-        let names = lock.values().flat_map(|inputs| inputs.keys()).map(RelPath::file_name);
-        endings.extend(names.map(|name| name[name.rfind('.').unwrap_or(0)..].to_owned()));
-    }
-    endings
+fn is_any_at<'a>(files: impl IntoIterator<Item = &'a RelPath>, path: &RelPath) -> bool {
+    files.into_iter().any(|file| file.is_at(path))
 }
 
 impl Log {

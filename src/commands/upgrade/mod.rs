@@ -3,6 +3,7 @@
 mod cost;
 mod edit;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -36,6 +37,8 @@ pub struct UpgradeReport {
     pub compilers: [Compiler; 2],
     /// The old toolkit can build these, and the new one cannot.
     pub lost_archs: Vec<Arch>,
+    /// The other toolchains whose PTX has a newer ISA than the moved one's.
+    pub ahead: BTreeMap<String, Isa>,
     pub cost: Cost,
     pub rebuilt: RebuildReport,
 }
@@ -87,6 +90,11 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
         Cost::of(machine, &old, &update, &toolchain.name, &options.gpus, &options.rebuild.make)?;
     let too_new = above_the_ceiling(&new, &ceilings, cost.isas[1], options.ceiling.is_some());
 
+    if (toolchain.compiler, compiler) == (Compiler::Nvcc, Compiler::Nvrtc) {
+        for finding in &mut update.findings {
+            finding.details.extend(cause_in_nvrtc(finding.code).map(str::to_owned));
+        }
+    }
     // The cost has the moves of both sides under one ptxas.
     update.findings.retain(|finding| finding.code != Code::Spills || finding.is_error());
     update.findings.extend(cost.findings.iter().cloned());
@@ -111,9 +119,33 @@ pub fn run(machine: &Machine, root: &Path, mut options: UpgradeOptions) -> Resul
         pins,
         compilers,
         lost_archs,
+        ahead: toolchains_above(&old, &toolchain.name, cost.isas[1]),
         cost,
         rebuilt,
     })
+}
+
+fn toolchains_above(project: &Project, moved: &str, isa: Option<Isa>) -> BTreeMap<String, Isa> {
+    let others = project.outputs().filter(|output| output.toolchain.name != moved);
+    let versions = others.filter_map(|output| {
+        let version = project.versions(&output.path).first()?.interface()?.version;
+        (version > isa?).then(|| (output.toolchain.name.clone(), version))
+    });
+    versions.collect()
+}
+
+/// Why NVRTC makes another interface of the same source. Accepting that is seldom the fix.
+fn cause_in_nvrtc(code: Code) -> Option<&'static str> {
+    match code {
+        Code::EntryRemoved => Some(
+            "NVRTC has no entry for a template that only the host launches; \
+             instantiate it, as in `template __global__ void fill<float>(float*);`",
+        ),
+        Code::VariableChanged => Some(
+            "NVRTC takes the host's variables for the device's; put them under `#ifndef __CUDACC_RTC__`",
+        ),
+        _ => None,
+    }
 }
 
 /// Until the move is made, an install that names no compiler fetches the one that is `left`.

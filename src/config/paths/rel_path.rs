@@ -77,6 +77,18 @@ impl RelPath {
         self.file_name().rsplit_once('.').map_or(self.file_name(), |(stem, _)| stem)
     }
 
+    /// Its name from the last dot on, or all of it.
+    #[cfg(feature = "cli")]
+    pub fn ending(&self) -> &str {
+        &self.file_name()[self.file_name().rfind('.').unwrap_or(0)..]
+    }
+
+    /// Whether it is `other`, or lies under it.
+    #[cfg(feature = "cli")]
+    pub fn is_at(&self, other: &Self) -> bool {
+        *other == Self::root() || Path::new(self.as_str()).starts_with(other.as_str())
+    }
+
     pub fn has_extension(&self, extension: &str) -> bool {
         self.file_name()
             .rsplit_once('.')

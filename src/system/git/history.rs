@@ -1,6 +1,6 @@
 //! The commits that changed some kinds of files. Paths start at the top of the repository.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::objects::Id;
 use super::{Git, paths_in, succeed};
@@ -9,8 +9,8 @@ use crate::diagnostic::{Error, Result};
 
 pub struct Commit {
     pub id: Id,
-    /// The nearest commits below it that are in the history too.
-    pub parents: Vec<Id>,
+    /// The places of the nearest commits below it that are in the history too.
+    pub parents: Vec<usize>,
     pub date: String,
     pub subject: String,
     /// Whether a shallow clone ends here, so that it seems to add every file.
@@ -22,9 +22,13 @@ pub struct Commit {
 pub struct Change {
     pub path: RelPath,
     pub renamed_from: Option<RelPath>,
-    /// The file in each parent.
-    pub old: Vec<Option<Id>>,
-    pub new: Option<Id>,
+    pub is_added: bool,
+}
+
+impl Change {
+    pub fn paths(&self) -> impl Iterator<Item = &RelPath> {
+        self.renamed_from.iter().chain([&self.path])
+    }
 }
 
 impl Git {
@@ -47,7 +51,7 @@ impl Git {
 
     /// Up to `head`, the commits that changed a file whose name has one of `endings`. Each comes before its parents.
     pub fn history(&self, head: &Id, endings: &BTreeSet<String>) -> Result<Vec<Commit>> {
-        const FORM: &str = "log -z --raw --no-abbrev --root --parents --date-order -c -M \
+        const FORM: &str = "log -z --name-status --root --parents --date-order -c -M \
                             --no-color --no-relative --no-show-signature --encoding=UTF-8 \
                             --decorate-refs=refs/none --format=%x01%H%x00%P%x00%as%x00%D%x00%s";
         let command = self.git(&["-c", "log.follow=false"]).args(FORM.split(' '));
@@ -64,29 +68,30 @@ impl Git {
 
 fn parse(log: &str) -> Option<Vec<Commit>> {
     let (mut commits, mut fields) = (Vec::<Commit>::new(), log.split('\0'));
+    let (mut places, mut parents) = (HashMap::new(), Vec::new());
     while let Some(field) = fields.next().map(str::trim_start) {
         if let Some(id) = field.strip_prefix('\u{1}') {
+            places.insert(id, commits.len());
+            parents.push(fields.next()?);
             commits.push(Commit {
                 id: Id::new(id),
-                parents: fields.next()?.split_whitespace().map(Id::new).collect(),
+                parents: Vec::new(),
                 date: fields.next()?.to_owned(),
                 is_boundary: fields.next()?.contains("grafted"),
                 subject: fields.next()?.to_owned(),
                 changes: Vec::new(),
             });
-        } else if field.starts_with(':') {
-            // A mode for each side, an id for each side, and a status.
-            let words = Vec::from_iter(field.trim_start_matches(':').split(' '));
-            let (status, sides) = words.split_last()?;
-            let (modes, ids) = sides.split_at(sides.len() / 2);
-            let file = |(mode, id): (&&str, &&str)| mode.starts_with("100").then(|| Id::new(id));
-            let mut old = Vec::from_iter(modes.iter().zip(ids).map(file));
+        } else if !field.is_empty() {
+            // A status: a letter and a score, or for a merge a letter for each parent.
             let mut path = || Some(RelPath::root().join(fields.next()?));
-            let renamed_from =
-                if status.starts_with('R') && old.len() == 2 { path() } else { None };
-            let change = Change { path: path()?, renamed_from, new: old.pop()?, old };
+            let is_rename = field.starts_with('R') && field.ends_with(|c: char| c.is_ascii_digit());
+            let renamed_from = if is_rename { path() } else { None };
+            let change = Change { path: path()?, renamed_from, is_added: field.contains('A') };
             commits.last_mut()?.changes.push(change);
         }
+    }
+    for (commit, parents) in commits.iter_mut().zip(parents) {
+        commit.parents.extend(parents.split(' ').filter_map(|id| places.get(id)));
     }
     Some(commits)
 }

@@ -1,6 +1,8 @@
 //! Asks the user's own git about their repository.
 
 #[cfg(feature = "cli")]
+mod checkout;
+#[cfg(feature = "cli")]
 pub mod history;
 #[cfg(feature = "cli")]
 pub mod objects;
@@ -13,6 +15,8 @@ use super::process::{Command, Finished};
 use crate::config::RelPath;
 use crate::diagnostic::{Code, Error, Finding, Result};
 use crate::util::files::Limit;
+
+const PATHS_THAT_FIT_A_COMMAND_LINE: usize = 100;
 
 /// Paths, in and out, start at the folder that it was opened in.
 pub struct Git {
@@ -61,6 +65,11 @@ impl Git {
         self.command.clone().args(arguments)
     }
 
+    pub fn way_to_top(&self) -> String {
+        let depth = self.prefix.as_str().split('/').filter(|part| *part != ".").count();
+        format!("./{}", "../".repeat(depth))
+    }
+
     pub fn tree(&self, revision: &str) -> Result<Tree> {
         self.resolve(revision, "tree").map(Tree)
     }
@@ -68,7 +77,15 @@ impl Git {
     /// The last commit that both have.
     pub fn merge_base(&self, revisions: [&str; 2]) -> Result<Tree> {
         let [a, b] = [self.resolve(revisions[0], "commit")?, self.resolve(revisions[1], "commit")?];
-        let base = succeed(self.git(&["merge-base", &a, &b]))?.stdout;
+        let base = self.git(&["merge-base", &a, &b]).run()?.stdout;
+        if base.is_empty() {
+            let problem =
+                format!("`{}` and `{}` have no commit in common", revisions[0], revisions[1]);
+            return Err(Error::usage(
+                problem,
+                "in a shallow clone, run `git fetch --unshallow`; or write A..B",
+            ));
+        }
         self.tree(&String::from_utf8_lossy(base.trim_ascii()))
     }
 
@@ -113,7 +130,6 @@ impl Git {
 
     /// Those of `paths` that a rule ignores, and that are not tracked all the same.
     pub fn ignored(&self, paths: &[RelPath]) -> Result<Vec<RelPath>> {
-        const PATHS_THAT_FIT_A_COMMAND_LINE: usize = 100;
         let mut ignored = Vec::new();
         for some in paths.chunks(PATHS_THAT_FIT_A_COMMAND_LINE) {
             let command = self.git(&["-c", "core.quotePath=false", "check-ignore", "--"]);

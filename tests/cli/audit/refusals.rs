@@ -132,12 +132,13 @@ fn a_project_s_relocatable_and_optix_outputs_may_need_a_link_and_a_copy_may_not(
     for command in ["rebuild", "check", "check ptx", "check ptx --max-ptx-version 8.7"] {
         project.json(command).ok().finds(&[]);
     }
-    project.run("audit ptx/launcher.ptx --gpu sm_90").exits(1).says("cudadevrt");
+    project.run("audit ptx/launcher.ptx --gpu sm_90").exits(1).says("link = true");
 
     for name in ["launcher", "ray"] {
         project.write(&format!("copies/{name}.ptx"), project.read(&format!("ptx/{name}.ptx")));
     }
     project.json("check copies").exits(1).finds(&["invalid-ptx copies/launcher.ptx"]);
+    project.run("audit copies/launcher.ptx --gpu sm_90").exits(1).says("cudadevrt");
 }
 
 #[test]

@@ -25,10 +25,11 @@ impl Obstacle {
             Self::Compile(failure, _, release) if failure.code == Code::AssembleFailed => {
                 format!("it did not assemble with CUDA {release} when it was adopted")
             }
-            Self::Compile(failure, _, release) => match missing_header(failure) {
+            Self::Compile(failure, compiler, release) => match missing_header(failure) {
                 Some(header) => format!("{header} was not found when it was adopted"),
                 None => {
-                    format!("its source did not compile with CUDA {release} when it was adopted")
+                    let maker = if *compiler == Compiler::Nvrtc { "NVRTC" } else { "CUDA" };
+                    format!("its source did not compile with {maker} {release} when it was adopted")
                 }
             },
             Self::NoOptix => "OptiX's headers were not found when it was adopted".to_owned(),

@@ -1,20 +1,26 @@
-//! What a file was made from, in any commit: what that commit's lock says, or else what `init` would pair it with.
+//! The locks, sources and headers of any commit.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
+use super::events::have_same_tokens;
 use crate::commands::shared::sources::{SourceReader, SourceTree, pairing};
 use crate::config::{LOCK_FILE, RelPath};
 use crate::lock::Lock;
+use crate::system::git::history::Commit;
 use crate::system::git::objects::{Id, Objects};
 use crate::util::hash::Hash;
 use crate::util::parallel::locked;
-use crate::util::syntax::PLAIN_C;
 use crate::util::text;
-use crate::util::tokens::{Token, Tokens, without_c_comments};
+use crate::util::tokens::without_c_comments;
 
-/// A file's inputs, with the hashes that they had when it was built.
-pub type Recorded = BTreeMap<RelPath, Hash>;
+/// What a lock says of a file.
+#[derive(PartialEq)]
+pub struct Recorded {
+    pub hash: Hash,
+    pub inputs: BTreeMap<RelPath, Hash>,
+}
+
 type Records = HashMap<RelPath, Arc<Recorded>>;
 
 /// Paths start at its top. Each version of a file is read once.
@@ -23,6 +29,8 @@ pub struct Repository {
     /// Every path of any commit, by its file's name.
     by_name: HashMap<String, BTreeSet<RelPath>>,
     sources: BTreeSet<RelPath>,
+    /// The names that each path was ever renamed to.
+    renames: HashMap<RelPath, Vec<RelPath>>,
     texts: Mutex<HashMap<Id, Arc<Text>>>,
     locks: Mutex<HashMap<(Id, RelPath), Arc<Records>>>,
 }
@@ -38,19 +46,24 @@ struct Checkout<'a>(&'a Repository, &'a Id);
 
 impl Repository {
     pub fn new(objects: Objects) -> Self {
-        let (by_name, sources, texts, locks) = Default::default();
-        Self { objects, by_name, sources, texts, locks }
+        let (by_name, sources, renames, texts, locks) = Default::default();
+        Self { objects, by_name, sources, renames, texts, locks }
     }
 
-    pub fn know<'a>(&mut self, paths: impl Iterator<Item = &'a RelPath>) {
-        for path in BTreeSet::from_iter(paths) {
+    /// Learns the paths of the history, and those of `today`.
+    pub fn know(&mut self, commits: &[Commit], today: &[RelPath]) {
+        let changes = || commits.iter().flat_map(|commit| &commit.changes);
+        for path in BTreeSet::from_iter(changes().flat_map(|it| it.paths()).chain(today)) {
             self.by_name.entry(path.file_name().to_owned()).or_default().insert(path.clone());
             self.sources.extend(Some(path).filter(|path| path.has_extension("cu")).cloned());
+        }
+        for (old, new) in changes().filter_map(|it| Some((it.renamed_from.clone()?, &it.path))) {
+            self.renames.entry(old).or_default().push(new.clone());
         }
     }
 
     /// The inputs of each file that the lock at `path` records. A damaged one records none.
-    pub fn lock(&self, commit: &Id, path: &RelPath) -> Option<Arc<Records>> {
+    fn lock(&self, commit: &Id, path: &RelPath) -> Option<Arc<Records>> {
         let (key, folder) = ((self.objects.find(commit, path)?, path.clone()), path.parent());
         // Many files ask for the same one at once, and parsing it is most of the work.
         let mut locks = locked(&self.locks);
@@ -60,7 +73,10 @@ impl Repository {
             let placed = |(path, hash): (RelPath, Hash)| (folder.join(path.as_str()), hash);
             let records = lock.records().map(|record| {
                 let inputs = lock.inputs_of(record).into_iter().map(placed).collect();
-                (folder.join(record.path.as_str()), Arc::new(inputs))
+                (
+                    folder.join(record.path.as_str()),
+                    Arc::new(Recorded { hash: record.hash, inputs }),
+                )
             });
             Arc::new(records.collect())
         });
@@ -79,11 +95,30 @@ impl Repository {
             .cloned()
     }
 
-    pub fn source_of(&self, commit: &Id, file: &RelPath, entries: &[String]) -> Option<RelPath> {
+    /// The file that lies at `path`, or was moved from there.
+    pub fn follow(&self, commit: &Id, path: &RelPath) -> Option<(RelPath, Id)> {
+        let (mut next, mut seen) = (vec![path], BTreeSet::new());
+        while let Some(path) = next.pop() {
+            if let Some(id) = self.objects.find(commit, path) {
+                return Some((path.clone(), id));
+            }
+            next.extend(self.renames.get(path).into_iter().flatten().filter(|it| seen.insert(*it)));
+        }
+        None
+    }
+
+    /// It is one of `among`, or else any.
+    pub fn source_of(
+        &self,
+        commit: &Id,
+        file: &RelPath,
+        entries: &[String],
+        among: Option<&[&RelPath]>,
+    ) -> Option<RelPath> {
+        let all = among.map_or_else(|| self.sources.iter().collect(), <[_]>::to_vec);
         let checkout = Checkout(self, commit);
         let best = |are_namesakes: bool| {
-            let paths =
-                self.sources.iter().filter(|it| pairing::is_namesake(file, it) == are_namesakes);
+            let paths = all.iter().filter(|it| pairing::is_namesake(file, it) == are_namesakes);
             let paths = paths.filter(|path| checkout.is_file(path));
             let sources = Vec::from_iter(paths.map(|path| SourceReader(&checkout).read(path)));
             Some(pairing::source_of(file, entries, |_| false, sources.iter())?.path.clone())
@@ -106,18 +141,18 @@ impl Repository {
 
     /// Whether two versions differ in more than comments and spacing.
     pub fn differ(&self, old: &Id, new: &Id) -> bool {
-        fn tokens(code: &str) -> impl Iterator<Item = (u8, &[u8])> {
-            Tokens::new(code.as_bytes(), &PLAIN_C).map(|token| match token {
-                Token::Word(word) => (b'a', word),
-                Token::Literal(literal) => (b'"', literal.content),
-                Token::Mark(mark) => (mark, &[][..]),
-            })
+        // The one place where a space counts: `#define F(x)` is not `#define F (x)`.
+        fn take_arguments(code: &str) -> impl Iterator<Item = bool> {
+            let is_of_name = |c: char| c.is_alphanumeric() || c == '_';
+            let rests = code.split("define").skip(1);
+            rests.map(move |rest| rest.trim_start().trim_start_matches(is_of_name).starts_with('('))
         }
         if old == new {
             return false;
         }
-        let [old, new] = [old, new].map(|id| self.text(id));
-        tokens(&old.code).ne(tokens(&new.code))
+        let [old, new] = [old, new].map(|id| Arc::clone(&self.text(id).code));
+        !have_same_tokens(old.as_bytes(), new.as_bytes())
+            || take_arguments(&old).ne(take_arguments(&new))
     }
 
     fn text(&self, id: &Id) -> Arc<Text> {

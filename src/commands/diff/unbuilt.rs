@@ -1,0 +1,88 @@
+//! The outputs that the new side of a comparison has not rebuilt, as `check` would judge them there.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::check::staleness::Staleness;
+use crate::check::{Status, Survey};
+use crate::commands::shared::load_project;
+use crate::config::{FileKind, RelPath};
+use crate::diagnostic::{Code, Finding, IoContext, Result};
+use crate::graph::Artifact;
+use crate::lock::Lock;
+use crate::system::Environment;
+use crate::system::git::{Git, Tree};
+
+/// A project on the new side.
+pub struct Judged<'a> {
+    pub environment: &'a Environment,
+    /// Its folder, as the report shows it.
+    pub project: &'a RelPath,
+    pub locks: [&'a Lock; 2],
+    /// Whether the comparison covers an output.
+    pub covers: &'a dyn Fn(&RelPath) -> bool,
+}
+
+impl Judged<'_> {
+    pub fn on_disk(&self, root: &Path) -> Vec<Finding> {
+        self.warnings(root, |_| true)
+    }
+
+    /// It checks out only the kinds of file that the project reads, since a repository may be huge.
+    pub fn in_revision(&self, git: &Git, trees: [&Tree; 2]) -> Result<Vec<Finding>> {
+        let (lock, folder) = (self.locks[1], git.prefix.join(self.project.as_str()));
+        let inputs = lock.records().flat_map(|record| lock.inputs_of(record).into_keys());
+        let inputs = BTreeSet::from_iter(inputs.map(|path| folder.join(path.as_str())));
+        let endings = BTreeSet::from_iter(inputs.iter().map(RelPath::ending).chain([".cu"]));
+        let is_read = |path: &RelPath| {
+            let name = RelPath::root().join(path.file_name());
+            endings.contains(path.ending())
+                || FileKind::of(&name).is_some_and(|it| it != FileKind::Bindings)
+        };
+        let copy = tempfile::tempdir().cannot("make", "a temporary folder")?;
+        let top = git.check_out(trees[1], copy.path(), |path, is_regular| {
+            inputs.contains(path) || (path.is_at(&folder) && (!is_regular || is_read(path)))
+        })?;
+        // What git does not hold, such as a submodule's header, is unknown and not gone.
+        let changed = git.changed(trees)?;
+        let is_certain = |reason: &Staleness| match reason {
+            Staleness::Vanished(path) | Staleness::Relinked(path) => {
+                changed.contains(&folder.join(path.as_str()))
+            }
+            _ => true,
+        };
+        Ok(self.warnings(&folder.under(&top), is_certain))
+    }
+
+    fn warnings(&self, root: &Path, is_certain: impl Fn(&Staleness) -> bool) -> Vec<Finding> {
+        let judged = load_project(self.environment, root).and_then(|project| {
+            let statuses = Survey::take(&project)?.statuses;
+            let covered = statuses.iter().filter(|status| (self.covers)(status.path()));
+            Ok(covered.filter_map(|status| self.warning(status, &is_certain)).collect())
+        });
+        judged.unwrap_or_else(|error| {
+            let problem = "the project cannot be judged, so what was not rebuilt is unknown";
+            let finding =
+                Finding::statement(Code::Skipped, problem).detail(error.finding().headline());
+            vec![finding.help("`ptxbuild check` gives the fix").warning()]
+        })
+    }
+
+    fn warning(&self, status: &Status, is_certain: impl Fn(&Staleness) -> bool) -> Option<Finding> {
+        let certain = status.staleness.iter().filter(|it| is_certain(it));
+        let mut reasons = Vec::from_iter(certain.map(ToString::to_string));
+        let edit = status.unrecorded().filter(|finding| finding.code == Code::Edited);
+        reasons.extend(edit.map(|_| "it is not the file that kernels.lock describes".to_owned()));
+        // An older file that is missing shows as removed.
+        if status.file.is_none() && self.locks[0].versions(status.path()).is_empty() {
+            reasons.extend(status.artifact.source().map(|it| format!("{it} has no output yet")));
+        }
+        let help = match status.artifact {
+            Artifact::Frozen(_) => "it is frozen; `ptxbuild check` says what to do",
+            _ => "run `ptxbuild rebuild`, and commit the result",
+        };
+        let path = self.project.join(status.path().as_str());
+        let finding = Finding::about(Code::Stale, path, "was not rebuilt").help(help).warning();
+        (!reasons.is_empty()).then(|| finding.details(reasons))
+    }
+}
