@@ -58,12 +58,14 @@ pub fn run(args: &LogArgs, context: &Context) -> Result<Report> {
         let Commit { id, date, subject, .. } = &log.commits[*commit];
         json!({ "commit": id, "date": date, "subject": subject, "path": path, "events": events })
     });
-    let behind = log.behind.iter().map(|Behind { path, inputs, since }| {
-        json!({ "path": path, "inputs": inputs, "since": since.map(|at| &log.commits[at].id) })
+    let id_at = |at: usize| &log.commits[at].id;
+    let behind = log.behind.iter().map(|it| {
+        let (path, inputs, since) = (&it.path, &it.inputs, it.since.map(id_at));
+        json!({ "path": path, "inputs": inputs, "since": since })
     });
     report.field("commits", Vec::from_iter(entries));
     report.field("behind", Vec::from_iter(behind));
-    report.field("shallow", Vec::from_iter(boundaries.iter().map(|at| &log.commits[*at].id)));
+    report.field("shallow", Vec::from_iter(boundaries.into_iter().map(id_at)));
     Ok(report)
 }
 
