@@ -31,10 +31,10 @@ impl FromStr for Driver {
         let bare = lower.trim_start_matches("cuda").trim_start_matches(['r', ' ', '-']);
         match version::dotted(bare).as_deref() {
             // Windows shows 572.83 as 32.0.15.7283.
-            Some(&[..100, _, high @ 10..=19, low @ 0..=9999]) => {
+            Some(&[0..=99, _, high @ 10..=19, low @ 0..=9999]) => {
                 Ok(Self::new(high % 10 * 100 + low / 100))
             }
-            Some(&[..100, _, _, _]) => {
+            Some(&[0..=99, _, _, _]) => {
                 let help =
                     "ask for the version of the NVIDIA adapter, which looks like 32.0.15.8088";
                 Err(Invalid::not(text, "a version of NVIDIA's driver", help))

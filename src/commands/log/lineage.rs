@@ -6,7 +6,6 @@ use std::rc::Rc;
 use super::build::{Build, Standing};
 use super::events::{Event, Version};
 use super::repository::Repository;
-use super::{Behind, Entry};
 use crate::config::{FileKind, RelPath};
 use crate::system::git::history::{Change, Commit};
 use crate::system::git::objects::Id;
@@ -25,6 +24,22 @@ pub struct Story {
     /// All that it was ever made from.
     pub inputs: BTreeSet<RelPath>,
     pub behind: Option<Behind>,
+}
+
+/// What one commit meant for one file.
+pub struct Entry {
+    /// Its place among the log's.
+    pub commit: usize,
+    pub path: RelPath,
+    pub events: Vec<Event>,
+}
+
+/// A file whose inputs have changed since it was built.
+pub struct Behind {
+    pub path: RelPath,
+    pub inputs: Vec<RelPath>,
+    /// The place of the first commit that left it so, if that is in sight.
+    pub since: Option<usize>,
 }
 
 /// What a log is to tell.

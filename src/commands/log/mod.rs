@@ -16,6 +16,7 @@ use crate::system::git::history::Commit;
 use crate::system::git::objects::Id;
 use crate::util::{files, parallel};
 pub use events::Event;
+pub use lineage::{Behind, Entry};
 use lineage::{Lineage, Story, Telling};
 use repository::Repository;
 
@@ -29,22 +30,6 @@ pub struct Log {
     pub entries: Vec<Entry>,
     pub behind: Vec<Behind>,
     pub files: usize,
-}
-
-/// What one commit meant for one file.
-pub struct Entry {
-    /// Its place among the log's.
-    pub commit: usize,
-    pub path: RelPath,
-    pub events: Vec<Event>,
-}
-
-/// A file whose inputs have changed since it was built.
-pub struct Behind {
-    pub path: RelPath,
-    pub inputs: Vec<RelPath>,
-    /// The place of the first commit that left it so, if that is in sight.
-    pub since: Option<usize>,
 }
 
 /// `paths` are files of device code, sources or folders, from `folder`. `with_names` tells which kernels' code changed.
