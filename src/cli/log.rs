@@ -26,11 +26,12 @@ pub struct LogArgs {
 
 pub fn run(args: &LogArgs, context: &Context) -> Result<Report> {
     let cwd = context.environment.cwd();
-    let whole = [root::find(cwd).unwrap_or(cwd).to_owned()];
+    let root = root::find(cwd);
+    let whole = [root.unwrap_or(cwd).to_owned()];
     let paths = if args.paths.is_empty() { &whole } else { &args.paths[..] };
     let log = log::run(context.environment, cwd, paths, args.since.as_deref(), context.verbose)?;
 
-    let help = match root::find(cwd) {
+    let help = match root {
         Some(_) => "run `ptxbuild rebuild`; for a frozen file, `ptxbuild check` says what to do",
         None => "run `ptxbuild init` if it has no kernels.toml yet, and then `ptxbuild rebuild`",
     };

@@ -5,7 +5,7 @@ use std::iter::Peekable;
 use super::settings::{KnownFlag, RELOCATABLE};
 use super::targets::Targets;
 use crate::config::{FileKind, RelPath, Standard};
-use crate::cuda::{Arch, compat};
+use crate::cuda::Arch;
 use crate::util::text::is_among;
 
 /// These leave device code as it is, or are ptxbuild's own job.
@@ -138,8 +138,8 @@ impl Arguments {
 
     /// The machine code that is not made from the nearest PTX, which a `[[binary]]` cannot say.
     pub fn targets_lost(&self) -> impl Iterator<Item = String> {
-        let nearest = |real| compat::nearest_ptx(self.targets.compiled.iter().copied(), real);
-        let lost = self.pairs.iter().filter(move |(from, real)| nearest(*real) != Some(*from));
+        let pairs = self.pairs.iter();
+        let lost = pairs.filter(|(from, real)| self.targets.compiled_for(*real) != Some(*from));
         lost.map(|(from, real)| format!("{real} from {}", from.compute_name()))
     }
 

@@ -95,9 +95,8 @@ pub fn gather(mut outputs: Vec<&mut Planned>, folder: &RelPath, taken: &[Planned
     let mut uses: BTreeMap<RelPath, usize> = BTreeMap::new();
     outputs.iter().for_each(|output| *uses.entry(output.path.clone()).or_default() += 1);
     for output in outputs.iter_mut().filter(|output| uses[&output.path] > 1) {
-        let (source, ending) =
-            (&output.source, output.path.as_str().rsplit('.').next().unwrap_or_default());
-        output.path = source.parent().join(&format!("{}.{ending}", source.stem()));
+        let name = format!("{}{}", output.source.stem(), output.path.ending());
+        output.path = output.source.parent().join(&name);
     }
     let end = |output: &Planned, depth: usize| {
         // A tree that mirrors the sources' needs no table of its own in kernels.toml.
