@@ -16,7 +16,7 @@ use std::path::Path;
 pub use include::{Include, OUT_VARIABLE};
 pub use keys::Scope;
 pub use paths::root::{self, KERNELS_FILE, LOCK_FILE, TOOLCHAINS_FILE};
-pub use paths::{FileKind, Glob, InputPath, OUT, RelPath, Roots, Template};
+pub use paths::{FileKind, Glob, InputPath, OUT, RelPath, Roots, Template, is_absolute};
 pub use standard::Standard;
 pub use tables::arch::{ArchChoice, Archs};
 pub use tables::binary::{BinaryTable, PtxChoice};

@@ -16,7 +16,7 @@ mod sets;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::config::{FileKind, LOCK_FILE, RelPath, Roots};
+use crate::config::{FileKind, InputPath, LOCK_FILE, RelPath, Roots};
 use crate::diagnostic::Result;
 use crate::util::hash::Hash;
 use crate::util::text;
@@ -105,14 +105,14 @@ impl Lock {
 
     /// The project's own files that the file of `record` was made from, with the hashes that they had.
     #[cfg(feature = "cli")]
-    pub fn inputs_of(&self, record: &Record) -> BTreeMap<RelPath, Hash> {
+    pub fn inputs_of(&self, record: &Record) -> BTreeMap<InputPath, Hash> {
         let mut inputs = BTreeMap::new();
         for ptx in self.ptx_of(record) {
             let listed = ptx.frozen().into_iter().flat_map(|it| it.inputs.values().flatten());
             let all = ptx.headers().chain(listed.map(|(path, hash)| (path, *hash)));
             let own = all.filter(|(path, _)| path.in_sdk().is_none());
-            inputs.extend(own.map(|(path, hash)| (RelPath::root().join(path.as_str()), hash)));
-            inputs.extend(ptx.source().map(|(path, hash)| (path.clone(), hash)));
+            inputs.extend(own.map(|(path, hash)| (path.clone(), hash)));
+            inputs.extend(ptx.source().map(|(path, hash)| (path.into(), hash)));
         }
         inputs
     }

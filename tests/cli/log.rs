@@ -234,6 +234,87 @@ fn a_lock_names_the_inputs_of_ptx_and_binaries_and_vouches_for_a_build_with_the_
     );
 }
 
+/// One with a lock and one without. `include/lib` is a link to `v/one`, whose header reads `../deep.h`.
+fn linked() -> [Project; 2] {
+    let projects = [Project::with_kernels(&[]), Project::empty("project")];
+    for project in &projects {
+        project
+            .write("gpu/k.cu", "#include <lib/scale.h>\n".to_owned() + &kernel("k", "SCALE"))
+            .write("v/one/scale.h", "#include \"../deep.h\"\n#define SCALE (DEEP + 1)\n")
+            .write("v/two/scale.h", "#define SCALE 2\n")
+            .write("v/deep.h", "#define DEEP 1\n")
+            .write("include/other.h", "")
+            .link("include/lib", "../v/one");
+    }
+    projects[0].configure("include = 'include'").run("rebuild").ok();
+    projects[1].write("ptx/k.ptx", ptx("8.0", "sm_75", "k()", 1));
+    projects.iter().for_each(|project| commit(project, "start"));
+    projects
+}
+
+#[test]
+fn inputs_are_followed_through_links() {
+    for project in linked() {
+        project.git("mv gpu/k.cu k.txt").ok();
+        commit(project.link("gpu/k.cu", "../include/lib/../../k.txt"), "link");
+        assert_eq!(told(&project.json("log")), ["start: ptx/k.ptx added"]);
+
+        let is_behind_until_undone = |project: &Project| {
+            commit(project, "edit");
+            assert_eq!(behind(project, ""), ["ptx/k.ptx edit"]);
+            project.git("revert --no-edit HEAD").ok();
+            assert_eq!(behind(project, ""), [""; 0]);
+        };
+        is_behind_until_undone(project.replace("k.txt", "= SCALE", "= -SCALE"));
+        is_behind_until_undone(project.replace("v/one/scale.h", "1", "3"));
+        is_behind_until_undone(project.replace("v/deep.h", "1", "3"));
+        is_behind_until_undone(project.remove("include/lib"));
+        for target in ["../v/two", "../nowhere", "lib"] {
+            is_behind_until_undone(project.link("include/lib", target));
+        }
+    }
+}
+
+#[test]
+fn an_input_that_goes_out_of_sight_stays_as_it_was_last_seen() {
+    for project in linked() {
+        let hide = |expected: &[&str]| {
+            for target in ["../../sdk", "/opt/sdk", "../module/lib"] {
+                project.link("include/lib", target).git("add -A").ok();
+                let id = project.git("rev-parse HEAD").stdout;
+                project.git(&format!("update-index --add --cacheinfo 160000 {id} module")).ok();
+                project.git("commit -qm hide").ok();
+                assert_eq!(behind(&project, ""), expected, "{target}");
+            }
+            commit(project.link("include/lib", "../v/one"), "show");
+        };
+        hide(&[]);
+        commit(project.replace("v/one/scale.h", "1", "3"), "edit");
+        hide(&["ptx/k.ptx edit"]);
+    }
+}
+
+#[test]
+fn a_link_may_come_a_commit_after_its_folder_went() {
+    let project = started();
+    commit(project.write("one/scale.h", project.read("include/lib/scale.h")), "copy");
+    commit(project.remove("include/lib/scale.h"), "remove");
+    assert_eq!(behind(&project, ""), ["ptx/k.ptx remove"]);
+    std::fs::remove_dir(project.path("include/lib")).unwrap();
+    commit(project.link("include/lib", "../one"), "link");
+    assert_eq!(behind(&project, ""), [""; 0]);
+}
+
+#[test]
+fn links_back_to_their_own_folder_end() {
+    let project = started();
+    project.link("gpu/x", ".").link("gpu/y", ".").append("gpu/k.cu", "#include \"a.h\"\n");
+    project.write("gpu/a.h", "#pragma once\n#include \"x/a.h\"\n#include \"y/a.h\"\n");
+    commit(project.write("ptx/k.ptx", ptx("8.0", "sm_75", "k()", 2)), "build");
+    commit(project.append("gpu/a.h", "int more;\n"), "edit");
+    assert_eq!(behind(&project, ""), ["ptx/k.ptx edit"]);
+}
+
 #[test]
 fn a_shallow_clone_says_where_its_sight_ends() {
     let project = started();

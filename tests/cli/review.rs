@@ -52,6 +52,33 @@ fn a_range_names_all_that_the_working_tree_does() {
 }
 
 #[test]
+fn a_range_follows_links_and_names_an_output_whose_source_is_gone() {
+    let project = Project::with_kernels(&["a", "b"]);
+    project.write("../lib/x.h", "").link("gpu/lib", "../../lib");
+    project.append("gpu/a.cu", "#include \"lib/x.h\"\n").run("rebuild").ok();
+    project.git("init -q ..").ok();
+    let commit = || {
+        project.git("add -A . ../lib").ok();
+        project.git("commit -qm files").ok();
+    };
+    commit();
+    let both_find = |project: &Project, finding: &str| {
+        project.json("diff --base HEAD").ok().finds(&[finding]);
+        commit();
+        project.json("diff HEAD~..HEAD").ok().finds(&[finding]);
+        project.git("reset -q --hard HEAD~").ok();
+    };
+    both_find(project.write("../lib/x.h", "int x;"), "stale ptx/a.ptx");
+    both_find(project.remove("../lib/x.h"), "stale ptx/a.ptx");
+    both_find(project.remove("gpu/b.cu"), "stale ptx/b.ptx");
+
+    // Where an absolute link leads today says nothing of a revision.
+    project.link("gpu/lib", project.sandbox.join("lib").to_str().unwrap());
+    commit();
+    project.write("../lib/x.h", "int x;").json("diff HEAD~..HEAD").ok().finds(&[]);
+}
+
+#[test]
 fn the_cause_of_a_change_comes_from_both_locks_for_ptx_and_for_binaries() {
     let project = Project::with_kernels(&["a"]);
     project.append("kernels.toml", "[[binary]]\noutput = \"bin\"\narch = \"sm_75\"\n");

@@ -72,9 +72,10 @@ pub fn attach(
             review.causes.extend((!causes.is_empty()).then(|| (pairs[at].path.clone(), causes)));
             shown.insert(&record.path);
         }
-        // A new kernel has no file yet, so no path could choose it.
+        // A new kernel has no file yet, and git lists none behind a link, so no path could choose those.
         let covers = |path: &RelPath| {
-            shown.contains(path) || (span.is_whole && old.versions(path).is_empty())
+            shown.contains(path)
+                || (span.is_whole && (!project.leaves_root() || old.versions(path).is_empty()))
         };
         let judged =
             Judged { environment, project: &project, locks: [&old, &new], covers: &covers };

@@ -6,11 +6,12 @@ use std::path::Path;
 use crate::check::staleness::Staleness;
 use crate::check::{Status, Survey};
 use crate::commands::shared::load_project;
-use crate::config::{FileKind, RelPath};
+use crate::config::{FileKind, InputPath, RelPath};
 use crate::diagnostic::{Code, Finding, IoContext, Result};
 use crate::graph::Artifact;
-use crate::lock::Lock;
+use crate::lock::{Lock, Record};
 use crate::system::Environment;
+use crate::system::git::objects::{Id, Target};
 use crate::system::git::{Git, Tree};
 
 /// A project on the new side.
@@ -31,8 +32,17 @@ impl Judged<'_> {
     /// It checks out only the kinds of file that the project reads, since a repository may be huge.
     pub fn in_revision(&self, git: &Git, trees: [&Tree; 2]) -> Result<Vec<Finding>> {
         let (lock, folder) = (self.locks[1], git.prefix.join(self.project.as_str()));
-        let inputs = lock.records().flat_map(|record| lock.inputs_of(record).into_keys());
-        let inputs = BTreeSet::from_iter(inputs.map(|path| folder.join(path.as_str())));
+        let (objects, [old, new]) = (git.objects()?, trees.map(Id::from));
+        let reach = |tree, path: &InputPath| objects.reach(tree, &format!("{folder}/{path}"));
+        let recorded = lock.records().flat_map(|record| lock.inputs_of(record).into_keys());
+        let (mut inputs, mut hidden) = (BTreeSet::new(), BTreeSet::new());
+        for reached in BTreeSet::from_iter(recorded).iter().map(|path| reach(&new, path)) {
+            match reached.target {
+                // Such a link would lead to today's files, and not to the revision's.
+                Target::OutOfSight => hidden.extend(reached.links.last().cloned()),
+                _ => inputs.extend(reached.way()),
+            }
+        }
         let endings = BTreeSet::from_iter(inputs.iter().map(RelPath::ending).chain([".cu"]));
         let is_read = |path: &RelPath| {
             let name = RelPath::root().join(path.file_name());
@@ -41,24 +51,31 @@ impl Judged<'_> {
         };
         let copy = tempfile::tempdir().cannot("make", "a temporary folder")?;
         let top = git.check_out(trees[1], copy.path(), |path, is_regular| {
-            inputs.contains(path) || (path.is_at(&folder) && (!is_regular || is_read(path)))
+            let is_own = path.is_at(&folder) && (!is_regular || is_read(path));
+            inputs.contains(path) || (is_own && !hidden.contains(path))
         })?;
         // What git does not hold, such as a submodule's header, is unknown and not gone.
         let changed = git.changed(trees)?;
         let is_certain = |reason: &Staleness| match reason {
             Staleness::Vanished(path) | Staleness::Relinked(path) => {
-                changed.contains(&folder.join(path.as_str()))
+                let [was, is] = [&old, &new].map(|tree| reach(tree, path));
+                is.target != Target::OutOfSight
+                    && was.way().chain(is.way()).any(|it| changed.contains(&it))
             }
             _ => true,
         };
-        Ok(self.warnings(&folder.under(&top), is_certain))
+        let warnings = self.warnings(&folder.under(&top), is_certain);
+        objects.finish().map(|()| warnings)
     }
 
     fn warnings(&self, root: &Path, is_certain: impl Fn(&Staleness) -> bool) -> Vec<Finding> {
         let judged = load_project(self.environment, root).and_then(|project| {
             let statuses = Survey::take(&project)?.statuses;
             let covered = statuses.iter().filter(|status| (self.covers)(status.path()));
-            Ok(covered.filter_map(|status| self.warning(status, &is_certain)).collect())
+            let warnings = covered.filter_map(|status| self.warning(status, &is_certain));
+            let planned = BTreeSet::from_iter(statuses.iter().map(Status::path));
+            let left = self.locks[1].records().filter(|it| !planned.contains(&it.path));
+            Ok(warnings.chain(left.filter_map(|it| self.orphan(it, root, &is_certain))).collect())
         });
         judged.unwrap_or_else(|error| {
             let problem = "the project cannot be judged, so what was not rebuilt is unknown";
@@ -66,6 +83,23 @@ impl Judged<'_> {
                 Finding::statement(Code::Skipped, problem).detail(error.finding().headline());
             vec![finding.help("`ptxbuild check` gives the fix").warning()]
         })
+    }
+
+    /// For an output that stayed when its source went.
+    fn orphan(
+        &self,
+        record: &Record,
+        root: &Path,
+        is_certain: impl Fn(&Staleness) -> bool,
+    ) -> Option<Finding> {
+        let (source, _) = self.locks[1].ptx_of(record).into_iter().find_map(Record::source)?;
+        let reason = Staleness::Vanished(source.into());
+        let is_left = (self.covers)(&record.path) && record.path.under(root).exists();
+        let path = self.project.join(record.path.as_str());
+        let finding =
+            Finding::about(Code::Stale, path, "was not removed").detail(reason.to_string());
+        (is_left && !source.under(root).exists() && is_certain(&reason))
+            .then(|| finding.help("`ptxbuild check` gives the fix").warning())
     }
 
     fn warning(&self, status: &Status, is_certain: impl Fn(&Staleness) -> bool) -> Option<Finding> {

@@ -1,18 +1,19 @@
 //! What a version of a file was built from, and how a later commit stands to that.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::events::Version;
 use super::repository::{Recorded, Repository};
-use crate::config::{LOCK_FILE, RelPath};
+use crate::config::{InputPath, LOCK_FILE, RelPath};
 use crate::system::git::history::{Change, Commit};
-use crate::system::git::objects::Id;
+use crate::system::git::objects::{Id, Target};
 
 pub enum Build {
-    /// A lock says so. Inputs that git cannot show, as behind a link or in a submodule, are not `tracked`.
-    Recorded { record: Arc<Recorded>, tracked: Vec<RelPath> },
+    /// A lock says so. Inputs that git cannot show, as in a submodule, are not `tracked`.
+    /// The others have a path to show, and the lock's.
+    Recorded { record: Arc<Recorded>, tracked: Vec<(RelPath, InputPath)> },
     /// The source that `init` would pair it with, and its headers, as they were when it came.
     Paired { source: Option<RelPath>, inputs: Vec<(RelPath, Id)> },
 }
@@ -21,10 +22,13 @@ pub enum Build {
 pub struct Standing {
     pub build: Rc<Build>,
     inputs: BTreeMap<RelPath, Input>,
+    /// The links on the way to its inputs, and where each way ends.
+    ways: BTreeSet<RelPath>,
 }
 
+#[derive(Clone, Default)]
 struct Input {
-    /// `None` if it is gone.
+    /// `None` if it is gone, or was never in sight.
     id: Option<Id>,
     is_outdated: bool,
 }
@@ -43,9 +47,14 @@ impl Build {
         let record = repository.recorded(id, path);
         let is_known = inherited.as_ref().is_some_and(|it| it.build.record() == record.as_ref());
         if let Some(record) = record.filter(|it| !is_known && version.has_hash(it.hash)) {
-            let is_tracked = |input: &&RelPath| repository.objects.find(id, input).is_some();
-            let tracked = record.inputs.keys().filter(is_tracked).cloned().collect();
-            return Rc::new(Self::Recorded { record, tracked }).standing(repository, id);
+            let tracked = |input: &InputPath| {
+                let reached = repository.objects.reach(id, input.as_str());
+                let plain = Some(RelPath::root().join(input.as_str()));
+                let shown = plain.filter(|it| it.as_str() == input.as_str()).unwrap_or(reached.end);
+                matches!(reached.target, Target::File(_)).then(|| (shown, input.clone()))
+            };
+            let tracked = record.inputs.keys().filter_map(tracked).collect();
+            return Rc::new(Self::Recorded { record, tracked }).standing(repository, id, None);
         }
         let pair = |among| repository.source_of(id, path, &version.entries(), among);
         let source = match inherited {
@@ -62,24 +71,44 @@ impl Build {
         };
         let all = source.iter().flat_map(|source| repository.with_headers(id, source));
         let inputs = all.filter_map(|input| repository.follow(id, &input)).collect();
-        Rc::new(Self::Paired { source, inputs }).standing(repository, id)
+        Rc::new(Self::Paired { source, inputs }).standing(repository, id, None)
     }
 
-    pub fn standing(self: &Rc<Self>, repository: &Repository, commit: &Id) -> Standing {
-        let mut inputs = BTreeMap::new();
+    /// An input that is out of sight stays as it was seen `last`.
+    pub fn standing(
+        self: &Rc<Self>,
+        repository: &Repository,
+        commit: &Id,
+        last: Option<&Standing>,
+    ) -> Standing {
+        let (mut inputs, mut ways) = (BTreeMap::new(), BTreeSet::new());
+        let mut add = |shown: &RelPath, path: &str, differs: &dyn Fn(&Id) -> bool| {
+            let reached = repository.objects.reach(commit, path);
+            let input = match &reached.target {
+                Target::File(id) => Input { is_outdated: differs(id), id: Some(id.clone()) },
+                Target::Folder | Target::Nothing => Input { is_outdated: true, id: None },
+                Target::OutOfSight => {
+                    let seen = last.and_then(|it| it.inputs.get(shown));
+                    seen.filter(|it| it.id.is_some()).cloned().unwrap_or_default()
+                }
+            };
+            inputs.insert(shown.clone(), input);
+            ways.extend(reached.way().filter(|it| it != shown && !it.leaves_root()));
+        };
         match &**self {
-            Self::Recorded { record, tracked } => inputs.extend(tracked.iter().map(|path| {
-                let id = repository.objects.find(commit, path);
-                let hash = id.as_ref().map(|id| repository.hash(id));
-                (path.clone(), Input { id, is_outdated: hash.as_ref() != record.inputs.get(path) })
-            })),
-            Self::Paired { inputs: all, .. } => inputs.extend(all.iter().map(|(old, was)| {
-                let (path, id) = repository.follow(commit, old).unzip();
-                let is_outdated = id.as_ref().is_none_or(|is| repository.differ(was, is));
-                (path.unwrap_or(old.clone()), Input { id, is_outdated })
-            })),
+            Self::Recorded { record, tracked } => {
+                for (shown, path) in tracked {
+                    add(shown, path.as_str(), &|id| record.inputs[path] != repository.hash(id));
+                }
+            }
+            Self::Paired { inputs, .. } => {
+                for (old, was) in inputs {
+                    let path = repository.follow(commit, old).map_or(old.clone(), |(path, _)| path);
+                    add(&path, path.as_str(), &|is| repository.differ(was, is));
+                }
+            }
         }
-        Standing { build: Rc::clone(self), inputs }
+        Standing { build: Rc::clone(self), inputs, ways }
     }
 
     fn record(&self) -> Option<&Arc<Recorded>> {
@@ -93,7 +122,7 @@ impl Build {
 
 impl Standing {
     pub fn inputs(&self) -> impl Iterator<Item = &RelPath> {
-        self.inputs.keys()
+        self.inputs.keys().chain(&self.ways)
     }
 
     pub fn outdated(&self) -> impl Iterator<Item = &RelPath> {
@@ -101,7 +130,7 @@ impl Standing {
     }
 
     pub fn reads(&self, change: &Change) -> bool {
-        change.paths().any(|path| self.inputs.contains_key(path))
+        change.paths().any(|path| self.inputs.contains_key(path) || self.ways.contains(path))
     }
 
     pub fn may_change_with(&self, change: &Change) -> bool {

@@ -181,16 +181,16 @@ impl Walk<'_> {
         // Other comments or line ends are no build.
         let is_unbuilt =
             |it: &&&State| it.id == id || (events.is_empty() && it.version.reads_like(&version));
-        let standing = |build: &Rc<Build>| build.standing(repository, &commit.id);
+        let standing = |build: &Rc<Build>, last| build.standing(repository, &commit.id, last);
         // An old version that comes back by itself is as old as it was.
         let returned = || {
-            let build = standing(self.builds.get(&id)?);
+            let build = standing(self.builds.get(&id)?, None);
             (!commit.changes.iter().any(|change| build.reads(change))).then_some(build)
         };
-        let inherited =
-            (before.iter().filter(is_unbuilt).map(|state| standing(&state.standing.build)))
-                .min_by_key(|standing| standing.outdated().count())
-                .or_else(returned);
+        let unbuilt = before.iter().filter(is_unbuilt).map(|state| &state.standing);
+        let inherited = (unbuilt.map(|last| standing(&last.build, Some(last))))
+            .min_by_key(|standing| standing.outdated().count())
+            .or_else(returned);
         let earlier = before.first().map(|state| &*state.standing.build);
         let standing = Build::judge(repository, commit, (path, &version), inherited, earlier);
         self.builds.insert(id.clone(), Rc::clone(&standing.build));

@@ -102,7 +102,7 @@ fn read(
 ) -> Result<(Vec<Commit>, Vec<Story>)> {
     let (commits, start) = parallel::both(
         || git.history(head, endings),
-        || Ok::<_, Error>((Repository::new(git.objects()?), git.all_files(head)?)),
+        || Ok::<_, Error>((Repository::new(git.objects()?), git.entries(head)?)),
     );
     let (commits, (mut repository, today)) = (commits?, start?);
     repository.know(&commits, &today);

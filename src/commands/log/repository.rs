@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 
 use super::events::have_same_tokens;
 use crate::commands::shared::sources::{SourceReader, SourceTree, pairing};
-use crate::config::{LOCK_FILE, RelPath};
+use crate::config::{InputPath, LOCK_FILE, RelPath};
 use crate::lock::Lock;
 use crate::system::git::history::Commit;
-use crate::system::git::objects::{Id, Objects};
+use crate::system::git::objects::{Id, Objects, Target};
 use crate::util::hash::Hash;
 use crate::util::parallel::locked;
 use crate::util::text;
@@ -18,7 +18,7 @@ use crate::util::tokens::without_c_comments;
 #[derive(PartialEq)]
 pub struct Recorded {
     pub hash: Hash,
-    pub inputs: BTreeMap<RelPath, Hash>,
+    pub inputs: BTreeMap<InputPath, Hash>,
 }
 
 type Records = HashMap<RelPath, Arc<Recorded>>;
@@ -29,6 +29,8 @@ pub struct Repository {
     /// Every path of any commit, by its file's name.
     by_name: HashMap<String, BTreeSet<RelPath>>,
     sources: BTreeSet<RelPath>,
+    /// Those of today.
+    links: Vec<RelPath>,
     /// The names that each path was ever renamed to.
     renames: HashMap<RelPath, Vec<RelPath>>,
     texts: Mutex<HashMap<Id, Arc<Text>>>,
@@ -46,17 +48,20 @@ struct Checkout<'a>(&'a Repository, &'a Id);
 
 impl Repository {
     pub fn new(objects: Objects) -> Self {
-        let (by_name, sources, renames, texts, locks) = Default::default();
-        Self { objects, by_name, sources, renames, texts, locks }
+        let (by_name, sources, links, renames, texts, locks) = Default::default();
+        Self { objects, by_name, sources, links, renames, texts, locks }
     }
 
-    /// Learns the paths of the history, and those of `today`.
-    pub fn know(&mut self, commits: &[Commit], today: &[RelPath]) {
+    /// Learns the paths of the history, and the `entries` of today.
+    pub fn know(&mut self, commits: &[Commit], entries: &[(String, bool)]) {
         let changes = || commits.iter().flat_map(|commit| &commit.changes);
-        for path in BTreeSet::from_iter(changes().flat_map(|it| it.paths()).chain(today)) {
+        let today = Vec::from_iter(entries.iter().map(|(path, _)| RelPath::root().join(path)));
+        for path in BTreeSet::from_iter(changes().flat_map(|it| it.paths()).chain(&today)) {
             self.by_name.entry(path.file_name().to_owned()).or_default().insert(path.clone());
             self.sources.extend(Some(path).filter(|path| path.has_extension("cu")).cloned());
         }
+        let links = entries.iter().filter(|(_, is_regular)| !is_regular).map(|(path, _)| path);
+        self.links.extend(links.map(|path| RelPath::root().join(path)));
         for (old, new) in changes().filter_map(|it| Some((it.renamed_from.clone()?, &it.path))) {
             self.renames.entry(old).or_default().push(new.clone());
         }
@@ -70,7 +75,9 @@ impl Repository {
         let records = locks.entry(key).or_insert_with_key(|(id, _)| {
             let lock = self.objects.read(id).and_then(|bytes| Lock::parse(&bytes, |_| None).ok());
             let lock = lock.unwrap_or_default();
-            let placed = |(path, hash): (RelPath, Hash)| (folder.join(path.as_str()), hash);
+            let placed = |(path, hash): (InputPath, Hash)| {
+                (InputPath::from(&folder).join(path.as_str()), hash)
+            };
             let records = lock.records().map(|record| {
                 let inputs = lock.inputs_of(record).into_iter().map(placed).collect();
                 (
@@ -95,11 +102,20 @@ impl Repository {
             .cloned()
     }
 
+    /// The file that a compiler would open at `path`.
+    pub fn open(&self, commit: &Id, path: &RelPath) -> Option<Id> {
+        if let Target::File(id) = self.objects.reach(commit, path.as_str()).target {
+            Some(id)
+        } else {
+            None
+        }
+    }
+
     /// The file that lies at `path`, or was moved from there.
     pub fn follow(&self, commit: &Id, path: &RelPath) -> Option<(RelPath, Id)> {
         let (mut next, mut seen) = (vec![path], BTreeSet::new());
         while let Some(path) = next.pop() {
-            if let Some(id) = self.objects.find(commit, path) {
+            if let Some(id) = self.open(commit, path) {
                 return Some((path.clone(), id));
             }
             next.extend(self.renames.get(path).into_iter().flatten().filter(|it| seen.insert(*it)));
@@ -168,15 +184,27 @@ impl Repository {
 
 impl SourceTree for Checkout<'_> {
     fn code(&self, path: &RelPath) -> Arc<str> {
-        let id = self.0.objects.find(self.1, path);
+        let id = self.0.open(self.1, path);
         id.map(|id| Arc::clone(&self.0.text(&id).code)).unwrap_or_default()
     }
 
     fn is_file(&self, path: &RelPath) -> bool {
-        self.0.objects.find(self.1, path).is_some()
+        self.0.open(self.1, path).is_some()
     }
 
-    fn named(&self, name: &str) -> Vec<&RelPath> {
-        self.0.by_name.get(name).into_iter().flatten().filter(|path| self.is_file(path)).collect()
+    fn real_folder(&self, folder: RelPath) -> RelPath {
+        self.0.objects.reach(self.1, folder.as_str()).end
+    }
+
+    fn named(&self, name: &str) -> Vec<RelPath> {
+        let Some(real) = self.0.by_name.get(name) else { return Vec::new() };
+        let mut all = Vec::from_iter(real.iter().cloned());
+        for link in &self.0.links {
+            let folder = format!("{}/", self.real_folder(link.clone()));
+            let inside = real.iter().filter_map(|path| path.as_str().strip_prefix(&folder));
+            all.extend(inside.map(|rest| link.join(rest)));
+        }
+        all.retain(|path| self.is_file(path));
+        all
     }
 }

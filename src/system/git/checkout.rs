@@ -14,10 +14,9 @@ impl Git {
         scratch: &Path,
         is_wanted: impl Fn(&RelPath, bool) -> bool,
     ) -> Result<PathBuf> {
-        let rows = self.list(&["ls-tree", "-r", "-z", "--full-tree", &tree.0], &[])?;
-        let wanted = Vec::from_iter(rows.iter().filter_map(|row| {
-            let path = row.split_once('\t')?.1;
-            is_wanted(&RelPath::root().join(path), row.starts_with("100")).then_some(path)
+        let entries = self.entries(&tree.into())?.into_iter();
+        let wanted = Vec::from_iter(entries.filter_map(|(path, is_regular)| {
+            is_wanted(&RelPath::root().join(&path), is_regular).then_some(path)
         }));
         let scratch = dunce::canonicalize(scratch).cannot("read", scratch)?;
         let (top, index) = (scratch.join("top"), scratch.join("index"));

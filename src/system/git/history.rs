@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::objects::Id;
-use super::{Git, paths_in, succeed};
+use super::{Git, succeed};
 use crate::config::RelPath;
 use crate::diagnostic::{Error, Result};
 
@@ -37,10 +37,11 @@ impl Git {
         Ok(Id::new(&self.resolve(revision, "commit")?))
     }
 
-    /// The regular files of `commit`.
-    pub fn all_files(&self, commit: &Id) -> Result<Vec<RelPath>> {
-        let rows = self.list(&["ls-tree", "-r", "-z", "--full-tree", commit.as_str()], &[])?;
-        Ok(paths_in(&rows, "100").iter().map(|path| RelPath::root().join(path)).collect())
+    /// Every path of a commit or a tree, and whether it is a regular file.
+    pub fn entries(&self, id: &Id) -> Result<Vec<(String, bool)>> {
+        let rows = self.list(&["ls-tree", "-r", "-z", "--full-tree", id.as_str()], &[])?;
+        let entry = |row: &String| Some((row.split_once('\t')?.1.into(), row.starts_with("100")));
+        Ok(rows.iter().filter_map(entry).collect())
     }
 
     /// Those that `head` has and `since` has not.

@@ -40,8 +40,8 @@ impl SourceTree for OnDisk<'_> {
         path.under(self.inventory.root).is_file()
     }
 
-    fn named(&self, name: &str) -> Vec<&RelPath> {
-        self.by_name.get(name).cloned().unwrap_or_default()
+    fn named(&self, name: &str) -> Vec<RelPath> {
+        self.by_name.get(name).into_iter().flatten().copied().cloned().collect()
     }
 
     fn given_folders(&self) -> Vec<RelPath> {

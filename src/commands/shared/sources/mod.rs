@@ -56,7 +56,12 @@ pub trait SourceTree {
     fn is_file(&self, path: &RelPath) -> bool;
 
     /// The files that have this name.
-    fn named(&self, name: &str) -> Vec<&RelPath>;
+    fn named(&self, name: &str) -> Vec<RelPath>;
+
+    /// Where it lies, if links lead to it.
+    fn real_folder(&self, folder: RelPath) -> RelPath {
+        folder
+    }
 
     /// The header folders that hold for every source.
     fn given_folders(&self) -> Vec<RelPath> {
@@ -149,10 +154,11 @@ impl SourceReader<'_> {
     ) -> (Vec<RelPath>, BTreeSet<RelPath>) {
         let (mut headers, mut pending) = (BTreeSet::new(), vec![source.clone()]);
         while let Some(file) = pending.pop() {
+            let own_folder = self.0.real_folder(file.parent());
             for mention in includes::mentions(&self.0.code(&file)) {
-                let beside = mention.is_quoted.then(|| file.parent());
+                let beside = mention.is_quoted.then_some(&own_folder);
                 let mut places =
-                    beside.iter().chain(&folders).map(|folder| folder.join(mention.name));
+                    beside.into_iter().chain(&folders).map(|folder| folder.join(mention.name));
                 let header = places.find(|path| self.0.is_file(path)).or_else(|| {
                     let folder = self.folder_for(mention, source, guess?)?;
                     folders.push(folder.clone());
@@ -174,7 +180,8 @@ impl SourceReader<'_> {
             return None;
         }
         let name = RelPath::root().join(mention.name);
-        let holders = self.0.named(name.file_name()).into_iter().filter_map(|header| {
+        let namesakes = self.0.named(name.file_name());
+        let holders = namesakes.iter().filter_map(|header| {
             let folder = header.as_str().strip_suffix(name.as_str());
             let folder = folder.filter(|folder| folder.is_empty() || folder.ends_with('/'))?;
             let is_hinted = self.0.is_hinted(folder);
