@@ -38,6 +38,8 @@ fn solution() -> Project {
         project.set(name, "1");
     }
     project.set("MSBUILDDISABLENODEREUSE", "1").set("UseSharedCompilation", "false");
+    // Each slows the start of the many short processes.
+    project.set("DOTNET_TieredPGO", "0").set("DOTNET_EnableWriteXorExecute", "0");
     add(&project, "app", EXE, REFERENCE);
     project
 }

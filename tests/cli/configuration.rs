@@ -10,7 +10,7 @@ fn files_as_people_save_and_type_them_mean_what_the_clean_file_means() {
         .configure("include = ['gpu/inc']\nflags = ['-DA', '-DB']")
         .run("rebuild")
         .ok();
-    let typed = "sources = '.\\gpu\\*.cu '  \noutput = \"./ptx/\"\narch = 'SM_75'\nstd = 17\ninclude = 'gpu\\inc\\'\nflags = '-DA  -DB '\n\
+    let typed = "sources = '.\\gpu\\*.cu '  \noutput = \"./ptx/\"\narch = 'SM_75'\nstd = 14\ninclude = 'gpu\\inc\\'\nflags = '-DA  -DB '\n\
                  [policy]\nmax-ptx-version = 8.7\n";
     let savings: [fn(&str) -> Vec<u8>; 4] = [
         |text| text.into(),

@@ -81,7 +81,7 @@ fn cuda_13_compiles_after_a_busy_server_a_broken_line_and_a_damaged_copy() {
         (Reply::Status(404), _) => Reply::Status(403),
         (reply, _) => reply,
     });
-    let mut project = user_of(&mirror).configured(&[]);
+    let mut project = user_of(&mirror).configured(&[]).without_std();
     project.offer(&[]).write("gpu/wave.cu", NEEDS_EVERY_PART);
     project.replace("toolchains.toml", "12.8", "13.1").replace("kernels.toml", "8.7", "9.1");
 

@@ -13,6 +13,8 @@ fn edit_the_kernel(project: &Project) {
 #[test]
 fn the_guard_test_fails_on_an_edit_until_the_xtask_rebuilds() {
     let mut project = example();
+    // The suite's own build has most of the dependencies.
+    project.set("CARGO_BUILD_BUILD_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap());
     let guard = || cargo(&project, "test -p xtask --test ptx");
     guard().ok().says("1 passed");
     edit_the_kernel(&project);

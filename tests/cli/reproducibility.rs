@@ -76,14 +76,15 @@ fn plain_nvcc_does_differ_between_those_folders() {
 
 #[test]
 fn an_ordinary_kernel_has_exactly_plain_nvccs_bytes() {
-    let project = Project::built(&["a"]);
+    let project = Project::with_kernels(&["a"]).without_std();
+    project.run("rebuild").ok();
     project.nvcc(CUDA_12_8, "-ptx -arch=sm_75 -std=c++17 gpu/a.cu -o plain.ptx");
     assert_eq!(project.read("ptx/a.ptx"), project.read("plain.ptx"));
 }
 
 #[test]
 fn the_standard_is_always_passed() {
-    let project = Project::with_kernels(&[]);
+    let project = Project::with_kernels(&[]).without_std();
     project.configure("std = 'c++14'").write(
         "gpu/a.cu",
         "static_assert(__cplusplus == 201402L, \"\");\n".to_owned() + &kernel("a", "1"),

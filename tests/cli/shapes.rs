@@ -64,7 +64,7 @@ fn a_sources_path_beats_its_name_and_one_that_matches_nothing_is_an_error() {
     project
         .run("check")
         .exits(2)
-        .says("kernels.toml:9")
+        .says("kernels.toml:10")
         .says("did you mean `audio/kernels/mix.cu`?");
 }
 

@@ -85,7 +85,7 @@ fn a_type_that_cannot_be_described_is_named_and_costs_only_itself() {
 
 #[test]
 fn a_struct_that_cuda_13_1_lays_out_otherwise_than_it_says_is_not_believed() {
-    let mut project = Project::with_kernels(&[]);
+    let mut project = Project::with_kernels(&[]).without_std();
     let source = "struct Tag {};
         struct Queue { float* slots; [[no_unique_address]] Tag tag; };
         struct Sound { [[no_unique_address]] Tag tag; float* slots; };
@@ -162,7 +162,7 @@ fn asking_for_types_changes_no_ptx_and_needs_no_acceptance() {
 
 /// Every kind of type, with bindings that show all that is known of them.
 fn every_type(folder: &str) -> Project {
-    let mut project = Project::empty(folder).configured(&[]);
+    let mut project = Project::empty(folder).configured(&[]).without_std();
     project
         .offer(&[CUDA_12_8, CUDA_13_1])
         .configure("flags = [\"--extended-lambda\", \"-w\"]")

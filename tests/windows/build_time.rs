@@ -70,8 +70,10 @@ fn an_idle_build_leaves_the_stamp_alone() {
 fn a_cross_compilation_uses_the_builder_s_toolkit() {
     let mut project = example();
     project.offer(&[BUILD]).set("CUDA_COMPUTE_CAP", "80").set("CXX", "clang-cl");
-    cargo(&project, &format!("build -p build-time --target {TARGET}")).ok();
-    let app = tools::shared("examples").join(TARGET).join("debug/build-time.exe");
+    // tests/cli may be building `build-time` in the same folder.
+    project.replace("build-time/Cargo.toml", "build-time", "crossed");
+    cargo(&project, &format!("build -p crossed --target {TARGET}")).ok();
+    let app = tools::shared("examples").join(TARGET).join("debug/crossed.exe");
     let windows = Windows::bare(project);
     windows.finish(windows.start_program(&app, "")).ok().says(".target sm_80");
 }

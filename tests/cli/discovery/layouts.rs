@@ -16,7 +16,7 @@ const FLAGS: &str = r#"flags = ["-lineinfo", "--expt-relaxed-constexpr", "-D_CUD
 
 /// A project whose PTX the toolkit built from its usual layout, and which now has none in reach.
 fn built_with(build: &str) -> Project {
-    let mut project = Project::with_kernels(&[]);
+    let mut project = Project::with_kernels(&[]).without_std();
     project.write("gpu/k.cu", SOURCE).configure(FLAGS);
     project.replace("toolchains.toml", "12.8", build).replace("kernels.toml", "8.7", "9.1");
     project.offer(&[build]).run("rebuild").ok();

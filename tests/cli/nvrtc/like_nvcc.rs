@@ -7,7 +7,7 @@ use super::offer_both;
 use crate::support::{CUDA_13_1, Project};
 
 fn project() -> Project {
-    let mut project = Project::with_kernels(&[]);
+    let mut project = Project::with_kernels(&[]).without_std();
     offer_both(&mut project, CUDA_13_1);
     project.replace("kernels.toml", "8.7", "9.1").replace("toolchains.toml", "12.8", "13.1");
     project

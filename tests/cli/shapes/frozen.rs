@@ -62,7 +62,7 @@ fn a_missing_file_or_a_missing_source_is_an_error_at_its_line() {
         .run("check")
         .exits(2)
         .says("ptx/old.ptx is frozen")
-        .says("kernels.toml:7");
+        .says("kernels.toml:8");
     project
         .replace("kernels.toml", "frozen = true\n", "")
         .run("check")

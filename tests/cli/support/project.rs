@@ -12,6 +12,8 @@ use tempfile::TempDir;
 use super::{CUDA_12_8, Run, tools};
 
 pub const KERNELS: &str = "sources = [\"gpu/*.cu\"]\noutput = \"ptx\"\narch = \"sm_75\"\n\n[policy]\nmax-ptx-version = \"8.7\"\n";
+/// Most of a small compile is reading the host's headers, which take a quarter less time than with C++17.
+const QUICK_STD: &str = "std = 'c++14'\n";
 pub const TOOLCHAINS: &str = "[toolchain.portable]\ncuda = \"12.8\"\n";
 
 /// The source of a kernel that stores `value`.
@@ -73,11 +75,17 @@ impl Project {
 
     pub fn configured(mut self, names: &[&str]) -> Self {
         self.offer(&[CUDA_12_8])
-            .write("kernels.toml", KERNELS)
+            .write("kernels.toml", [QUICK_STD, KERNELS].concat())
             .write("toolchains.toml", TOOLCHAINS);
         for name in names {
             self.write(&format!("gpu/{name}.cu"), kernel(name, "1"));
         }
+        self
+    }
+
+    /// Leaves the C++ standard to the default, or to the test.
+    pub fn without_std(self) -> Self {
+        self.replace("kernels.toml", QUICK_STD, "");
         self
     }
 
