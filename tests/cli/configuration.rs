@@ -4,13 +4,13 @@ use crate::support::{KERNELS, Project, TOOLCHAINS};
 
 #[test]
 fn files_as_people_save_and_type_them_mean_what_the_clean_file_means() {
-    let project = Project::with_kernels(&["a"]);
+    let project = Project::with_kernels(&["a"]).without_std();
     project
         .write("gpu/inc/x.h", "")
         .configure("include = ['gpu/inc']\nflags = ['-DA', '-DB']")
         .run("rebuild")
         .ok();
-    let typed = "sources = '.\\gpu\\*.cu '  \noutput = \"./ptx/\"\narch = 'SM_75'\nstd = 14\ninclude = 'gpu\\inc\\'\nflags = '-DA  -DB '\n\
+    let typed = "sources = '.\\gpu\\*.cu '  \noutput = \"./ptx/\"\narch = 'SM_75'\nstd = 17\ninclude = 'gpu\\inc\\'\nflags = '-DA  -DB '\n\
                  [policy]\nmax-ptx-version = 8.7\n";
     let savings: [fn(&str) -> Vec<u8>; 4] = [
         |text| text.into(),

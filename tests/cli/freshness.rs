@@ -123,16 +123,16 @@ fn a_header_that_appears_or_goes_during_the_compile_is_stale() {
 
 #[test]
 fn each_changed_setting_is_stale_with_its_reason() {
-    let project = Project::built(&["a"]);
+    let project = Project::with_kernels(&["a"]).without_std();
+    project.run("rebuild").ok();
     let original = project.read("kernels.toml");
     for (line, reason) in [
         ("flags = ['-DX']", "`flags` changed from [] to [\"-DX\"]"),
+        ("std = 'c++20'", "`std` changed from c++17 to c++20"),
         ("include = 'inc'", "`include` changed"),
     ] {
         project.write("kernels.toml", &original).configure(line).run("check").exits(1).says(reason);
     }
-    project.write("kernels.toml", original.replace("c++14", "c++20"));
-    project.run("check").exits(1).says("`std` changed from c++14 to c++20");
     project
         .write("kernels.toml", &original)
         .replace("toolchains.toml", "12.8", "12.8.93")

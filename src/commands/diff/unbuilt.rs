@@ -70,12 +70,12 @@ impl Judged<'_> {
 
     fn warnings(&self, root: &Path, is_certain: impl Fn(&Staleness) -> bool) -> Vec<Finding> {
         let judged = load_project(self.environment, root).and_then(|project| {
-            let statuses = Survey::take(&project)?.statuses;
+            let Survey { statuses, departed, .. } = Survey::take(&project)?;
             let covered = statuses.iter().filter(|status| (self.covers)(status.path()));
             let warnings = covered.filter_map(|status| self.warning(status, &is_certain));
-            let planned = BTreeSet::from_iter(statuses.iter().map(Status::path));
-            let left = self.locks[1].records().filter(|it| !planned.contains(&it.path));
-            Ok(warnings.chain(left.filter_map(|it| self.orphan(it, root, &is_certain))).collect())
+            let left =
+                departed.iter().filter_map(|it| self.left_behind(it.record, root, &is_certain));
+            Ok(warnings.chain(left).collect())
         });
         judged.unwrap_or_else(|error| {
             let problem = "the project cannot be judged, so what was not rebuilt is unknown";
@@ -86,7 +86,7 @@ impl Judged<'_> {
     }
 
     /// For an output that stayed when its source went.
-    fn orphan(
+    fn left_behind(
         &self,
         record: &Record,
         root: &Path,

@@ -103,7 +103,7 @@ impl Repository {
     }
 
     /// The file that a compiler would open at `path`.
-    pub fn open(&self, commit: &Id, path: &RelPath) -> Option<Id> {
+    fn open(&self, commit: &Id, path: &RelPath) -> Option<Id> {
         if let Target::File(id) = self.objects.reach(commit, path.as_str()).target {
             Some(id)
         } else {
